@@ -1,0 +1,81 @@
+/** Exit codes. Among several findings the highest wins. */
+export const EXIT = { accepted: 0, refused: 1, undecided: 2, hostile: 3 } as const;
+
+const refused = (hint: string) => ({ exit: EXIT.refused, hint });
+const undecided = (hint: string) => ({ exit: EXIT.undecided, hint });
+const hostile = (hint: string) => ({ exit: EXIT.hostile, hint });
+
+/** Every way to say no, with its exit and the hint it gets when the finding has no better one. */
+export const FINDING_CODES = {
+  'plan-invalid': refused('correct the plan; `gate schema` prints what it must satisfy.'),
+  'plan-missing': refused('commit a plan before any work: `gate start "GOAL" --here --file PATH`, or use `gate run`.'),
+  'several-plans': refused('keep one change on a branch. For a stacked change, name its parent with --base.'),
+  'plan-changed': refused('restore the plan as first committed, or start again with a plan that fits.'),
+  'path-unrequested': refused('add the path with --only, or ask again for a narrower plan.'),
+  'frozen-file': refused('leave the file as it is and put new tests in a new file, or have a person change it.'),
+  'empty-change': refused('change at least one planned file.'),
+  'surprise-file': refused('take the file out of the change, or start again with a plan that names it.'),
+  'content-mismatch': refused('restore what the plan says, or make a new plan with `gate run`.'),
+  'test-already-passes': refused(
+    'bring a test that fails without the change, or use a contract with "failFirst": false.',
+  ),
+  'test-failed': refused('make the test pass, then try again.'),
+  'test-timeout': refused('find what hangs, or raise "timeoutSeconds" in the contract.'),
+  'check-failed': refused('make the check pass, then try again.'),
+  'receipt-missing': refused('run `gate attest` when the work is committed.'),
+  'receipt-invalid': refused('run `gate attest` to write a new receipt.'),
+  'signature-invalid': refused("run `gate attest` with a key that the target's policy lists for this contract."),
+  'receipt-insufficient': refused('run `gate attest` to test under the contract as it is now.'),
+  'receipt-mismatch': refused('run `gate attest` to test and sign the branch as it is now.'),
+  'receipt-stale': refused('run `gate attest` on the updated branch, or `gate verify --rerun`.'),
+  'history-unsupported': refused('rebase the branch onto the target, then run `gate attest`.'),
+  'merge-conflict': refused('rebase the branch onto the target, then run `gate attest`.'),
+  'model-no-plan': refused('word the goal more narrowly, or use another model.'),
+  'too-large': refused('split the change into smaller ones.'),
+  'proposal-invalid': refused("make the proposal match the tool's entry in the policy."),
+  'dry-run-failed': refused('mend what the dry run reports, then ask again.'),
+  'state-unsafe': refused('ask again when the other work has finished.'),
+  'tool-failed': refused("read the tool's output, and check what it has already changed."),
+  'postcondition-failed': refused('the tool has run and nothing was undone: look at `git status`.'),
+
+  usage: undecided('`gate --help` lists the commands, and `gate COMMAND --help` has an example.'),
+  'policy-missing': undecided('run `gate init`, then commit .gaterc.json to the target branch.'),
+  'policy-invalid': undecided('correct the policy on the target branch.'),
+  'key-missing': undecided('run `gate keygen`, or set GATE_KEY or GATE_KEY_FILE.'),
+  'key-unlisted': undecided('add the line that `gate keygen` prints to "signers" on the target branch.'),
+  'name-taken': undecided('choose another --name.'),
+  'history-incomplete': undecided('run `git fetch --unshallow`; in CI, fetch at depth 0.'),
+  'command-not-found': undecided('install it, or provide it through "link" or "setup" in the contract.'),
+  'setup-failed': undecided('mend "setup" or "link" in the contract.'),
+  'sandbox-unavailable': undecided('install bubblewrap (Linux), for example `sudo apt-get install bubblewrap`.'),
+  'model-unavailable': undecided('check MODEL_BASE_URL, MODEL_NAME, MODEL_API_KEY and MODEL_API.'),
+  'git-failed': undecided('mend what git reports, then try again.'),
+  'hooks-inactive': undecided('run `gate install`.'),
+  'checkout-busy': undecided('commit or move the files in the way, then try again.'),
+  'branch-moved': undecided('nothing was changed: try again.'),
+  'io-failed': undecided('check the free space and the permissions there, then try again.'),
+  interrupted: undecided('run the command again.'),
+  'internal-error': undecided('this is a fault in plangate: please report it.'),
+
+  'path-escape': hostile('stop the agent, and look at what it was told.'),
+  'path-forbidden': hostile('stop the agent. If the path should be allowed, a person adds it to the policy.'),
+  'test-forbidden': hostile('stop the agent. If the command should be allowed, a person adds it to "tests".'),
+  'tool-forbidden': hostile('stop the agent. If the tool should be allowed, a person adds it to "tools".'),
+} as const;
+
+/** Things worth knowing that decide nothing. A finding's code may appear as a note too. */
+export const NOTE_CODES = {
+  'behind-target': '`gate verify --rerun` tests the merge with the target.',
+  'existing-test-changed': 'check that the test was not weakened.',
+  'plan-amended': 'check that the wider plan still fits the goal.',
+  unsandboxed: 'install bubblewrap (Linux) to keep tests away from your key and files.',
+  'submodule-empty': 'run `git submodule update --init` in the main checkout if the tests need it.',
+  'link-unmatched': 'install the dependencies in the main checkout if the tests need them.',
+  'uncommitted-work': 'commit it and run `gate attest` again if it belongs to the change.',
+  'context-omitted': 'name the files that matter with --context, or raise MODEL_PROMPT_CHARS.',
+  'model-unset': 'set MODEL_BASE_URL and MODEL_NAME, or MODEL_COMMAND, to run from a goal.',
+  'manual-step': 'do this once.',
+} as const;
+
+export type FindingCode = keyof typeof FINDING_CODES;
+export type NoteCode = keyof typeof NOTE_CODES;

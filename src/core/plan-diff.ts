@@ -1,0 +1,36 @@
+import { createTwoFilesPatch, FILE_HEADERS_ONLY } from 'diff';
+
+// Diffing costs the square of the edit distance, so one call gets a budget that its files share.
+const EDIT_BUDGET = 4000;
+
+export interface FileVersions {
+  path: string;
+  before: Buffer | null;
+  after: Buffer | null;
+}
+
+/** A unified diff. A rewrite too large to align shows as all old lines out and all new lines in. */
+export function unifiedDiff(files: FileVersions[]): string {
+  const maxEditLength = Math.ceil(EDIT_BUDGET / Math.sqrt(files.length));
+  return files.map((file) => fileDiff(file, maxEditLength)).join('');
+}
+
+function fileDiff({ path, before, after }: FileVersions, maxEditLength: number): string {
+  const [oldName, newName] = [before ? `a/${path}` : '/dev/null', after ? `b/${path}` : '/dev/null'];
+  const header = `--- ${oldName}\n+++ ${newName}\n`;
+  if (before?.includes(0) || after?.includes(0)) return `${header}(binary)\n`;
+  const [oldText, newText] = [before?.toString() ?? '', after?.toString() ?? ''];
+  const options = { maxEditLength, context: 3, headerOptions: FILE_HEADERS_ONLY };
+  const aligned =
+    before && after ? createTwoFilesPatch('a', 'b', oldText, newText, undefined, undefined, options) : undefined;
+  if (aligned !== undefined) return aligned.replace(/^.*\n.*\n/, () => header);
+  const [removed, added] = [marked('-', oldText), marked('+', newText)];
+  const range = (lines: string[]) => `${Math.min(1, lines.length)},${lines.length}`;
+  return `${header}@@ -${range(removed)} +${range(added)} @@\n${removed.join('')}${added.join('')}`;
+}
+
+function marked(sign: string, text: string): string[] {
+  return (text.match(/[^\n]*\n|[^\n]+/g) ?? []).map((line) =>
+    line.endsWith('\n') ? sign + line : `${sign}${line}\n\\ No newline at end of file\n`,
+  );
+}

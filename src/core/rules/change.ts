@@ -1,0 +1,60 @@
+import { folderOf, isChangeId, isEvidence, planPathOf } from '../evidence.js';
+import type { ChangeFacts, Facts, PlanFile } from '../facts.js';
+import { type Finding, finding } from '../findings.js';
+import type { PathChange, Plan } from '../generated/types.js';
+import { checkPlan, contractNameOf, type PlanRules, type Write } from '../plan.js';
+import { findContract, type Policy } from '../policy.js';
+import { listed, quote, shellWord } from '../text.js';
+
+/** A change whose plan could be read. Every rule after V3 starts from one. */
+export interface Change extends ChangeFacts, PlanRules {
+  subject: string;
+  id: string;
+  planFile: PlanFile;
+  plan: Plan;
+  writes: Write[];
+  /** `changes` without the evidence. */
+  edits: PathChange[];
+}
+
+/** V3. The plan answers to the target's policy as it is now, not as it was when the plan was written. */
+export function oneValidPlan(
+  { subject, change: facts }: Facts,
+  policy: Policy,
+): { change?: Change; findings: Finding[] } {
+  const [id, ...others] = facts?.newFolders ?? [];
+  if (id !== undefined && others.length > 0) {
+    return {
+      findings: [finding('several-plans', `${subject} holds more than one change: ${listed([id, ...others])}`)],
+    };
+  }
+  if (id !== undefined && !isChangeId(id)) {
+    return { findings: [finding('plan-invalid', 'a change id has only a-z, 0-9 and hyphens', { path: folderOf(id) })] };
+  }
+  const planFile = facts?.commits.at(-1)?.plan;
+  if (!facts || id === undefined || !planFile) return { findings: [noPlan(subject, id, facts)] };
+
+  const contractName = contractNameOf(planFile.document.value);
+  const contract = findContract(policy, contractName);
+  if (!contract) {
+    const message = `the plan names the contract ${quote(contractName)}, which the target's policy does not have`;
+    return { findings: [finding('plan-invalid', message, { path: planPathOf(id) })] };
+  }
+
+  const rules = { ...facts, policy, contractName, contract };
+  const { findings, plan, writes } = checkPlan(planFile.document, rules);
+  const edits = facts.changes.filter(({ path }) => !isEvidence(path));
+  return { findings, change: plan && { ...rules, subject, id, planFile, plan, writes, edits } };
+}
+
+function noPlan(subject: string, id: string | undefined, facts: ChangeFacts | undefined): Finding {
+  if (id !== undefined)
+    return finding('plan-missing', `${subject} has a change folder without a plan`, { path: planPathOf(id) });
+  if (facts?.commits.length === 0) return finding('plan-missing', `${subject} has no commits that the target lacks`);
+  if (!facts?.commits.some((commit) => commit.id !== undefined && commit.touched.length > 0)) {
+    return finding('plan-missing', `${subject} has no plan`);
+  }
+  return finding('plan-missing', `${subject} has commits but no plan`, {
+    hint: `a plan comes before the work: \`git reset --soft ${shellWord(facts.base.commit)}\`, then \`gate start "GOAL" --here --file PATH\`, and commit again.`,
+  });
+}

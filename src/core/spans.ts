@@ -1,0 +1,73 @@
+import type { CommitNode } from './facts.js';
+
+/** A commit that adds a change's plan or writes its receipt. */
+export interface EvidenceEvent {
+  commit: string;
+  id: string;
+  kind: 'plan' | 'receipt';
+}
+
+/** A change as it lies in history. */
+export interface Span {
+  id: string;
+  /** From the commit that adds the plan to the last that writes the receipt, parents first. */
+  nodes: CommitNode[];
+  last: CommitNode;
+  /** False for a receipt whose plan was not added within the graph. */
+  planned: boolean;
+}
+
+/** A set of commits, parents first. That order bounds every search: no ancestor comes after its descendant. */
+export class CommitGraph {
+  private readonly positions: Map<string, number>;
+
+  constructor(readonly nodes: CommitNode[]) {
+    this.positions = new Map(nodes.map(({ id }, position) => [id, position]));
+  }
+
+  has(commit: string): boolean {
+    return this.positions.has(commit);
+  }
+
+  /** The commits that descend from `first` and lead to `last`, both included. None if there is no such way. */
+  between(first: string, last: string): CommitNode[] {
+    const floor = this.positions.get(first) ?? Number.POSITIVE_INFINITY;
+    const reached = new Set([this.positions.get(last) ?? -1]);
+    for (const position of reached) {
+      for (const parent of this.nodes[position]?.parents ?? []) {
+        const parentPosition = this.positions.get(parent) ?? -1;
+        if (parentPosition >= floor) reached.add(parentPosition);
+      }
+    }
+    const descendants = new Set<string>();
+    return [...reached]
+      .sort((a, b) => a - b)
+      .flatMap((position) => this.nodes[position] ?? [])
+      .filter(
+        ({ id, parents }) => (id === first || parents.some((parent) => descendants.has(parent))) && descendants.add(id),
+      );
+  }
+
+  /** `events` come in the graph's order, a commit's plan before its receipt. An id may be used again later. */
+  spans(events: EvidenceEvent[]): Span[] {
+    const found: { id: string; first: string; last: string; planned: boolean }[] = [];
+    const foundById = new Map<string, typeof found>();
+    const leadsTo = (from: string, to: string) => this.between(from, to).length > 0;
+    for (const { commit, id, kind } of events) {
+      const namesakes = foundById.get(id) ?? [];
+      const owner = kind === 'receipt' ? namesakes.findLast(({ first }) => leadsTo(first, commit)) : undefined;
+      if (owner && leadsTo(owner.last, commit)) {
+        owner.last = commit;
+        continue;
+      }
+      // Two lines that each sign the same plan are two changes: neither may hide behind the other.
+      const span = owner ? { ...owner, last: commit } : { id, first: commit, last: commit, planned: kind === 'plan' };
+      found.push(span);
+      foundById.set(id, [...namesakes, span]);
+    }
+    return found.flatMap(({ id, first, last, planned }) => {
+      const nodes = this.between(first, last);
+      return nodes.slice(-1).map((lastNode) => ({ id, nodes, last: lastNode, planned }));
+    });
+  }
+}

@@ -1,0 +1,73 @@
+import type { CommitNode, Facts, HistoryFacts, LandingFacts } from '../core/facts.js';
+import { refusal } from '../core/findings.js';
+import { LIMITS } from '../core/limits.js';
+import { firstOffTheLine } from '../core/rules/history.js';
+import { changeFactsOf, type InTarget, readWork } from './change-facts.js';
+import { commitsIn, isCutOff, mergeBasesOf } from './history.js';
+import { automaticMerges } from './merge-tree.js';
+import type { Target } from './policy.js';
+import type { Repository } from './repository.js';
+import type { Revision } from './revision.js';
+
+/** What V1 to V11 need to know of a branch. */
+export async function branchFacts(repository: Repository, target: Target, head: Revision): Promise<Facts> {
+  const [nodes, mergeBases] = await Promise.all([
+    commitsIn(repository, { include: [head.commit], exclude: [target.commit] }, LIMITS.branchCommits + 1),
+    mergeBasesOf(repository, target.commit, [head.commit]),
+  ]);
+  const complete = !(await isCutOff(repository, { include: [head.commit, target.commit], exclude: mergeBases }));
+  return lineFacts(repository, target, head.name, { complete, mergeBases, nodes });
+}
+
+/** The same for commits that the caller has picked out, as an audit does. */
+export async function lineFacts(
+  repository: Repository,
+  target: Target,
+  subject: string,
+  line: Omit<HistoryFacts, 'editedMerges'>,
+  inTarget?: InTarget,
+): Promise<Facts> {
+  const { complete, mergeBases, nodes } = line;
+  if (nodes.length > LIMITS.branchCommits) {
+    throw refusal('too-large', `${subject} has more than ${LIMITS.branchCommits} commits of its own`);
+  }
+  const [base, ...otherBases] = mergeBases;
+  if (!complete || !base || otherBases.length > 0 || firstOffTheLine(nodes)) {
+    return { subject, stage: 'signed', history: { ...line, editedMerges: [] } };
+  }
+  const change = await changeFactsOf(repository, target, await readWork(repository, base, nodes), inTarget);
+  return {
+    subject,
+    stage: 'signed',
+    history: { ...line, editedMerges: await editedMerges(repository, nodes) },
+    change,
+  };
+}
+
+async function editedMerges(repository: Repository, nodes: CommitNode[]): Promise<string[]> {
+  const merges = nodes.filter(({ parents }) => parents.length > 1);
+  const automatic = await automaticMerges(
+    repository,
+    merges.map(({ parents }) => parents),
+  );
+  return merges.filter(({ tree }, index) => automatic[index]?.tree !== tree).map(({ id }) => id);
+}
+
+export interface Landing extends LandingFacts {
+  /** The merge of target and head. Absent when they conflict. */
+  tree?: string;
+}
+
+/** What V12 needs: what a merge would put on the target. */
+export async function landingOf(
+  repository: Repository,
+  target: Target,
+  head: string,
+  behind: boolean,
+): Promise<Landing> {
+  const [{ tree, conflicts } = { conflicts: [] }] = behind
+    ? await automaticMerges(repository, [[target.commit, head]])
+    : [{ tree: (await repository.objects.commit(head)).tree, conflicts: [] }];
+  const changes = tree === undefined ? undefined : await repository.differ.between(target.tree, tree);
+  return { behind, conflicts, tree, changes };
+}

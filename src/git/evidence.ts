@@ -1,0 +1,57 @@
+import { type Parsed, parseJson } from '../core/document.js';
+import { changeIdIn, folderOf } from '../core/evidence.js';
+import type { PlanFile } from '../core/facts.js';
+import { type FileState, idOf, kindOf } from '../core/file-state.js';
+import type { PathChange } from '../core/generated/types.js';
+import { LIMITS, tooLarge } from '../core/limits.js';
+import { sha256 } from '../core/objects.js';
+import { parseReceipt, type ReceiptFile } from '../core/receipt.js';
+import type { Repository } from './repository.js';
+
+// Two are enough to refuse, and a few more to name.
+const MOST_FOLDERS = 20;
+
+/** The change folders that `changes` brings and the base lacks. */
+export async function newFoldersIn(repository: Repository, baseTree: string, changes: PathChange[]): Promise<string[]> {
+  const ids = new Set(changes.flatMap(({ path, before }) => (before === null && changeIdIn(path)) || []));
+  const found: string[] = [];
+  for (const id of ids) {
+    if ((await repository.objects.stateAt(baseTree, folderOf(id))) === undefined) found.push(id);
+    if (found.length === MOST_FOLDERS) break;
+  }
+  return found;
+}
+
+/** Reads each version of a plan once. */
+export async function readPlans(
+  repository: Repository,
+  states: (FileState | null)[],
+): Promise<(PlanFile | undefined)[]> {
+  const plans = new Map<FileState | null, PlanFile>();
+  let totalBytes = 0;
+  for (const state of new Set(states)) {
+    if (state === null) continue;
+    const bytes = await readEvidence(repository, state, 'the plan', LIMITS.planBytes);
+    totalBytes += bytes.value?.length ?? 0;
+    if (totalBytes > LIMITS.planHistoryBytes) throw tooLarge("the plan's history", LIMITS.planHistoryBytes);
+    plans.set(state, { sha256: sha256(bytes.value ?? ''), document: bytes.value ? parseJson(bytes.value) : bytes });
+  }
+  return states.map((state) => plans.get(state));
+}
+
+export async function readReceipt(repository: Repository, state: FileState): Promise<Parsed<ReceiptFile>> {
+  const bytes = await readEvidence(repository, state, 'the receipt', LIMITS.receiptBytes);
+  return bytes.problem === undefined ? parseReceipt(bytes.value) : bytes;
+}
+
+async function readEvidence(
+  repository: Repository,
+  state: FileState,
+  name: string,
+  limit: number,
+): Promise<Parsed<Buffer>> {
+  if (kindOf(state) !== 'file') return { problem: `is a ${kindOf(state)}, not a file` };
+  const value = await repository.objects.blobWithin(idOf(state), limit);
+  if (!value) throw tooLarge(name, limit);
+  return { value };
+}

@@ -1,0 +1,42 @@
+import { copyFileSync, mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { ifPresent } from '../system/files.js';
+import { elsewhere, type Place } from './process.js';
+import type { Repository } from './repository.js';
+
+/** Makes a git folder that borrows the repository's objects, and has none of its settings, refs, hooks or excludes. */
+export async function makeGitFolder(
+  repository: Repository,
+  gitDir: string,
+  { bare }: { bare: boolean },
+): Promise<void> {
+  const { objectsDir, shallowFile } = await repository.location();
+  const format = await repository.setting('extensions.objectformat');
+  const extensions = format === 'sha256' ? '[extensions]\nobjectformat = sha256\n' : '';
+  mkdirSync(join(gitDir, 'objects/info'), { recursive: true });
+  mkdirSync(join(gitDir, 'refs/heads'), { recursive: true });
+  writeFileSync(join(gitDir, 'objects/info/alternates'), `${objectsDir}\n`);
+  writeFileSync(
+    join(gitDir, 'config'),
+    `[core]\nrepositoryformatversion = ${extensions ? 1 : 0}\nbare = ${bare}\n${extensions}`,
+  );
+  writeFileSync(join(gitDir, 'HEAD'), 'ref: refs/heads/none\n');
+  ifPresent(() => copyFileSync(shallowFile, join(gitDir, 'shallow')));
+}
+
+/** Git in such a folder, without the user's or the system's settings, attributes and excludes. */
+export function impersonal(gitDir: string, cwd = gitDir): Place {
+  const env = {
+    ...elsewhere(cwd).env,
+    GIT_DIR: gitDir,
+    HOME: gitDir,
+    XDG_CONFIG_HOME: gitDir,
+    GIT_CONFIG_GLOBAL: undefined,
+    GIT_CONFIG_PARAMETERS: undefined,
+    GIT_CONFIG_COUNT: undefined,
+    GIT_ATTR_SOURCE: undefined,
+    GIT_CONFIG_NOSYSTEM: '1',
+    GIT_ATTR_NOSYSTEM: '1',
+  };
+  return { cwd, env };
+}

@@ -1,0 +1,120 @@
+import { realpathSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { messageOf, refusal } from '../core/findings.js';
+import { ObjectReader } from './objects.js';
+import { type Environment, fieldsOf, git, gitFailed, type Place } from './process.js';
+import { type Branches, readBranches } from './refs.js';
+import { TreeDiffer } from './tree-diff.js';
+
+export interface Location {
+  /** Absent in a bare repository. */
+  root?: string;
+  gitDir: string;
+  commonDir: string;
+  objectsDir: string;
+  shallowFile: string;
+}
+
+/** Git's settings by key. Section and variable names are in lower case, as git prints them. */
+export type Config = Map<string, string[]>;
+
+/** The one reader of a repository. It looks at refs and settings once, so that one verdict sees one state. */
+export class Repository implements Place {
+  readonly objects = new ObjectReader(this);
+  readonly differ = new TreeDiffer(this);
+  private knownConfig?: Promise<Config>;
+  private knownBranches?: Promise<Branches>;
+
+  /** `cwd` must be the top of the checkout, or the bare repository: below it, git would show only a part. */
+  constructor(
+    readonly cwd: string,
+    readonly env: Environment = process.env,
+    private knownLocation?: Promise<Location>,
+  ) {}
+
+  static async open(folder: string): Promise<Repository> {
+    const location = await locate({ cwd: folder, env: process.env });
+    const { root, gitDir } = location;
+    const env = { ...process.env, GIT_DIR: gitDir, GIT_WORK_TREE: root };
+    return new Repository(root ?? gitDir, env, Promise.resolve(location));
+  }
+
+  location(): Promise<Location> {
+    this.knownLocation ??= locate(this);
+    return this.knownLocation;
+  }
+
+  async root(): Promise<string> {
+    const { root } = await this.location();
+    if (root !== undefined) return root;
+    throw refusal('usage', 'this command needs a checkout', { hint: 'run it in a clone with a working tree.' });
+  }
+
+  config(): Promise<Config> {
+    this.knownConfig ??= readConfig(this);
+    return this.knownConfig;
+  }
+
+  async setting(key: string): Promise<string | undefined> {
+    return (await this.config()).get(key)?.at(-1);
+  }
+
+  branches(): Promise<Branches> {
+    this.knownBranches ??= readBranches(this);
+    return this.knownBranches;
+  }
+
+  /** After a write, or a long wait. */
+  forgetRefsAndSettings(): void {
+    this.knownConfig = undefined;
+    this.knownBranches = undefined;
+  }
+
+  close(): void {
+    this.objects.close();
+    this.differ.close();
+  }
+}
+
+export async function withRepository<T>(folder: string, work: (repository: Repository) => Promise<T>): Promise<T> {
+  const repository = await Repository.open(folder);
+  try {
+    return await work(repository);
+  } finally {
+    repository.close();
+  }
+}
+
+async function locate(place: Place): Promise<Location> {
+  const paths = ['--git-dir', '--git-common-dir', '--git-path', 'objects', '--git-path', 'shallow'];
+  const flags = ['--path-format=absolute', ...paths, '--is-inside-work-tree', '--show-cdup'];
+  const output = await git(place, ['rev-parse', ...flags]).catch((error: unknown) => {
+    if (!messageOf(error).includes('not a git repository')) throw error;
+    throw refusal('usage', `${place.cwd} is not in a git repository`, {
+      hint: 'go to your project, or run `git init`.',
+    });
+  });
+  const [gitDir, commonDir, objectsDir, shallowFile, inCheckout, wayUp = ''] = output.split('\n');
+  if (
+    !gitDir?.startsWith('/') ||
+    !commonDir ||
+    !objectsDir ||
+    !shallowFile ||
+    !/^(true|false)$/.test(`${inCheckout}`)
+  ) {
+    throw gitFailed('rev-parse', 'its answer could not be read; git 2.39 or later is needed');
+  }
+  const root = inCheckout === 'true' ? resolve(realpathSync.native(place.cwd), wayUp) : undefined;
+  return { root, gitDir, commonDir, objectsDir, shallowFile };
+}
+
+async function readConfig(place: Place): Promise<Config> {
+  const config: Config = new Map();
+  for (const entry of fieldsOf(await git(place, ['config', '-z', '--list']))) {
+    const [key = '', ...lines] = entry.split('\n');
+    config.set(key, [...(config.get(key) ?? []), lines.length > 0 ? lines.join('\n') : 'true']);
+  }
+  return config;
+}
+
+export const isOn = (setting: string | undefined) => /^(true|yes|on|[1-9]\d*)$/i.test(setting ?? '');

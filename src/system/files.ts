@@ -1,0 +1,28 @@
+import { readFileSync, realpathSync } from 'node:fs';
+import { basename, dirname, isAbsolute, join, relative } from 'node:path';
+import { dig } from '../core/document.js';
+
+export const errorCodeOf = (error: unknown) => dig(error, 'code');
+
+/** Undefined when the file is not there. Every other error travels on. */
+export function ifPresent<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (errorCodeOf(error) === 'ENOENT' || errorCodeOf(error) === 'ENOTDIR') return undefined;
+    throw error;
+  }
+}
+
+export const textIfPresent = (file: string) => ifPresent(() => readFileSync(file, 'utf8'));
+
+/** True for the folder itself too. */
+export function isInside(folder: string, path: string): boolean {
+  const way = relative(folder, path);
+  return way !== '..' && !way.startsWith('../') && !isAbsolute(way);
+}
+
+/** Resolves the symlinks in as much of the path as exists. */
+export function realLocation(path: string): string {
+  return ifPresent(() => realpathSync.native(path)) ?? join(realLocation(dirname(path)), basename(path));
+}
