@@ -71,3 +71,8 @@ export function reportOfError(error: unknown): Report {
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** Adds notes to a refusal on its way out. */
+export function withNotes(error: unknown, notes: Note[]): unknown {
+  return error instanceof Refusal ? new Refusal(error.findings, [...notes, ...error.notes]) : error;
+}

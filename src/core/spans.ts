@@ -20,9 +20,17 @@ export interface Span {
 /** A set of commits, parents first. That order bounds every search: no ancestor comes after its descendant. */
 export class CommitGraph {
   private readonly positions: Map<string, number>;
+  private readonly mergesByParent = new Map<string, CommitNode[]>();
 
   constructor(readonly nodes: CommitNode[]) {
     this.positions = new Map(nodes.map(({ id }, position) => [id, position]));
+    for (const merge of nodes.filter(({ parents }) => parents.length > 1)) {
+      for (const parent of merge.parents) this.mergesByParent.set(parent, [...this.mergesOf(parent), merge]);
+    }
+  }
+
+  mergesOf(commit: string): CommitNode[] {
+    return this.mergesByParent.get(commit) ?? [];
   }
 
   has(commit: string): boolean {

@@ -10,7 +10,7 @@ export function printable(text: string): string {
 
 /** The same for several lines. JSON keeps its meaning, since the escapes are JSON's. */
 export function printableLines(text: string): string {
-  return text.split('\n').map(printable).join('\n');
+  return text.replace(/(?:[^\r\n]|\r(?!\n))+/g, printable);
 }
 
 export function singleLine(text: string): string {
@@ -42,3 +42,10 @@ export function counted(count: number, noun: string): string {
 export const shortId = (objectId: string) => objectId.slice(0, 7);
 
 export const toJson = (value: unknown) => `${JSON.stringify(value, null, 2)}\n`;
+
+/** A Markdown code block that no run of backticks in the text can close. */
+export function codeFence(text: string, language = ''): string {
+  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
+  const fence = '`'.repeat(longest + 1);
+  return `${fence}${language}\n${text}${text.endsWith('\n') ? '' : '\n'}${fence}`;
+}

@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process';
+import { type ChildProcess, spawn } from 'node:child_process';
 import { type Refusal, refusal } from '../core/findings.js';
 import { MIB } from '../core/limits.js';
 import { shorten } from '../core/text.js';
@@ -49,6 +49,13 @@ export function elsewhere(cwd: string): Place {
   return { cwd, env: Object.fromEntries(kept) };
 }
 
+const running = new Set<ChildProcess>();
+
+/** On an interrupt. Git removes its own lock files on SIGTERM. */
+export function endRunningGits(): void {
+  for (const child of running) child.kill();
+}
+
 /** Every git process that a verdict rests on starts here. */
 export function startGit(place: Place, args: string[], { env, settings = [] }: GitOptions = {}) {
   const flags = [...FIXED_SETTINGS, ...settings].flatMap((setting) => ['-c', setting]);
@@ -56,6 +63,7 @@ export function startGit(place: Place, args: string[], { env, settings = [] }: G
     cwd: place.cwd,
     env: { ...place.env, ...FIXED_VARIABLES, ...env },
   });
+  running.add(child.on('close', () => running.delete(child)));
   let stderr = '';
   child.stderr.on('data', (chunk: Buffer) => {
     stderr = (stderr + chunk).slice(-4000);

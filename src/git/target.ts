@@ -12,6 +12,7 @@ export interface TargetChoice {
   branch?: string;
   /** The commit under judgement, which chooses among several `gate.base`. */
   head?: string;
+  onServer?: boolean;
 }
 
 export const baseSettingOf = (branch: string) => `branch.${branch}.gatebase`;
@@ -21,7 +22,7 @@ export async function resolveTarget(repository: Repository, choice: TargetChoice
   const own = choice.branch === undefined ? undefined : await repository.setting(baseSettingOf(choice.branch));
   // A stacked change outlives its parent's branch, and then answers to the usual target.
   const recorded = own && (await (isFullId(own) ? findRevision(repository, own) : newerTwin(repository, own)));
-  return recorded || nearest(repository, await usualTargets(repository), choice.head);
+  return recorded || nearest(repository, await usualTargets(repository, choice), choice.head);
 }
 
 async function namedTarget(repository: Repository, base: string): Promise<Revision> {
@@ -35,11 +36,11 @@ async function namedTarget(repository: Repository, base: string): Promise<Revisi
 }
 
 /** Several only where `gate.base` is set several times. */
-export async function usualTargets(repository: Repository): Promise<Revision[]> {
+export async function usualTargets(repository: Repository, choice: TargetChoice): Promise<Revision[]> {
   const [config, { symbolic, current }] = await Promise.all([repository.config(), repository.branches()]);
   const configured = config.get('gate.base') ?? [];
-  const onServer = config.get('core.bare')?.at(-1) === 'true' && (await repository.location()).root === undefined;
-  const defaults = [onServer ? current : symbolic.get(`${REMOTES}origin/HEAD`), 'main', 'master'];
+  const isBare = config.get('core.bare')?.at(-1) === 'true' && (await repository.location()).root === undefined;
+  const defaults = [choice.onServer || isBare ? current : symbolic.get(`${REMOTES}origin/HEAD`), 'main', 'master'];
   const names = configured.length > 0 ? configured : defaults.filter((name) => name !== undefined);
   const targets: Revision[] = [];
   for (const name of names) {

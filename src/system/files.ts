@@ -1,5 +1,5 @@
-import { readFileSync, realpathSync } from 'node:fs';
-import { basename, dirname, isAbsolute, join, relative } from 'node:path';
+import { type Dirent, existsSync, readdirSync, readFileSync, realpathSync } from 'node:fs';
+import { basename, delimiter, dirname, isAbsolute, join, relative } from 'node:path';
 import { dig } from '../core/document.js';
 
 export const errorCodeOf = (error: unknown) => dig(error, 'code');
@@ -25,4 +25,20 @@ export function isInside(folder: string, path: string): boolean {
 /** Resolves the symlinks in as much of the path as exists. */
 export function realLocation(path: string): string {
   return ifPresent(() => realpathSync.native(path)) ?? join(realLocation(dirname(path)), basename(path));
+}
+
+export function findOnPath(program: string): string | undefined {
+  const folders = (process.env.PATH ?? '').split(delimiter).filter(isAbsolute);
+  return folders.map((folder) => join(folder, program)).find(existsSync);
+}
+
+/** Never through a symlink, which `readdir`'s own recursion follows in some versions of Node. */
+export function* entriesBelow(folder: string): Generator<Dirent> {
+  const folders = [folder];
+  for (const current of folders) {
+    for (const entry of ifPresent(() => readdirSync(current, { withFileTypes: true })) ?? []) {
+      if (entry.isDirectory()) folders.push(join(current, entry.name));
+      yield entry;
+    }
+  }
 }

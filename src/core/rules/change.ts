@@ -51,10 +51,10 @@ function noPlan(subject: string, id: string | undefined, facts: ChangeFacts | un
   if (id !== undefined)
     return finding('plan-missing', `${subject} has a change folder without a plan`, { path: planPathOf(id) });
   if (facts?.commits.length === 0) return finding('plan-missing', `${subject} has no commits that the target lacks`);
-  if (!facts?.commits.some((commit) => commit.id !== undefined && commit.touched.length > 0)) {
-    return finding('plan-missing', `${subject} has no plan`);
-  }
+  const firstWork = facts?.commits.find((commit) => commit.id !== undefined && commit.touched.length > 0);
+  if (!facts || !firstWork) return finding('plan-missing', `${subject} has no plan`);
   return finding('plan-missing', `${subject} has commits but no plan`, {
+    commit: firstWork.id,
     hint: `a plan comes before the work: \`git reset --soft ${shellWord(facts.base.commit)}\`, then \`gate start "GOAL" --here --file PATH\`, and commit again.`,
   });
 }

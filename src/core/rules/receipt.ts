@@ -5,6 +5,7 @@ import { type Finding, finding } from '../findings.js';
 import type { Envelope, Receipt, Run } from '../generated/types.js';
 import { acceptedSigners } from '../policy.js';
 import { signedTreeOf } from '../receipt.js';
+import { runPassed } from '../runs.js';
 import { quote } from '../text.js';
 import type { Change } from './change.js';
 
@@ -65,8 +66,6 @@ export function* runsMeetContract(
   if (contract.sandbox === 'required' && !SANDBOXES.includes(predicate.sandbox))
     yield lacks('the test ran in a sandbox');
 }
-
-export const runPassed = ({ exitCode, timedOut }: Pick<Run, 'exitCode' | 'timedOut'>) => exitCode === 0 && !timedOut;
 
 const unsignedPaths = ({ edits }: Change, { statement }: SignedReceipt) =>
   disagreements(statement.predicate.changes, edits);

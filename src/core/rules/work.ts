@@ -56,7 +56,7 @@ function surpriseHint(change: Change, commit: CommitFacts, path: string): string
 }
 
 /** The local hooks' part of V4: work that is not in the commit shows that the agent went beyond its plan. */
-export function checkoutHasNoSurprises(change: Change, { workingFiles = [] }: Facts): Finding[] {
+export function checkoutHasNoSurprises(change: Change, { workingFiles = [] }: Pick<Facts, 'workingFiles'>): Finding[] {
   const permitted = permittedPaths(change.id, change.planFile);
   const isScratch = coveredPaths(change.contract.scratch);
   const particulars = {
@@ -71,6 +71,24 @@ export function checkoutHasNoSurprises(change: Change, { workingFiles = [] }: Fa
         ...particulars,
       }),
     );
+}
+
+/** The same rule for a write that an agent is about to make. The evidence is the gate's to write. */
+export function intendedWrite(change: Change, path: string): Finding[] {
+  const { id, subject } = change;
+  if (path === receiptPathOf(id)) {
+    return [finding('receipt-invalid', 'only the gate writes a receipt', { path })];
+  }
+  if (path === planPathOf(id) && !mayAmend(change)) {
+    return [finding('plan-changed', `the contract does not let ${subject} change its plan`, { path })];
+  }
+  const message = `the plan of ${subject} does not name this file`;
+  const hint = `leave the file alone, ${orWidenPlan(change)}.`;
+  return checkoutHasNoSurprises(change, { workingFiles: [{ path, state: 'about to be written' }] }).map((found) => ({
+    ...found,
+    message,
+    hint,
+  }));
 }
 
 /** The commits that change the plan after its first version. */

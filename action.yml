@@ -1,0 +1,27 @@
+name: plangate
+description: Refuses a pull request or merge queue entry whose agent changes were not planned, tested and signed.
+inputs:
+  agents-only:
+    description: On a branch that is not an agent's, judge only the changes in it.
+    default: "true"
+  rerun:
+    description: Run the test and checks on the merge with the target. It needs no key, and no trust in one.
+    default: "false"
+  strict:
+    description: Refuse a branch that is behind the target.
+    default: "false"
+runs:
+  using: composite
+  steps:
+    # Built from the action's own commit, outside the checkout, so the branch has no say in what judges it.
+    - name: Build gate
+      shell: bash
+      working-directory: ${{ github.action_path }}
+      run: npm ci --include=dev --ignore-scripts --no-audit --no-fund && npm run build
+    - name: Verify
+      shell: bash
+      env:
+        GATE_AGENTS_ONLY: ${{ inputs.agents-only }}
+        GATE_RERUN: ${{ inputs.rerun }}
+        GATE_STRICT: ${{ inputs.strict }}
+      run: node "$GITHUB_ACTION_PATH/dist/action.js"

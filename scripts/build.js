@@ -1,0 +1,72 @@
+// Builds dist/: one small CommonJS file that holds the hooks, and ES modules that load on demand for the rest.
+
+import { execFileSync } from 'node:child_process';
+import { chmodSync, copyFileSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import { build } from 'esbuild';
+import { generate } from './generate.js';
+
+/** Small, and needed by every hook. Finding and loading them one by one would cost more than the rules do. */
+const INLINED = ['picomatch', 'jsonc-parser'];
+
+const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
+const external = Object.keys(dependencies).filter((name) => !INLINED.includes(name));
+
+const inlineValidatorHelper = {
+  name: 'inline-validator-helper',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^ajv\/dist\/runtime\// }, ({ path }) => ({
+      path: fileURLToPath(import.meta.resolve(path)),
+    }));
+  },
+};
+
+const shared = {
+  bundle: true,
+  platform: 'node',
+  target: 'node20',
+  mainFields: ['module', 'main'],
+  plugins: [inlineValidatorHelper],
+  logLevel: 'warning',
+};
+
+function writeLicences() {
+  const texts = [...INLINED, 'ajv'].map((name) => {
+    const file = readdirSync(`node_modules/${name}`).find((candidate) => candidate.startsWith('LICENSE'));
+    return `${name}\n\n${readFileSync(`node_modules/${name}/${file}`, 'utf8')}`;
+  });
+  writeFileSync('dist/THIRD-PARTY-LICENSES.txt', texts.join('\n\n'));
+}
+
+function writeTypes() {
+  execFileSync('node_modules/.bin/tsc', ['--declaration', '--emitDeclarationOnly', '--outDir', 'dist/declarations'], {
+    stdio: 'inherit',
+  });
+  mkdirSync('dist/types/core/generated', { recursive: true });
+  for (const file of ['index.d.ts', 'core/generated/types.d.ts'])
+    copyFileSync(`dist/declarations/${file}`, `dist/types/${file}`);
+  rmSync('dist/declarations', { recursive: true });
+}
+
+await generate();
+rmSync('dist', { recursive: true, force: true });
+await build({
+  ...shared,
+  entryPoints: ['src/cli/entry.ts'],
+  outfile: 'dist/gate.cjs',
+  format: 'cjs',
+  external: [...external, './main.js'],
+  define: { 'import.meta.dirname': '__dirname' },
+  banner: { js: '#!/usr/bin/env node' },
+});
+await build({
+  ...shared,
+  entryPoints: { main: 'src/cli/main.ts', action: 'src/cli/action.ts', index: 'src/index.ts' },
+  outdir: 'dist',
+  format: 'esm',
+  splitting: true,
+  external,
+});
+chmodSync('dist/gate.cjs', 0o755);
+writeLicences();
+writeTypes();

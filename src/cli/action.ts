@@ -1,0 +1,23 @@
+// The GitHub Action's script. Everything that a branch can name arrives in the event file or the environment.
+import { readFileSync } from 'node:fs';
+import { refusal } from '../core/findings.js';
+import { verifyEvent } from '../flows/github-event.js';
+import { handleSignals, resultOf } from './perform.js';
+import { failClosed } from './respond.js';
+import { respondToReviewer, VERIFIED } from './review.js';
+
+function input(name: string): boolean {
+  const value = process.env[`GATE_${name.toUpperCase().replace('-', '_')}`] ?? 'false';
+  if (value === 'true' || value === 'false') return value === 'true';
+  throw refusal('usage', `the input ${name} must be true or false`, { hint: 'correct the workflow.' });
+}
+
+failClosed(false);
+handleSignals();
+const verdict = () =>
+  resultOf((context) => {
+    const event: unknown = JSON.parse(readFileSync(process.env.GITHUB_EVENT_PATH ?? '', 'utf8'));
+    const options = { agentsOnly: input('agents-only'), rerun: input('rerun'), strict: input('strict') };
+    return verifyEvent(context, process.env.GITHUB_EVENT_NAME, event, options);
+  });
+await respondToReviewer({ format: 'github' }, verdict, VERIFIED);

@@ -1,0 +1,24 @@
+import type { Report } from '../../core/findings.js';
+import type { Remark } from '../../core/generated/types.js';
+import { printable } from '../../core/text.js';
+import { circumstanceOf, headingOf } from './remarks.js';
+
+/** GitHub shows ten of each level. */
+const MOST_ANNOTATIONS = 10;
+
+const escapeData = (text: string) => text.replace(/[%\r\n]/g, encodeURIComponent);
+const escapeProperty = (text: string) => text.replace(/[%\r\n:,]/g, encodeURIComponent);
+
+function annotation(level: string, heading: string, remark: Remark): string {
+  const { code, message, path, hint } = remark;
+  const file = path === undefined ? '' : `file=${printable(escapeProperty(path))},`;
+  const lines = [message, [path, circumstanceOf(remark)].filter(Boolean).join(' '), `Hint: ${hint}`].filter(Boolean);
+  return `::${level} ${file}title=${escapeProperty(`${heading} [${code}]`)}::${escapeData(lines.map(printable).join('\n'))}`;
+}
+
+export function annotationsOf({ findings, notes }: Report): string[] {
+  return [
+    ...findings.slice(0, MOST_ANNOTATIONS).map((found) => annotation('error', headingOf(found), found)),
+    ...notes.slice(0, MOST_ANNOTATIONS).map((found) => annotation('notice', 'Worth a look', found)),
+  ];
+}

@@ -1,0 +1,54 @@
+import { EXIT, FINDING_CODES } from '../../core/codes.js';
+import type { Finding, Report } from '../../core/findings.js';
+import type { Remark } from '../../core/generated/types.js';
+import { shortId } from '../../core/text.js';
+
+const MOST_PLACES = 20;
+const MOST_HINTS = 3;
+
+/** Git hides a hook's exit code, so the words must carry it. */
+export function headingOf({ code }: Finding): string {
+  const { exit } = FINDING_CODES[code];
+  return exit === EXIT.hostile ? 'Refused as hostile' : exit === EXIT.undecided ? 'Could not decide' : 'Refused';
+}
+
+/** Remarks that differ only in their place are told once. */
+export function grouped<T extends Remark>(remarks: T[]): [T, ...T[]][] {
+  const groups = new Map<string, [T, ...T[]]>();
+  for (const remark of remarks) {
+    const key = `${remark.code} ${remark.message}`;
+    if (!groups.get(key)?.push(remark)) groups.set(key, [remark]);
+  }
+  return [...groups.values()];
+}
+
+/** "added in 4be1c07" */
+export function circumstanceOf({ state, commit }: Remark): string {
+  return [state, commit && `in ${shortId(commit)}`].filter(Boolean).join(' ');
+}
+
+export function remarkLines({ findings, notes }: Report): string[] {
+  const worstFirst = findings.toSorted((a, b) => FINDING_CODES[b.code].exit - FINDING_CODES[a.code].exit);
+  return [
+    ...grouped(notes).flatMap((group) => groupLines('Note', group)),
+    ...grouped(worstFirst).flatMap((group) => groupLines(headingOf(group[0]), group)),
+  ];
+}
+
+/** The fact, the places, the next step. */
+function groupLines(heading: string, group: [Remark, ...Remark[]]): string[] {
+  const [{ message, code, detail }] = group;
+  const shown = group.slice(0, MOST_PLACES);
+  const width = Math.min(60, Math.max(...shown.map(({ path = '' }) => path.length)));
+  const places = shown.flatMap((remark) => {
+    const place = [remark.path?.padEnd(width), circumstanceOf(remark)].filter(Boolean).join('   ').trimEnd();
+    return [...(place ? [`  ${place}`] : []), ...(remark.excerpt?.split(/\r?\n/).map((line) => `  | ${line}`) ?? [])];
+  });
+  return [
+    `${heading}: ${message} [${code}]`,
+    ...places,
+    ...(group.length > shown.length ? [`  and ${group.length - shown.length} more`] : []),
+    ...(detail ? [detail] : []),
+    ...[...new Set(group.map(({ hint }) => `Hint: ${hint}`))].slice(0, MOST_HINTS),
+  ];
+}

@@ -1,0 +1,34 @@
+import { EXIT } from '../core/codes.js';
+import { exitCodeOf, type Report, reportOfError } from '../core/findings.js';
+import { remarkLines } from './render/remarks.js';
+import { printJson, printLines, stopClock } from './terminal.js';
+
+/** A command's own words. They go to standard output; findings and notes go to standard error, between them. */
+export interface Wording {
+  /** Prints what the command has to show, whatever the verdict. */
+  body?(result: Report): void;
+  /** The closing lines of an accepted result. */
+  accepted?(result: Report): string[];
+}
+
+/** The one place where a result becomes output and an exit code. */
+export function respond(result: Report, json: boolean | undefined, { body, accepted }: Wording = {}): void {
+  stopClock();
+  if (json) {
+    printJson(result);
+  } else {
+    body?.(result);
+    printLines('stderr', remarkLines(result));
+    if (result.ok && accepted) printLines('stdout', accepted(result));
+  }
+  process.exitCode = exitCodeOf(result.findings);
+}
+
+/** Until a result says otherwise the exit is 2, and an error that nothing caught is reported like any other. */
+export function failClosed(json: boolean): void {
+  process.exitCode = EXIT.undecided;
+  process.on('uncaughtException', (error) => {
+    respond(reportOfError(error), json);
+    process.exit(EXIT.undecided);
+  });
+}

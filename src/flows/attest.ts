@@ -1,0 +1,54 @@
+import { note, type Report, refuseIfAny, report, withNotes } from '../core/findings.js';
+import { overwrittenSinceSigning } from '../core/rules/renewal.js';
+import { summarise } from '../core/summary.js';
+import { loadTarget } from '../git/policy.js';
+import { advanceBranch } from '../git/porcelain.js';
+import { resolveRevision } from '../git/revision.js';
+import { readStatus, uncommittedFiles } from '../git/status.js';
+import { makeCommit, requireIdentity, treeWith } from '../git/writer.js';
+import { stopIfInterrupted } from '../system/interrupt.js';
+import type { Context } from './context.js';
+import { judgeBranch, reportOf } from './judged.js';
+import { signingKeyFor, storeReceipt, test } from './signing.js';
+
+/** Tests HEAD as it is committed, signs, and commits the receipt. */
+export async function attest(context: Context, options: { base?: string }): Promise<Report> {
+  const { repository } = context;
+  await repository.root();
+  const head = await resolveRevision(repository, 'HEAD');
+  const target = await loadTarget(repository, { base: options.base, branch: head.branch, head: head.commit });
+  const unsaved = uncommittedFiles(await readStatus(repository)).map((file) =>
+    note('uncommitted-work', 'only what is committed is tested, and this is not', file),
+  );
+
+  const unsigned = await judgeBranch(repository, target, head, { stage: 'unsigned' });
+  const { change } = unsigned;
+  if (!change || unsigned.findings.length > 0)
+    return reportOf(repository, { ...unsigned, notes: unsaved }, head.commit);
+  refuseIfAny(overwrittenSinceSigning(change));
+  const { id, contract, contractName, plan, planFile, edits } = change;
+  const key = signingKeyFor(target, contractName);
+  await requireIdentity(repository);
+
+  const baseCommit = change.base.commit;
+  const tested = await test(context, {
+    contract,
+    baseCommit,
+    edits,
+    testCommand: plan.test_command,
+    failFirst: contract.failFirst,
+  }).catch((error: unknown) => {
+    throw withNotes(error, unsaved);
+  });
+  const claim = { id, contract: contractName, planSha256: planFile.sha256, baseCommit, changes: edits };
+  const receipt = await storeReceipt(repository, claim, tested, key);
+  const tree = await treeWith(repository, (await repository.objects.commit(head.commit)).tree, [receipt]);
+  const commit = await makeCommit(repository, tree, [head.commit], plan.goal);
+
+  const signed = await judgeBranch(repository, target, { ...head, commit });
+  refuseIfAny(signed.findings);
+  await stopIfInterrupted();
+  await advanceBranch(repository, { branch: head.branch, from: head.commit, to: commit });
+  const notes = [...unsaved, ...tested.notes, ...signed.notes];
+  return report({ notes, id, branch: head.branch, commit, target: target.name, changes: summarise(signed, commit) });
+}

@@ -1,0 +1,85 @@
+import { type Report, refusal, report } from '../core/findings.js';
+import { isStale, type Judgement, statusOf } from '../core/judge.js';
+import { agentWorkOutsideChanges } from '../core/rules/authorship.js';
+import type { Span } from '../core/spans.js';
+import { summarise } from '../core/summary.js';
+import type { CommitRange } from '../git/history.js';
+import { type Target, withPolicy } from '../git/policy.js';
+import type { Repository } from '../git/repository.js';
+import { resolveRevision } from '../git/revision.js';
+import { resolveTarget } from '../git/target.js';
+import { stopIfInterrupted } from '../system/interrupt.js';
+import type { Context } from './context.js';
+import { changesIn, judgeSpan } from './history-walk.js';
+import { combined } from './judged.js';
+
+/** Judged side by side, to keep git's pipes full. */
+const BATCH = 50;
+
+export interface Inspection {
+  range: CommitRange;
+  strict?: boolean;
+  /** For changes that are not yet on this target. Without it, each answers to the policy of its day. */
+  current?: Target;
+  /** Sees each judgement before it is reduced to a summary. */
+  onJudged?(judgement: Judgement): void;
+}
+
+/** Re-verifies the changes that have landed. */
+export async function audit(
+  context: Context,
+  range: string | undefined,
+  options: { base?: string; strict?: boolean },
+): Promise<Report> {
+  const { repository } = context;
+  const [from, to, ...extra] = range?.includes('..') ? range.split('..') : [undefined, range];
+  if (extra.length > 0 || range?.includes('...')) throw refusal('usage', 'a range is REV, or FROM..TO');
+  const tip = to ? await resolveRevision(repository, to) : await resolveTarget(repository, options);
+  const exclude = from ? [(await resolveRevision(repository, from)).commit] : [];
+  const result = await inspect(context, { range: { include: [tip.commit], exclude }, strict: options.strict });
+  if (range === undefined && result.changes?.length === 0) await withPolicy(repository, tip);
+
+  const findings = result.findings.map((found) => ({
+    ...found,
+    hint: 'it has landed: have a person review it, and revert it if need be.',
+  }));
+  return report({ ...result, findings, notes: [], target: tip.name });
+}
+
+/** Judges every change in a range. The other commits are people's work: counted, not judged. */
+export async function inspect({ repository, tick }: Context, inspection: Inspection): Promise<Report> {
+  const { range, strict, current, onJudged } = inspection;
+  const history = await changesIn(repository, range);
+  const reports: Report[] = [];
+  for (let done = 0; done < history.spans.length; done += BATCH) {
+    tick(`Judging change ${done + 1} of ${history.spans.length}`);
+    await stopIfInterrupted();
+    const judgeOne = async (span: Span) => {
+      const judgement = await judgeSpan(repository, history, span, current);
+      onJudged?.(judgement);
+      return reportOfSpan(span, judgement, strict);
+    };
+    reports.push(...(await Promise.all(history.spans.slice(done, done + BATCH).map(judgeOne))));
+  }
+  if (current && current.policy.agentEmails.length > 0) {
+    for (const { id } of history.others) {
+      const findings = agentWorkOutsideChanges([{ id, text: await commitText(repository, id) }], current.policy);
+      if (findings.length > 0) reports.push(report({ findings }));
+    }
+  }
+  return { ...combined(reports), otherCommits: history.others.length };
+}
+
+const commitText = async ({ objects }: Repository, id: string) => (await objects.read(id, 'commit')).toString();
+
+function reportOfSpan({ id, last }: Span, judgement: Judgement, strict = false): Report {
+  const findings = judgement.findings.map((found) => ({ ...found, commit: found.commit ?? last.id }));
+  const status = statusOf(judgement);
+  const changes = [{ ...summarise(judgement, last.id)[0], id, commit: last.id, status }];
+  if (strict) return report({ findings, notes: judgement.notes, changes });
+  return report({
+    findings: findings.filter((found) => !isStale(found)),
+    notes: [...judgement.notes, ...findings.filter(isStale)],
+    changes,
+  });
+}

@@ -1,0 +1,47 @@
+import { branchOf } from '../core/evidence.js';
+import { finding, type Report, refusal, refuseIfAny, report } from '../core/findings.js';
+import { quote } from '../core/text.js';
+import { deleteBranch, removeWorktree } from '../git/porcelain.js';
+import { elsewhere } from '../git/process.js';
+import { withBranchLock, worktreePathFor } from '../git/publish.js';
+import { HEADS } from '../git/refs.js';
+import { readStatus, uncommittedFiles } from '../git/status.js';
+import { listWorktrees, type Worktree } from '../git/worktrees.js';
+import type { Context } from './context.js';
+import { list } from './list.js';
+
+/** Removes a change's worktree and branch. The result names the commit, so that it can be brought back. */
+export async function discard(context: Context, name: string, { force = false }: { force?: boolean }): Promise<Report> {
+  const { repository } = context;
+  const { commits } = await repository.branches();
+  const id = name.replace(branchOf(''), '');
+  const ownWorktree = await worktreePathFor(repository, id);
+  const worktrees = await listWorktrees(repository);
+  const isKnown = commits.has(HEADS + branchOf(id)) || worktrees.some(({ path }) => path === ownWorktree);
+  // `start --here` leaves a change on a branch of another name.
+  const branch = isKnown
+    ? branchOf(id)
+    : (await list(context, {})).changes?.find((change) => change.id === id || change.branch === name)?.branch;
+  if (branch === undefined)
+    throw refusal('usage', `there is no change ${quote(id)}`, { hint: '`gate list` shows them.' });
+
+  const commit = commits.get(HEADS + branch);
+  const inUse = worktrees.filter((worktree) => worktree.branch === branch || worktree.path === ownWorktree);
+  for (const worktree of inUse) await requireDisposable(worktree, branch, force);
+  await withBranchLock(repository, async () => {
+    for (const { path } of inUse) await removeWorktree(repository, path, { force: true });
+    if (commit) await deleteBranch(repository, branch);
+  });
+  return report({ id, branch, commit });
+}
+
+async function requireDisposable({ path, main, present }: Worktree, branch: string, force: boolean): Promise<void> {
+  if (main)
+    throw refusal('checkout-busy', `the main checkout is on ${branch}`, { hint: 'switch to another branch first.' });
+  if (force || !present) return;
+  const hint = 'move what you want to keep, or add --force to lose it.';
+  const unsaved = uncommittedFiles(await readStatus(elsewhere(path)));
+  refuseIfAny(
+    unsaved.map((file) => finding('checkout-busy', `${path} holds work that is not committed`, { ...file, hint })),
+  );
+}

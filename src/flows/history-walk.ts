@@ -1,0 +1,74 @@
+import type { CommitNode, Facts } from '../core/facts.js';
+import { expectedFindings, finding, refusal } from '../core/findings.js';
+import { type Judgement, judge } from '../core/judge.js';
+import { CommitGraph, type Span } from '../core/spans.js';
+import { shortId } from '../core/text.js';
+import { lineFacts } from '../git/branch-facts.js';
+import { inHistoryOf } from '../git/change-facts.js';
+import { evidenceEvents } from '../git/evidence-events.js';
+import { type CommitRange, commitsIn, isCutOff, newestOf } from '../git/history.js';
+import { POLICY_CODES, type Target, withPolicy } from '../git/policy.js';
+import type { Repository } from '../git/repository.js';
+
+export interface History {
+  graph: CommitGraph;
+  spans: Span[];
+  /** The commits that belong to no change. */
+  others: CommitNode[];
+}
+
+/** Finds every change in a range, on either side of any merge. */
+export async function changesIn(repository: Repository, range: CommitRange): Promise<History> {
+  if (await isCutOff(repository, range))
+    throw refusal('history-incomplete', 'this clone is too shallow to hold the commits to judge');
+  const graph = new CommitGraph(await commitsIn(repository, range));
+  let spans = graph.spans(await evidenceEvents(repository, graph.nodes));
+  if (range.exclude.length > 0 && spans.some(({ planned }) => !planned)) {
+    // The range begins in the middle of a change.
+    const whole = await changesIn(repository, { ...range, exclude: [] });
+    spans = whole.spans.filter(({ last }) => graph.has(last.id));
+  }
+  const owned = new Set(spans.flatMap(({ nodes }) => nodes.map(({ id }) => id)));
+  return { graph, spans, others: graph.nodes.filter(({ id }) => !owned.has(id)) };
+}
+
+/** Judges a change against the commit that it builds on: under the policy there, or under `current`'s. */
+export async function judgeSpan(
+  repository: Repository,
+  { graph }: History,
+  span: Span,
+  current?: Target,
+): Promise<Judgement> {
+  const { id, nodes, last } = span;
+  const subject = `the change ${id}`;
+  const own = new Set(nodes.map((node) => node.id));
+  const outside = new Set(nodes.flatMap(({ parents }) => parents.filter((parent) => !own.has(parent))));
+  const mergeBases = await newestOf(repository, [...outside]);
+  const [commit] = mergeBases;
+  if (commit === undefined)
+    return { findings: [finding('history-unsupported', `${subject} builds on no commit`)], notes: [] };
+  try {
+    const target = current ?? (await withPolicy(repository, { name: shortId(commit), commit }));
+    const inTarget = async (signedBase: string) =>
+      graph.between(signedBase, commit).length > 0 || inHistoryOf(repository, commit)(signedBase);
+    const facts = await lineFacts(repository, target, subject, { complete: true, mergeBases, nodes }, inTarget);
+    const laterMerges = current && (await mergesOf(repository, graph, last.id, facts));
+    return judge({ ...facts, laterMerges }, target.policy);
+  } catch (error) {
+    return { findings: expectedFindings(error, [...POLICY_CODES, 'too-large']), notes: [] };
+  }
+}
+
+async function mergesOf(
+  repository: Repository,
+  graph: CommitGraph,
+  commit: string,
+  { change }: Facts,
+): Promise<Facts['laterMerges']> {
+  const paths = change?.changes.map(({ path }) => path) ?? [];
+  return Promise.all(
+    graph
+      .mergesOf(commit)
+      .map(async ({ id, tree }) => ({ id, states: await repository.objects.statesAt(tree, paths) })),
+  );
+}

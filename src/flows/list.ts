@@ -1,0 +1,49 @@
+import { branchOf, folderOf } from '../core/evidence.js';
+import { expectedFindings, type Report, report } from '../core/findings.js';
+import type { ChangeSummary } from '../core/generated/types.js';
+import { type Judgement, statusOf } from '../core/judge.js';
+import { isAgentBranch } from '../core/policy.js';
+import { summarise } from '../core/summary.js';
+import { contains } from '../git/history.js';
+import { loadTarget, POLICY_CODES } from '../git/policy.js';
+import { localBranchOf } from '../git/refs.js';
+import type { Repository } from '../git/repository.js';
+import { listWorktrees } from '../git/worktrees.js';
+import type { Context } from './context.js';
+import { judgeBranch } from './judged.js';
+
+/** The local agent branches and their state. It reports; it does not refuse. */
+export async function list({ repository }: Context, options: { base?: string }): Promise<Report> {
+  const { policy, name } = await loadTarget(repository, options);
+  const worktrees = await listWorktrees(repository);
+  const changes: ChangeSummary[] = [];
+  for (const [ref, commit] of (await repository.branches()).commits) {
+    const branch = localBranchOf(ref);
+    if (branch === undefined || !(branch.startsWith(branchOf('')) || isAgentBranch(branch, policy))) continue;
+    const worktree = worktrees.find((candidate) => candidate.branch === branch)?.path;
+    changes.push({ ...(await stateOf(repository, branch, commit, options.base)), branch, worktree });
+  }
+  return report({ target: name, changes });
+}
+
+async function stateOf(repository: Repository, branch: string, commit: string, base?: string): Promise<ChangeSummary> {
+  const named = { id: branch.replace(branchOf(''), ''), commit };
+  try {
+    const target = await loadTarget(repository, { base, branch, head: commit });
+    const judgement = await judgeBranch(repository, target, { name: branch, commit });
+    const summary = { ...named, ...summarise(judgement, commit)[0] };
+    // A squash leaves the folder on the target, but not the commit.
+    const isOnTarget = await repository.objects.stateAt(target.tree, folderOf(summary.id));
+    const hasLanded = isOnTarget || (commit !== target.commit && (await contains(repository, target.commit, commit)));
+    return hasLanded ? { ...summary, status: 'landed' } : { ...summary, ...verdictOf(judgement) };
+  } catch (error) {
+    return { ...named, ...verdictOf({ findings: expectedFindings(error, [...POLICY_CODES, 'too-large']), notes: [] }) };
+  }
+}
+
+function verdictOf(judgement: Judgement): Pick<ChangeSummary, 'status' | 'reasons'> {
+  const reasons = [...new Set(judgement.findings.map(({ code }) => code))];
+  const isUnfinished =
+    reasons.length > 0 && reasons.every((code) => code === 'receipt-missing' || code === 'empty-change');
+  return isUnfinished ? { status: 'open', reasons: [] } : { status: statusOf(judgement), reasons };
+}

@@ -1,0 +1,55 @@
+import { branchOf } from '../core/evidence.js';
+import { type Report, refusal, report } from '../core/findings.js';
+import { contains } from '../git/history.js';
+import { loadTarget, type Target } from '../git/policy.js';
+import { advanceBranch } from '../git/porcelain.js';
+import type { Repository } from '../git/repository.js';
+import { findRevision, resolveRevision } from '../git/revision.js';
+import { twinsOf } from '../git/target.js';
+import { makeCommit, requireIdentity } from '../git/writer.js';
+import { stopIfInterrupted } from '../system/interrupt.js';
+import type { Context } from './context.js';
+import { verifyChange } from './verify.js';
+
+/** Verifies, tests the merged tree if nobody has, and only then moves the target. */
+export async function merge(
+  context: Context,
+  name: string,
+  options: { base?: string; squash?: boolean },
+): Promise<Report> {
+  const { repository } = context;
+  const head =
+    (await findRevision(repository, name)) ??
+    (await findRevision(repository, branchOf(name))) ??
+    (await resolveRevision(repository, name));
+  const target = await loadTarget(repository, { base: options.base, branch: head.branch, head: head.commit });
+  const local = await localBranchOf(repository, target);
+  await requireIdentity(repository);
+
+  const { result, landing } = await verifyChange(context, target, head, { retest: 'untested' });
+  const [change] = result.changes ?? [];
+  if (!result.ok || !change || !landing?.tree) return { ...result, target: target.name };
+
+  const goal = change.goal ?? change.id;
+  let commit = head.commit;
+  if (options.squash) commit = await makeCommit(repository, landing.tree, [target.commit], goal);
+  else if (landing.behind)
+    commit = await makeCommit(repository, landing.tree, [target.commit, head.commit], `Merge ${head.name}: ${goal}`);
+  await stopIfInterrupted();
+  await advanceBranch(repository, { branch: local.name, from: local.commit, to: commit });
+  const notes = result.notes.filter(({ code }) => code !== 'behind-target');
+  return report({ ...result, notes, id: change.id, branch: head.branch, commit, target: local.name });
+}
+
+/** The target may be the remote's twin, which the local branch is then brought up to. */
+async function localBranchOf(repository: Repository, target: Target) {
+  const local = target.branch === undefined ? undefined : (await twinsOf(repository, target.branch)).local;
+  if (!local)
+    throw refusal('usage', `the target ${target.name} is no local branch`, {
+      hint: 'check the branch out first, or name one with --base.',
+    });
+  if (await contains(repository, target.commit, local.commit)) return local;
+  throw refusal('branch-moved', `${local.name} has commits that ${target.name} lacks`, {
+    hint: `pull or push ${local.name} first.`,
+  });
+}

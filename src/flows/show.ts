@@ -1,0 +1,48 @@
+import { branchOf, isChangeId } from '../core/evidence.js';
+import { type Report, refusal, report } from '../core/findings.js';
+import type { Judgement } from '../core/judge.js';
+import { summarise } from '../core/summary.js';
+import { quote } from '../core/text.js';
+import { contains } from '../git/history.js';
+import { loadTarget } from '../git/policy.js';
+import type { Repository } from '../git/repository.js';
+import { findRevision, resolveRevision } from '../git/revision.js';
+import type { Context } from './context.js';
+import { changesIn, judgeSpan } from './history-walk.js';
+import { judgeBranch } from './judged.js';
+
+/** One receipt, once its signature holds. What `verify` would refuse besides comes as notes. */
+export async function show({ repository }: Context, rev: string, options: { base?: string }): Promise<Report> {
+  const { judgement, commit } = await findChange(repository, rev, options.base);
+  const { signed, findings, notes } = judgement;
+  const changes = summarise(judgement, commit);
+  if (!signed) return report({ findings, changes });
+  return report({
+    notes: [...findings, ...notes],
+    id: changes[0]?.id,
+    changes,
+    receipt: signed.statement,
+    envelope: signed.envelope,
+  });
+}
+
+/** `rev` is a branch, a commit, or the id of a change, open or landed. */
+async function findChange(
+  repository: Repository,
+  rev: string,
+  base?: string,
+): Promise<{ judgement: Judgement; commit: string }> {
+  const named = (await findRevision(repository, rev)) ?? (await findRevision(repository, branchOf(rev)));
+  const head = named ?? (isChangeId(rev) ? undefined : await resolveRevision(repository, rev));
+  const target = await loadTarget(repository, { base, branch: head?.branch, head: head?.commit });
+  if (head && !(await contains(repository, target.commit, head.commit))) {
+    return { judgement: await judgeBranch(repository, target, head), commit: head.commit };
+  }
+  const history = await changesIn(repository, { include: [(head ?? target).commit], exclude: [] });
+  const span = history.spans.findLast(({ id }) => head !== undefined || id === rev);
+  if (span) return { judgement: await judgeSpan(repository, history, span), commit: span.last.id };
+  const hint = '`gate list` shows the open changes, and `gate audit` those that have landed.';
+  throw head
+    ? refusal('plan-missing', `${head.name} holds no change`, { hint })
+    : refusal('usage', `${quote(rev)} is no branch, commit or change here`, { hint });
+}

@@ -1,0 +1,141 @@
+import { copyFileSync, existsSync, mkdirSync, readdirSync, rmdirSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { type Note, note, refusal } from '../core/findings.js';
+import type { PathChange } from '../core/generated/types.js';
+import { ancestorsOf } from '../core/paths.js';
+import { makeGitFolder } from './git-folder.js';
+import { hasCommit } from './history.js';
+import { elsewhere, fieldsOf, type GitOptions, git } from './process.js';
+import { Repository } from './repository.js';
+import { applyToIndex, onPrivateIndex, storeTestedTree } from './writer.js';
+
+/** Files come out as the tree has them, whatever the user prefers. Filters such as LFS and git-crypt still apply. */
+const FAITHFUL = [
+  'core.autocrlf=false',
+  'core.eol=lf',
+  'core.symlinks=true',
+  'core.attributesFile=/dev/null',
+  'submodule.recurse=false',
+];
+
+const THROWAWAY_IDENTITY = {
+  GIT_AUTHOR_NAME: 'plangate',
+  GIT_AUTHOR_EMAIL: '',
+  GIT_COMMITTER_NAME: 'plangate',
+  GIT_COMMITTER_EMAIL: '',
+};
+
+/**
+ * A throwaway checkout. It has a .git of its own, which borrows the repository's objects and shares nothing else,
+ * so no command can reach the user's settings or hooks through it. The gate itself never reads that .git.
+ */
+export class Checkout {
+  private readonly baseIndex: string;
+
+  constructor(
+    private readonly repository: Repository,
+    readonly path: string,
+    private readonly workspace: string,
+    private readonly baseCommit: string,
+  ) {
+    this.baseIndex = join(workspace, 'base-index');
+  }
+
+  /** Writes the base commit's tested tree, and the submodules that the main checkout has. */
+  async create(mainCheckout: string): Promise<Note[]> {
+    const { repository, path } = this;
+    const tree = await storeTestedTree(repository, (await repository.objects.commit(this.baseCommit)).tree);
+    const notes = await writeTree(repository, tree, { folder: path, indexFile: this.baseIndex, mainCheckout });
+    await makeGitFolder(repository, join(path, '.git'), { bare: false });
+    // Builds that take their version from `git describe` need the tags.
+    const tags = await git(repository, ['for-each-ref', '--format=%(objectname) %(refname)', 'refs/tags/']);
+    writeFileSync(join(path, '.git/packed-refs'), tags && `${tags}\n`);
+    this.pointHead(this.baseCommit, this.baseIndex);
+    return notes;
+  }
+
+  /** Turns a checkout of the base into one of the base with these changes, and gives that tree's id. */
+  async apply(changes: PathChange[]): Promise<string> {
+    const { repository, path } = this;
+    const indexFile = join(this.workspace, 'index');
+    copyFileSync(this.baseIndex, indexFile);
+    const tree = await applyToIndex(repository, indexFile, changes);
+    for (const change of changes) {
+      if (change.after === null) removeWithEmptyParents(path, change.path);
+    }
+    const input = changes.flatMap((change) => (change.after === null ? [] : `${change.path}\0`)).join('');
+    const options = await writingInto(repository, path, indexFile);
+    if (input)
+      await git({ cwd: path, env: repository.env }, ['checkout-index', '--force', '-z', '--stdin'], {
+        ...options,
+        input,
+      });
+    const args = ['commit-tree', '-p', this.baseCommit, '-m', 'The tested tree', tree];
+    this.pointHead(await git(repository, args, { env: THROWAWAY_IDENTITY }), indexFile);
+    return tree;
+  }
+
+  private pointHead(commit: string, indexFile: string): void {
+    writeFileSync(join(this.path, '.git/HEAD'), `${commit}\n`);
+    copyFileSync(indexFile, join(this.path, '.git/index'));
+  }
+}
+
+async function writingInto(repository: Repository, folder: string, indexFile: string): Promise<GitOptions> {
+  const { env, settings } = onPrivateIndex(indexFile);
+  // git-crypt keeps its key in the common folder, which is why it stays locked in a linked worktree.
+  const { commonDir } = await repository.location();
+  return { env: { ...env, GIT_DIR: commonDir, GIT_WORK_TREE: folder }, settings: [...settings, ...FAITHFUL] };
+}
+
+interface Destination {
+  folder: string;
+  indexFile: string;
+  mainCheckout: string;
+}
+
+async function writeTree(repository: Repository, tree: string, { folder, indexFile, mainCheckout }: Destination) {
+  mkdirSync(folder, { recursive: true });
+  const place = { cwd: folder, env: repository.env };
+  const options = await writingInto(repository, folder, indexFile);
+  await git(place, ['read-tree', '--reset', '-u', tree], options);
+  if (!existsSync(join(folder, '.gitmodules'))) return [];
+
+  const notes: Note[] = [];
+  for (const entry of fieldsOf(await git(place, ['ls-files', '--stage', '-z'], options))) {
+    const [, commit, path] = /^160000 (\w+) \d\t(.*)$/s.exec(entry) ?? [];
+    if (!commit || !path) continue;
+    const inner = { folder: join(folder, path), indexFile: `${indexFile}-sub`, mainCheckout: join(mainCheckout, path) };
+    notes.push(...(await writeSubmodule(path, commit, inner)));
+  }
+  return notes;
+}
+
+async function writeSubmodule(path: string, commit: string, destination: Destination): Promise<Note[]> {
+  const source = destination.mainCheckout;
+  if (!existsSync(join(source, '.git'))) {
+    return [note('submodule-empty', 'a submodule stays empty, because the main checkout lacks it', { path })];
+  }
+  const submodule = new Repository(source, elsewhere(source).env);
+  try {
+    if (!(await hasCommit(submodule, commit))) {
+      throw refusal('setup-failed', `the main checkout's submodule lacks the pinned commit ${commit}`, {
+        path,
+        hint: `run \`git fetch\` in ${source}.`,
+      });
+    }
+    rmSync(destination.indexFile, { force: true });
+    return await writeTree(submodule, commit, destination);
+  } finally {
+    submodule.close();
+  }
+}
+
+/** As git does: to Python, an empty folder is still a package. */
+function removeWithEmptyParents(root: string, path: string): void {
+  rmSync(join(root, path), { force: true });
+  for (const parent of ancestorsOf(path).reverse()) {
+    if (readdirSync(join(root, parent)).length > 0) return;
+    rmdirSync(join(root, parent));
+  }
+}

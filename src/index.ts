@@ -1,0 +1,62 @@
+// The library. Each function gives the object that the command prints with --json, and never prints, exits or throws.
+import { type Parsed, parseJson } from './core/document.js';
+import { type Report, reportOfError } from './core/findings.js';
+import type { Result } from './core/generated/types.js';
+import { LIMITS, tooLarge } from './core/limits.js';
+import { check } from './flows/check.js';
+import { type Context, SILENT } from './flows/context.js';
+import { show } from './flows/show.js';
+import { verify } from './flows/verify.js';
+import { withRepository } from './git/repository.js';
+
+export type { ChangeSummary, Plan, PolicyFile, Receipt, Remark, Result } from './core/generated/types.js';
+
+export interface Options {
+  /** Any folder of the repository. Default: the current one. */
+  cwd?: string;
+  /** The target, as `--base` names it. */
+  base?: string;
+}
+
+export interface ValidateOptions extends Options {
+  contract?: string;
+  only?: string[];
+}
+
+export interface VerifyOptions extends Options {
+  branch?: string;
+  agentsOnly?: boolean;
+  rerun?: boolean;
+  strict?: boolean;
+}
+
+/** `gate check`. The plan is a value, or its JSON as text or bytes. */
+export function validatePlan(plan: unknown, options: ValidateOptions = {}): Promise<Result> {
+  return resultOf(options, (context) => check(context, documentOf(plan), options));
+}
+
+/** `gate verify` */
+export function verifyBranch(rev = 'HEAD', options: VerifyOptions = {}): Promise<Result> {
+  return resultOf(options, (context) => verify(context, rev, options));
+}
+
+/** `gate show` */
+export function readReceipt(rev = 'HEAD', options: Options = {}): Promise<Result> {
+  return resultOf(options, (context) => show(context, rev, options));
+}
+
+function documentOf(plan: unknown): Parsed {
+  const bytes =
+    plan instanceof Uint8Array ? plan : Buffer.from(typeof plan === 'string' ? plan : (JSON.stringify(plan) ?? ''));
+  if (bytes.length > LIMITS.planBytes) throw tooLarge('the plan', LIMITS.planBytes);
+  return parseJson(bytes);
+}
+
+async function resultOf(
+  { cwd = process.cwd() }: Options,
+  flow: (context: Context) => Promise<Report>,
+): Promise<Result> {
+  const result = await withRepository(cwd, (repository) => flow({ ...SILENT, repository, cwd })).catch(reportOfError);
+  // As JSON has it, without the keys that are undefined.
+  return JSON.parse(JSON.stringify(result));
+}

@@ -1,0 +1,69 @@
+import { mkdirSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { decodeText } from '../core/document.js';
+import { refusal } from '../core/findings.js';
+import { LIMITS, tooLarge } from '../core/limits.js';
+import { userEnvironment } from '../system/environment.js';
+import { runProcess } from '../system/process.js';
+import { withWorkspace } from '../system/workspace.js';
+import type { Question } from './api.js';
+import { jsonInReply } from './reply.js';
+import { type Endpoint, isModelSet, type LocalCommand, modelSettings, shownUrl } from './settings.js';
+import { wireSchema } from './wire-schema.js';
+
+/** The one model call. Gives the reply's JSON, of any shape. */
+export async function askModel(question: Question, progress: (step: string) => void): Promise<unknown> {
+  const settings = modelSettings();
+  if ('argv' in settings) {
+    progress(`Asking ${settings.argv[0]} for a ${question.name}`);
+    return jsonInReply(await runCommand(settings, question.prompt));
+  }
+  progress(`Asking ${settings.model} at ${settings.url.host} for a ${question.name}`);
+  const { post } = await import('./http.js');
+  return jsonInReply(await post(settings, bodyOf(question, settings)));
+}
+
+/** What `askModel` would send to an endpoint, if one is set. */
+export function requestFor(question: Question): { url: string; body: object } | undefined {
+  const settings = isModelSet() ? modelSettings() : undefined;
+  return settings && 'url' in settings ? { url: shownUrl(settings.url), body: bodyOf(question, settings) } : undefined;
+}
+
+const bodyOf = (question: Question, endpoint: Endpoint) =>
+  endpoint.api.body({ ...question, schema: wireSchema(question.schema) }, endpoint);
+
+async function runCommand({ argv: [program, ...args], timeoutSeconds }: LocalCommand, prompt: string): Promise<string> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  const { startError, timedOut, exitCode } = await withWorkspace((workspace) => {
+    const cwd = join(workspace, 'empty');
+    mkdirSync(cwd);
+    return runProcess({
+      argv: [program.includes('/') ? resolve(program) : program, ...args],
+      cwd,
+      env: userEnvironment(),
+      input: prompt,
+      timeoutSeconds,
+      workspace,
+      watch(chunk, stream) {
+        if (stream === 'stdout') size += chunk.length;
+        if (stream === 'stdout' && size <= LIMITS.modelReplyBytes) chunks.push(chunk);
+        return size <= LIMITS.modelReplyBytes;
+      },
+    });
+  });
+  if (size > LIMITS.modelReplyBytes) throw tooLarge("the model's reply", LIMITS.modelReplyBytes);
+  if (timedOut || exitCode !== 0) {
+    const what = startError
+      ? `could not start: ${startError}`
+      : timedOut
+        ? `did not answer in ${timeoutSeconds} seconds`
+        : `failed with exit ${exitCode}`;
+    throw refusal('model-unavailable', `MODEL_COMMAND (${program}) ${what}`, {
+      hint: 'pipe `gate plan GOAL --print-prompt` into it, in an empty folder, to see what it says.',
+    });
+  }
+  const text = decodeText(Buffer.concat(chunks));
+  if (text.problem !== undefined) throw refusal('model-no-plan', "the model's reply is not UTF-8 text");
+  return text.value;
+}

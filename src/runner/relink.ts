@@ -1,0 +1,102 @@
+import {
+  existsSync,
+  readFileSync,
+  readlinkSync,
+  realpathSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
+import { dirname, join, relative, resolve } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { refusal } from '../core/findings.js';
+import { MIB } from '../core/limits.js';
+import { entriesBelow, isInside } from '../system/files.js';
+import { toRaw } from '../system/fingerprint.js';
+
+export interface CopiedFolder {
+  /** From the repository's root. */
+  folder: string;
+  source: string;
+  copy: string;
+  mainCheckout: string;
+  checkout: string;
+}
+
+/** Files in which installers write absolute paths: scripts, pnpm's shims, and Python's editable installs. */
+const HOLDS_PATHS = /(^|\/)\.?bin\/[^/]+$|\.(pth|egg-link)$|(^|\/)_+editable[^/]*\.py$/;
+
+/**
+ * Makes a copied folder lead to the tested checkout wherever it led to the main one. Otherwise a workspace link
+ * or an editable install would let the main checkout's code pass the test. Gives the paths that it needs outside.
+ */
+export function relink(copied: CopiedFolder): string[] {
+  const outside = new Set<string>();
+  for (const entry of entriesBelow(copied.copy)) {
+    const file = join(entry.parentPath, entry.name);
+    const name = file.slice(copied.copy.length + 1);
+    if (entry.isSymbolicLink()) {
+      const leadsTo = redirectLink(file, name, copied);
+      if (leadsTo) outside.add(leadsTo);
+    } else if (entry.isFile() && HOLDS_PATHS.test(name)) {
+      rewritePaths(file, copied);
+    } else if (name === 'pyvenv.cfg') {
+      const home = /^home *= *(.+)$/m.exec(readFileSync(file, 'utf8'))?.[1]?.trim();
+      if (home) outside.add(dirname(home));
+    } else if (isCopyOfProject(file, name, copied)) {
+      throw refusal(
+        'setup-failed',
+        "a lent folder holds an installed copy of the project's own code, which would be tested in place of the change",
+        {
+          path: `${copied.folder}/${name}`,
+          hint: 'install it as editable (`pip install -e`) or as a workspace link, or use "setup" in place of "link".',
+        },
+      );
+    }
+  }
+  return [...outside];
+}
+
+function redirectLink(
+  link: string,
+  name: string,
+  { source, copy, mainCheckout, checkout }: CopiedFolder,
+): string | undefined {
+  const original = join(source, name);
+  const written = readlinkSync(link);
+  const leadsTo = existsSync(original) ? realpathSync(original) : resolve(dirname(original), written);
+  const [from, to] = isInside(source, leadsTo) ? [source, copy] : [mainCheckout, checkout];
+  const isOwn = isInside(from, leadsTo);
+  const wanted = isOwn ? relative(dirname(link), join(to, relative(from, leadsTo))) || '.' : leadsTo;
+  if (wanted !== written) {
+    rmSync(link);
+    symlinkSync(wanted, link);
+  }
+  return isOwn ? undefined : leadsTo;
+}
+
+function rewritePaths(file: string, { source, copy, mainCheckout, checkout }: CopiedFolder): void {
+  if (statSync(file).size > MIB) return;
+  const text = readFileSync(file, 'latin1');
+  const rewritten = movePaths(movePaths(text, toRaw(source), toRaw(copy)), toRaw(mainCheckout), toRaw(checkout));
+  if (rewritten !== text && !text.includes('\0')) writeFileSync(file, rewritten, 'latin1');
+}
+
+/** Replaces `from` where it is a whole path, or the start of one. */
+export function movePaths(text: string, from: string, to: string): string {
+  const pattern = new RegExp(`(?<![\\w./-])${from.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&')}(?=[/\\s:'"]|$)`, 'g');
+  return text.replace(pattern, () => to);
+}
+
+/** What pip, npm, pnpm and yarn leave when they copy a local folder instead of linking it. */
+function isCopyOfProject(file: string, name: string, { mainCheckout }: CopiedFolder): boolean {
+  const text = () => readFileSync(file, 'utf8');
+  if (name.endsWith('.dist-info/direct_url.json')) {
+    const fromProject = ['"', '/'].some((end) => text().includes(`"${pathToFileURL(mainCheckout).href}${end}`));
+    return fromProject && text().includes('"dir_info"') && !/"editable": *true/.test(text());
+  }
+  if (name === '.package-lock.json') return /"resolved": "file:(?!\.\.)[^"]*(?<!\.tgz|\.gz)"/.test(text());
+  if (name === '.yarn-integrity') return /@file:(?!\.\.)[^"]*(?<!\.tgz|\.gz)"/.test(text());
+  return /^\.pnpm\/([^/]*@)?file\+(?!\.\.)[^/]*$/.test(name) && !/\.t?gz/.test(name);
+}

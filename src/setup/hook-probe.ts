@@ -1,0 +1,34 @@
+import { randomUUID } from 'node:crypto';
+import { basename, dirname, join } from 'node:path';
+import { type Finding, finding } from '../core/findings.js';
+import { elsewhere, git, gitOrNo, startGit } from '../git/process.js';
+import { textIfPresent } from '../system/files.js';
+import { GATE_HOOKS } from './shims.js';
+
+/** Proves that each hook reaches the gate. Given GATE_PROBE, `gate hook` repeats it and fails, so no later line runs. */
+export async function hookFindings(worktree: string): Promise<Finding[]> {
+  const place = elsewhere(worktree);
+  const folder = await git(place, ['rev-parse', '--path-format=absolute', '--git-path', 'hooks']);
+  const hooksPath = await gitOrNo(place, ['config', 'core.hooksPath']);
+  const inactive = (what: string, more = {}) => [
+    finding('hooks-inactive', what, { path: worktree, detail: hooksPath && `core.hooksPath is ${hooksPath}`, ...more }),
+  ];
+  for (const name of GATE_HOOKS) {
+    const hook = textIfPresent(join(folder, name));
+    const huskyScript = hook && basename(folder) === '_' ? textIfPresent(join(dirname(folder), name)) : '';
+    // Someone else's hook is not run: it might format files or upload them.
+    if (!/plangate|gate hook/.test(`${hook}${huskyScript}`)) return inactive(`the ${name} hook does not call gate`);
+
+    const nonce = randomUUID();
+    const { child, ended } = startGit(place, ['hook', 'run', name], { env: { GATE_PROBE: nonce } });
+    child.stdin.end();
+    child.stdout.resume();
+    const { stderr, exitCode } = await ended;
+    if (!stderr.includes(nonce)) {
+      const hint = process.env.HUSKY === '0' ? 'unset HUSKY.' : undefined;
+      return inactive(`the ${name} hook does not reach gate`, { excerpt: stderr.trim() || undefined, hint });
+    }
+    if (exitCode === 0) return inactive(`the ${name} hook ignores the gate's answer`);
+  }
+  return [];
+}

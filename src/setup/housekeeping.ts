@@ -1,0 +1,34 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { EVIDENCE_FOLDER } from '../core/evidence.js';
+import { type Note, note } from '../core/findings.js';
+import { textIfPresent } from '../system/files.js';
+import type { FileEditor } from './file-editor.js';
+import type { Project } from './presets.js';
+
+/** Settings that are not the gate's to edit: the file, what shows that it needs the line, and the line. */
+const BY_HAND: [file: string, applies: RegExp, advice: string][] = [
+  ['biome.json', /^/, 'add "!.gate" and "!.gaterc.json" to files.includes'],
+  ['biome.jsonc', /^/, 'add "!.gate" and "!.gaterc.json" to files.includes'],
+  ['Cargo.toml', /^(?![\s\S]*^(include|publish) *=)[\s\S]*^\[package\]/m, 'add ".gate" to exclude under [package]'],
+  ['pyproject.toml', /hatchling|setuptools.scm/, 'exclude ".gate" from the source distribution'],
+];
+
+/** Keeps the evidence out of published packages, and away from formatters, which would break its hashes. */
+export function keepEvidenceAside({ root, files }: Project, editor: FileEditor): Note[] {
+  const manifest = textIfPresent(join(root, 'package.json'));
+  const npmIgnore = join(root, EVIDENCE_FOLDER, '.npmignore');
+  if (manifest !== undefined && !existsSync(npmIgnore)) editor.write(npmIgnore, '*\n');
+  if (manifest?.includes('prettier') || files.some((file) => /^(\.prettier|prettier\.config\.)/.test(file))) {
+    editor.editLines(join(root, '.prettierignore'), (text) => {
+      const lineEnd = text.includes('\r\n') ? '\r\n' : '\n';
+      const missing = [`${EVIDENCE_FOLDER}/`, '.gaterc.json'].filter((line) => !text.split(/\r?\n/).includes(line));
+      return missing.length === 0 ? text : [text.replace(/\r?\n$/, '') || [], missing, ''].flat().join(lineEnd);
+    });
+  }
+  return BY_HAND.flatMap(([path, applies, advice]) => {
+    const text = textIfPresent(join(root, path));
+    if (text === undefined || !applies.test(text) || text.includes(EVIDENCE_FOLDER)) return [];
+    return note('manual-step', `${path} does not keep ${EVIDENCE_FOLDER}/ out`, { hint: `${advice}.` });
+  });
+}

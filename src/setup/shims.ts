@@ -1,0 +1,32 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { isInside, realLocation, textIfPresent } from '../system/files.js';
+import { PACKAGE_ROOT } from '../system/package.js';
+import { FileEditor } from './file-editor.js';
+
+export const GATE_HOOKS = ['pre-commit', 'pre-push'];
+export const FINDER = 'plangate.sh';
+
+export const isShim = (file: string) => textIfPresent(file)?.includes('\n# Written by plangate.') ?? false;
+
+export function writeShim(editor: FileEditor, folder: string, name: string): void {
+  editor.write(
+    join(folder, name),
+    readFileSync(join(PACKAGE_ROOT, 'hooks', name)),
+    name === FINDER ? undefined : 0o755,
+  );
+}
+
+/** Husky's hooks folder is relative and ignored, so a new worktree lacks it and runs no hook at all. */
+export const isHuskyPath = (hooksPath: string | undefined): hooksPath is string =>
+  /^[^/~].*\/_\/?$/.test(hooksPath ?? '');
+
+/** Gives a worktree the gate's hooks. The project's other husky lines start to run there after `npm install`. */
+export function armWorktree(worktree: string, hooksPath: string | undefined, editor = new FileEditor(worktree)): void {
+  if (!isHuskyPath(hooksPath)) return;
+  const folder = resolve(worktree, hooksPath);
+  const isHuskys = existsSync(join(folder, 'pre-commit')) && !isShim(join(folder, 'pre-commit'));
+  if (isHuskys || !isInside(worktree, realLocation(folder))) return;
+  editor.write(join(folder, '.gitignore'), '*');
+  for (const name of [FINDER, ...GATE_HOOKS, 'post-checkout']) writeShim(editor, folder, name);
+}

@@ -1,0 +1,80 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { refusal } from '../core/findings.js';
+import type { ContractFile, PolicyFile, Signer } from '../core/generated/types.js';
+import { coveredPaths } from '../core/globs.js';
+import { PACKAGE_ROOT } from '../system/package.js';
+import type { Preset, Project } from './presets.js';
+import { starterTools } from './starter-tools.js';
+
+export interface Wishes {
+  paths: string[];
+  tests: string[];
+}
+
+const PROSE = ['md', 'mdx', 'rst'];
+const NOT_FOR_AGENTS = /^(\.|(scripts|ci|vendor|third_party|node_modules|venv|build|dist|target|__pycache__)$)/;
+const AGENT_INSTRUCTIONS = '**/{AGENTS,CLAUDE,GEMINI}.md';
+const USUAL_TEST_PATHS = ['**/{test,tests,spec}/**'];
+
+export function starterContracts(
+  project: Project,
+  preset: Preset | undefined,
+  wishes: Wishes,
+): Record<string, ContractFile> {
+  const tests = wishes.tests.length > 0 ? wishes.tests : [preset?.test ?? []].flat();
+  if (tests.length === 0) {
+    throw refusal(
+      'usage',
+      preset ? `this ${preset.name} project has no test script` : 'this is no kind of project that gate knows',
+      {
+        hint: 'name the command that runs the tests: `gate init --test "make test"`.',
+      },
+    );
+  }
+  const { link, scratch, setup, testPaths = USUAL_TEST_PATHS } = preset ?? {};
+  const shared: ContractFile = {
+    paths: wishes.paths.length > 0 ? wishes.paths : derivedPaths(project, preset, testPaths),
+    tests,
+    maxFiles: 10,
+    maxContentLength: 40_000,
+    edits: ['content', 'replace', 'delete', 'open'],
+    link,
+    scratch,
+    setup,
+  };
+  return { default: { ...shared, testPaths }, refactor: { ...shared, failFirst: false, frozen: testPaths } };
+}
+
+export function starterPolicy(project: Project, contracts: Record<string, ContractFile>, signer: Signer): PolicyFile {
+  const [local, schema] = ['./node_modules/plangate', 'schemas/policy.schema.json'];
+  const $schema = existsSync(join(project.root, local))
+    ? `${local}/${schema}`
+    : pathToFileURL(join(PACKAGE_ROOT, schema)).href;
+  return { $schema, version: 1, signers: [signer], contracts, tools: starterTools(project) };
+}
+
+/** The top-level folders that hold code, tests or docs, and such files at the root. */
+function derivedPaths({ files }: Project, preset: Preset | undefined, testPaths: string[]): string[] {
+  const extensionOf = (file: string) => /[^/]\.(\w+)$/.exec(file)?.[1] ?? '';
+  const isTest = coveredPaths(testPaths);
+  const isExcluded = coveredPaths(preset?.excluded ?? []);
+  const isWanted = (file: string) =>
+    preset
+      ? [...preset.extensions, ...PROSE].includes(extensionOf(file)) || isTest(file)
+      : file.includes('/') || PROSE.includes(extensionOf(file));
+  const wanted = files.filter(
+    (file) => !NOT_FOR_AGENTS.test(file.split('/')[0] ?? '') && isWanted(file) && !isExcluded(file),
+  );
+
+  const folders = new Set(wanted.flatMap((file) => /^([^/]+)\//.exec(file)?.[1] ?? []));
+  const atRoot = new Set(wanted.flatMap((file) => (file.includes('/') ? [] : extensionOf(file) || [])));
+  if (!wanted.some((file) => !PROSE.includes(extensionOf(file)) && !isTest(file))) folders.add('src');
+  if (!wanted.some(isTest)) folders.add('tests');
+  return [
+    ...[...folders].sort().map((folder) => `${folder.replace(/[!*?()[\]{}+@|\\]/g, '\\$&')}/**`),
+    ...[...atRoot].sort().map((extension) => `*.${extension}`),
+    ...[...(preset?.excluded ?? []), AGENT_INSTRUCTIONS].map((glob) => `!${glob}`),
+  ];
+}

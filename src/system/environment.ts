@@ -1,0 +1,45 @@
+export type Variables = Record<string, string>;
+
+const ALWAYS = /^(PATH|HOME|USER|LOGNAME|SHELL|TMPDIR|TZ|LANG|LANGUAGE|LC_[A-Z]+)$/;
+
+/** Where version managers and compilers are installed, and which version is meant. */
+const TOOLCHAINS =
+  /^((RUSTUP|CARGO|JAVA|VOLTA|PNPM|COREPACK)_HOME|RUSTUP_TOOLCHAIN|(PYENV|RBENV|NODENV)_(ROOT|VERSION)|GO(ROOT|PATH|MODCACHE)|(NVM|ASDF|ASDF_DATA|MISE_DATA)_DIR|SDKROOT)$/;
+
+/** What a package manager needs to reach its registry. */
+const NETWORK =
+  /^((https?|all|no)_proxy|SSL_CERT_(FILE|DIR)|(NODE_EXTRA_CA_CERTS|(REQUESTS|CURL)_CA_BUNDLE)|npm_config_registry|PIP_(INDEX_URL|CERT)|GO(PROXY|SUMDB|PRIVATE)|CARGO_HTTP_CAINFO)$/i;
+
+/** Not even when a policy asks: git's would lead to the user's repository, and the key signs. */
+const NEVER = /^(GIT_|GATE_KEY)/;
+
+const FIXED: Variables = {
+  // Without it, vitest and jest fill in missing snapshots and pass.
+  CI: 'true',
+  // Task caches can replay a pass for tests that did not run.
+  NX_SKIP_NX_CACHE: 'true',
+  NX_DAEMON: 'false',
+  TURBO_FORCE: 'true',
+  // pnpm would reinstall before each script, because the folder has moved.
+  npm_config_verify_deps_before_run: 'false',
+  pnpm_config_verify_deps_before_run: 'false',
+  npm_config_update_notifier: 'false',
+};
+
+/** A short fixed list, and the variables that the policy names. */
+export function commandEnvironment(named: string[], { network }: { network: boolean }): Variables {
+  const passes = (name: string) =>
+    !NEVER.test(name) &&
+    (named.includes(name) || ALWAYS.test(name) || TOOLCHAINS.test(name) || (network && NETWORK.test(name)));
+  return { ...variablesWhere(passes), ...FIXED };
+}
+
+/** For a program that the user chose, such as MODEL_COMMAND, which needs its own settings and logins. */
+export const userEnvironment = () => variablesWhere((name) => !NEVER.test(name));
+
+function variablesWhere(passes: (name: string) => boolean): Variables {
+  const entries = Object.entries(process.env).flatMap(([name, value]) =>
+    value !== undefined && passes(name) ? [[name, value]] : [],
+  );
+  return Object.fromEntries(entries);
+}

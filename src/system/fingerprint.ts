@@ -1,0 +1,45 @@
+import { createHash } from 'node:crypto';
+import { closeSync, lstatSync, openSync, readdirSync, readlinkSync, readSync } from 'node:fs';
+import { ifPresent } from './files.js';
+
+/** A path's bytes, one to a character, so that a name in any encoding can be held and opened again. */
+export type RawPath = string;
+
+export const toRaw = (path: string): RawPath => Buffer.from(path).toString('latin1');
+export const fromRaw = (path: RawPath) => Buffer.from(path, 'latin1').toString();
+export const onDisk = (root: string, path: RawPath) => Buffer.from(`${toRaw(root)}/${path}`, 'latin1');
+
+export interface FolderEntry {
+  path: RawPath;
+  isFolder: boolean;
+}
+
+/** `folder` is '' for the root. A symlink is no folder. */
+export function entriesOf(root: string, folder: RawPath): FolderEntry[] {
+  const entries = ifPresent(() => readdirSync(onDisk(root, folder), { encoding: 'latin1', withFileTypes: true })) ?? [];
+  return entries.map((entry) => ({
+    path: folder ? `${folder}/${entry.name}` : entry.name,
+    isFolder: entry.isDirectory(),
+  }));
+}
+
+const buffer = Buffer.allocUnsafe(1 << 20);
+
+/** From the bytes on disk: times, git's index and its flags can all be made to hide an edit. */
+export function fingerprintOf(root: string, path: RawPath): string | undefined {
+  const file = onDisk(root, path);
+  const stats = ifPresent(() => lstatSync(file));
+  if (!stats) return undefined;
+  if (stats.isSymbolicLink()) return `link ${readlinkSync(file, 'latin1')}`;
+  if (!stats.isFile()) return stats.isDirectory() ? 'folder' : 'special';
+  const hash = createHash('sha256');
+  const descriptor = openSync(file, 'r');
+  try {
+    for (let size = readSync(descriptor, buffer); size > 0; size = readSync(descriptor, buffer)) {
+      hash.update(buffer.subarray(0, size));
+    }
+  } finally {
+    closeSync(descriptor);
+  }
+  return `${stats.mode & 0o100 ? 'program' : 'file'} ${hash.digest('base64')}`;
+}

@@ -1,0 +1,112 @@
+import { createHash } from 'node:crypto';
+import { constants } from 'node:os';
+import { stripVTControlCharacters } from 'node:util';
+import { execa } from 'execa';
+import type { Argv } from '../core/command.js';
+import { interruption } from './interrupt.js';
+import { endProcessGroup } from './liveness.js';
+import { recordProcessGroup } from './workspace.js';
+
+export interface Invocation {
+  argv: Argv;
+  cwd: string;
+  /** The whole environment: nothing is inherited. */
+  env: Record<string, string>;
+  timeoutSeconds: number;
+  /** Where the process group is recorded, for the run that tidies up after a `kill -9`. */
+  workspace: string;
+  /** Without it there is no standard input. */
+  input?: string;
+  /** Sees each piece of output, and may end the command by returning false. */
+  watch?(chunk: Buffer, stream: 'stdout' | 'stderr'): boolean;
+  /** Opens descriptor 3, for a wrapper to report on. */
+  wantsStatus?: boolean;
+}
+
+export interface Outcome {
+  /** Why the program could not be started. */
+  startError?: string;
+  /** 128 plus the signal's number for a command that was killed. */
+  exitCode: number;
+  timedOut: boolean;
+  durationMs: number;
+  outputSha256: string;
+  tail: string;
+  status: string;
+}
+
+const TAIL_BYTES = 8192;
+const TAIL_LINES = 40;
+const DRAIN_MS = 1000;
+
+/** Runs a program, without a shell, in a process group that does not outlive the call. */
+export async function runProcess(invocation: Invocation): Promise<Outcome> {
+  interruption.throwIfAborted();
+  const { argv, cwd, env, input, watch } = invocation;
+  const [program, ...args] = argv;
+  const stdin = input === undefined ? 'ignore' : 'pipe';
+  const subprocess = execa(program, args, {
+    cwd,
+    env,
+    input,
+    extendEnv: false,
+    detached: true,
+    buffer: false,
+    reject: false,
+    stdio: [stdin, 'pipe', 'pipe', invocation.wantsStatus ? 'pipe' : 'ignore'],
+  });
+  const { pid } = subprocess;
+  const endGroup = () => void (pid && endProcessGroup(pid));
+
+  const hash = createHash('sha256');
+  let tail = Buffer.alloc(0);
+  let status = '';
+  let timedOut = false;
+  for (const stream of ['stdout', 'stderr'] as const) {
+    subprocess[stream].on('data', (chunk: Buffer) => {
+      hash.update(chunk);
+      tail = Buffer.concat([tail, chunk.subarray(-TAIL_BYTES)]).subarray(-TAIL_BYTES);
+      if (watch?.(chunk, stream) === false) endGroup();
+    });
+  }
+  subprocess.stdio[3]?.on('data', (chunk: Buffer) => {
+    status += chunk;
+  });
+
+  let timer = setTimeout(() => {
+    timedOut = true;
+    endGroup();
+  }, invocation.timeoutSeconds * 1000);
+  subprocess.once('exit', () => {
+    clearTimeout(timer);
+    endGroup();
+    // A child that has left the group could hold the pipes open for ever.
+    timer = setTimeout(() => subprocess.stdio.map((stream) => stream?.destroy()), DRAIN_MS);
+  });
+  interruption.addEventListener('abort', endGroup);
+
+  try {
+    if (pid) recordProcessGroup(invocation.workspace, pid);
+    const { exitCode, signal, durationMs, code } = await subprocess;
+    interruption.throwIfAborted();
+    return {
+      startError: pid ? undefined : code === 'ENOENT' ? 'it was not found' : `the system said ${code}`,
+      exitCode: exitCode ?? 128 + (signal ? constants.signals[signal] : 0),
+      timedOut,
+      durationMs: Math.round(durationMs),
+      outputSha256: hash.digest('hex'),
+      tail: lastLines(tail.toString()),
+      status,
+    };
+  } catch (error) {
+    endGroup();
+    throw error;
+  } finally {
+    clearTimeout(timer);
+    interruption.removeEventListener('abort', endGroup);
+  }
+}
+
+function lastLines(output: string): string {
+  return stripVTControlCharacters(output).trimEnd().split(/\r?\n/).slice(-TAIL_LINES).join('\n');
+}
