@@ -32,11 +32,11 @@ export function addWorktree(repository: Repository, path: string, commit: string
 /** Without `force`, git refuses a worktree that holds unsaved work. */
 export async function removeWorktree(repository: Repository, path: string, { force }: { force: boolean }) {
   const { commonDir } = await repository.location();
-  await porcelain(commonDir, ['--git-dir=.', 'worktree', 'remove', ...(force ? ['--force', '--force'] : []), path]);
+  await porcelain(commonDir, ['worktree', 'remove', ...(force ? ['--force', '--force'] : []), path]);
 }
 
 export async function deleteBranch(repository: Repository, branch: string): Promise<void> {
-  await porcelain((await repository.location()).commonDir, ['--git-dir=.', 'branch', '-D', branch]);
+  await porcelain((await repository.location()).commonDir, ['branch', '-D', branch]);
 }
 
 export interface Advance {

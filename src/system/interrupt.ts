@@ -3,7 +3,7 @@ import { refusal } from '../core/findings.js';
 const controller = new AbortController();
 
 /** Aborted on Ctrl-C. Steps end themselves, so that each `finally` on the way out still tidies up. */
-export const interruption = controller.signal;
+export const interruption: AbortSignal = controller.signal;
 
 export function interrupt(signal: string): void {
   controller.abort(refusal('interrupted', `stopped by ${signal}`));
