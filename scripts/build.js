@@ -1,7 +1,8 @@
-// Builds dist/: one small CommonJS file that holds the hooks, and ES modules that load on demand for the rest.
+// Builds dist/: a tiny entry, one CommonJS bundle for the hooks, and ES modules that load on demand for the rest.
 
 import { execFileSync } from 'node:child_process';
 import { chmodSync, copyFileSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { basename } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 import { generate } from './generate.js';
@@ -50,13 +51,26 @@ function writeTypes() {
 
 await generate();
 rmSync('dist', { recursive: true, force: true });
+const commonJs = { ...shared, format: 'cjs', define: { 'import.meta.dirname': '__dirname' } };
+const { metafile } = await build({
+  ...commonJs,
+  entryPoints: ['src/cli/hook-entry.ts'],
+  entryNames: 'hooks-[hash]',
+  outdir: 'dist',
+  outExtension: { '.js': '.cjs' },
+  external,
+  // The loader gives this bundle `require` only.
+  supported: { 'dynamic-import': false },
+  minify: true,
+  metafile: true,
+});
+const define = { HOOK_BUNDLE_NAME: JSON.stringify(basename(Object.keys(metafile.outputs)[0])) };
 await build({
-  ...shared,
+  ...commonJs,
   entryPoints: ['src/cli/entry.ts'],
   outfile: 'dist/gate.cjs',
-  format: 'cjs',
-  external: [...external, './main.js'],
-  define: { 'import.meta.dirname': '__dirname' },
+  external: ['./main.js'],
+  define: { ...commonJs.define, ...define },
   banner: { js: '#!/usr/bin/env node' },
 });
 await build({
@@ -65,6 +79,7 @@ await build({
   outdir: 'dist',
   format: 'esm',
   splitting: true,
+  define,
   external,
 });
 chmodSync('dist/gate.cjs', 0o755);

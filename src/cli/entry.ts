@@ -1,14 +1,8 @@
-// The `gate` command. Hooks run on every commit, so they are in this small bundle; the rest loads on demand.
-import { HOOKS, runHook } from './hook.js';
-import { failClosed } from './respond.js';
+// The `gate` command. Hooks run on every commit, so they have a bundle of their own; the rest loads on demand.
+import { compiledHooks } from '../system/code-cache.js';
 
 const args = process.argv.slice(2);
-const [command, hookName = ''] = args;
-const json = args.includes('--json');
+const isHook = args[0] === 'hook' && args.length > 1 && !args.some((word) => word.startsWith('-'));
 
-if (command === 'hook' && HOOKS.has(hookName) && !args.includes('--help') && !args.includes('-h')) {
-  failClosed(json);
-  void runHook(hookName, json);
-} else {
-  void import('./main.js').then(({ main }) => main(args));
-}
+if (isHook) compiledHooks().runInThisContext()(require, import.meta.dirname);
+else void import('./main.js').then(({ main }) => main(args));

@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs';
 import { EXIT } from '../core/codes.js';
 import { type Report, refusal, report, reportOfError } from '../core/findings.js';
 import { MIB } from '../core/limits.js';
@@ -20,14 +19,13 @@ async function push(context: Context, onServer: boolean): Promise<Report> {
 }
 
 async function postCheckout({ repository }: Context): Promise<Report> {
-  (await import('../setup/shims.js')).armWorktree(await repository.root(), await repository.setting('core.hookspath'));
+  (await import('../setup/shims.js')).armWorktree(repository.root(), await repository.setting('core.hookspath'));
   return report();
 }
 
 async function inRepository(hook: (context: Context) => Promise<Report>): Promise<Report> {
   const cwd = process.cwd();
-  // Git starts a hook at the top of the checkout, which spares asking where that is.
-  const repository = existsSync('.git') ? new Repository(cwd) : await Repository.open(cwd);
+  const repository = await Repository.forHook(cwd);
   try {
     return await hook({ ...SILENT, repository, cwd });
   } finally {
@@ -35,7 +33,7 @@ async function inRepository(hook: (context: Context) => Promise<Report>): Promis
   }
 }
 
-export const HOOKS = new Map<string, () => Promise<Report>>([
+const HOOKS = new Map<string, () => Promise<Report>>([
   ['pre-commit', () => inRepository(preCommit)],
   ['pre-push', () => inRepository((context) => push(context, false))],
   ['pre-receive', () => inRepository((context) => push(context, true))],

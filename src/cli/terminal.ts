@@ -6,6 +6,7 @@ type Stream = 'stdout' | 'stderr';
 const CLEAR_LINE = '\r\u001b[K';
 
 let ticking = false;
+let written: Promise<unknown> = Promise.resolve();
 let guardsWorkflowCommands = Boolean(process.env.GITHUB_ACTIONS);
 
 /** A runner obeys a log line that starts with `::`, after any indent, or that holds `##[`. */
@@ -20,8 +21,10 @@ export function write(stream: Stream, text: string): void {
   ticking = false;
   // A reader such as `head` may leave early. The exit code must still be the verdict's.
   if (process[stream].listenerCount('error') === 0) process[stream].on('error', () => {});
-  process[stream].write(text);
+  written = new Promise((done) => process[stream].write(text, done));
 }
+
+export const whenWritten = () => written;
 
 export function printText(stream: Stream, text: string): void {
   const harmless = printableLines(text);

@@ -1,4 +1,5 @@
-import { createPublicKey, type KeyObject, sign, verify } from 'node:crypto';
+import type { KeyObject } from 'node:crypto';
+import { crypto } from './crypto.js';
 import { type Parsed, parseJson } from './document.js';
 import { validate } from './generated/envelope.js';
 import type { Envelope, Signer } from './generated/types.js';
@@ -16,14 +17,14 @@ export function preAuthentication(payloadType: string, payload: Uint8Array): Buf
 
 /** The public key as a policy lists it. */
 export function listedKeyOf(privateKey: KeyObject): string {
-  return createPublicKey(privateKey).export({ type: 'spki', format: 'der' }).toString('base64');
+  return crypto().createPublicKey(privateKey).export({ type: 'spki', format: 'der' }).toString('base64');
 }
 
 export const keyIdOf = (listedKey: string) => sha256(Buffer.from(listedKey, 'base64'));
 
 export function seal(statement: object, privateKey: KeyObject): Envelope {
   const payload = Buffer.from(JSON.stringify(statement));
-  const sig = sign(null, preAuthentication(PAYLOAD_TYPE, payload), privateKey).toString('base64');
+  const sig = crypto().sign(null, preAuthentication(PAYLOAD_TYPE, payload), privateKey).toString('base64');
   return {
     payloadType: PAYLOAD_TYPE,
     payload: payload.toString('base64'),
@@ -42,8 +43,8 @@ export function signerOf(envelope: Envelope, signers: Signer[]): Signer | undefi
   return signers.find(({ key }) => {
     // A JWK loads many times faster than DER. The policy's schema has fixed the 12 bytes before the key.
     const x = Buffer.from(key, 'base64').subarray(12).toString('base64url');
-    const publicKey = createPublicKey({ format: 'jwk', key: { kty: 'OKP', crv: 'Ed25519', x } });
-    return envelope.signatures.some(({ sig }) => verify(null, signed, publicKey, Buffer.from(sig, 'base64')));
+    const publicKey = crypto().createPublicKey({ format: 'jwk', key: { kty: 'OKP', crv: 'Ed25519', x } });
+    return envelope.signatures.some(({ sig }) => crypto().verify(null, signed, publicKey, Buffer.from(sig, 'base64')));
   });
 }
 

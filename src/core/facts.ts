@@ -18,7 +18,7 @@ export interface CommitNode {
 }
 
 export interface PlanFile {
-  sha256: string;
+  bytes: Uint8Array;
   document: Parsed;
 }
 

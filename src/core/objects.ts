@@ -1,13 +1,13 @@
-import { createHash } from 'node:crypto';
+import { crypto } from './crypto.js';
 import { EVIDENCE_FOLDER } from './evidence.js';
 import type { FileState } from './file-state.js';
 import { findEntry, type Tree } from './tree.js';
 
-export const sha256 = (bytes: Uint8Array | string) => createHash('sha256').update(bytes).digest('hex');
+export const sha256 = (bytes: Uint8Array | string) => crypto().createHash('sha256').update(bytes).digest('hex');
 
 /** The id that git gives an object. `sibling` is any id of the same repository: it tells the algorithm. */
 export function objectId(type: 'blob' | 'tree', bytes: Uint8Array, sibling: string): string {
-  const hash = createHash(sibling.length === 64 ? 'sha256' : 'sha1');
+  const hash = crypto().createHash(sibling.length === 64 ? 'sha256' : 'sha1');
   return hash.update(`${type} ${bytes.length}\0`).update(bytes).digest('hex');
 }
 

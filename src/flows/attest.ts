@@ -1,4 +1,5 @@
 import { note, type Report, refuseIfAny, report, withNotes } from '../core/findings.js';
+import { sha256 } from '../core/objects.js';
 import { overwrittenSinceSigning } from '../core/rules/renewal.js';
 import { summarise } from '../core/summary.js';
 import { loadTarget } from '../git/policy.js';
@@ -8,13 +9,14 @@ import { readStatus, uncommittedFiles } from '../git/status.js';
 import { makeCommit, requireIdentity, treeWith } from '../git/writer.js';
 import { stopIfInterrupted } from '../system/interrupt.js';
 import type { Context } from './context.js';
-import { judgeBranch, reportOf } from './judged.js';
+import { judgeBranch } from './judge-branch.js';
+import { reportOf } from './judgement-report.js';
 import { signingKeyFor, storeReceipt, test } from './signing.js';
 
 /** Tests HEAD as it is committed, signs, and commits the receipt. */
 export async function attest(context: Context, options: { base?: string }): Promise<Report> {
   const { repository } = context;
-  await repository.root();
+  repository.root();
   const head = await resolveRevision(repository, 'HEAD');
   const target = await loadTarget(repository, { base: options.base, branch: head.branch, head: head.commit });
   const unsaved = uncommittedFiles(await readStatus(repository)).map((file) =>
@@ -40,7 +42,7 @@ export async function attest(context: Context, options: { base?: string }): Prom
   }).catch((error: unknown) => {
     throw withNotes(error, unsaved);
   });
-  const claim = { id, contract: contractName, planSha256: planFile.sha256, baseCommit, changes: edits };
+  const claim = { id, contract: contractName, planSha256: sha256(planFile.bytes), baseCommit, changes: edits };
   const receipt = await storeReceipt(repository, claim, tested, key);
   const tree = await treeWith(repository, (await repository.objects.commit(head.commit)).tree, [receipt]);
   const commit = await makeCommit(repository, tree, [head.commit], plan.goal);

@@ -11,7 +11,7 @@ import { resolveTarget } from '../git/target.js';
 import { stopIfInterrupted } from '../system/interrupt.js';
 import type { Context } from './context.js';
 import { changesIn, judgeSpan } from './history-walk.js';
-import { combined } from './judged.js';
+import { combined } from './judgement-report.js';
 
 /** Judged side by side, to keep git's pipes full. */
 const BATCH = 50;

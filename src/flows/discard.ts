@@ -15,7 +15,7 @@ export async function discard(context: Context, name: string, { force = false }:
   const { repository } = context;
   const { commits } = await repository.branches();
   const id = name.replace(branchOf(''), '');
-  const ownWorktree = await worktreePathFor(repository, id);
+  const ownWorktree = worktreePathFor(repository, id);
   const worktrees = await listWorktrees(repository);
   const isKnown = commits.has(HEADS + branchOf(id)) || worktrees.some(({ path }) => path === ownWorktree);
   // `start --here` leaves a change on a branch of another name.

@@ -46,7 +46,7 @@ export async function verifyEvent(
 }
 
 async function fetchIfLacking(repository: Repository, commits: string[], refs: Record<string, string>): Promise<void> {
-  const isShallow = Boolean(textIfPresent((await repository.location()).shallowFile));
+  const isShallow = Boolean(textIfPresent(repository.location.shallowFile));
   const known = (await repository.branches()).commits;
   const present = await Promise.all(commits.map((commit) => hasCommit(repository, commit)));
   if (!isShallow && !present.includes(false) && Object.keys(refs).every((ref) => known.has(ref))) return;

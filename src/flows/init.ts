@@ -25,7 +25,7 @@ export interface InitOptions {
 /** Safe to repeat, and never commits. */
 export async function init(context: Context, options: InitOptions): Promise<Report> {
   const { repository } = context;
-  const root = await repository.root();
+  const root = repository.root();
   const project = { root, files: await checkoutFiles(repository) };
   const editor = new FileEditor(root);
   const target = await loadTarget(repository).catch(

@@ -8,7 +8,7 @@ export async function install(
   { repository }: Context,
   options: { hooks?: HookManager; agent?: Agent },
 ): Promise<Report> {
-  const root = await repository.root();
+  const root = repository.root();
   const editor = new FileEditor(root);
   const agentNotes = options.agent ? installAgentHook(root, options.agent, editor) : [];
   const notes = await installHooks(repository, editor, options.hooks);
@@ -17,7 +17,7 @@ export async function install(
 
 /** With an agent, only that agent's hook. */
 export async function uninstall({ repository }: Context, { agent }: { agent?: Agent }): Promise<Report> {
-  const root = await repository.root();
+  const root = repository.root();
   const editor = new FileEditor(root);
   for (const name of agent ? [agent] : AGENT_NAMES) uninstallAgentHook(root, name, editor);
   if (!agent) await uninstallHooks(repository, editor);

@@ -10,7 +10,7 @@ import { localBranchOf } from '../git/refs.js';
 import type { Repository } from '../git/repository.js';
 import { listWorktrees } from '../git/worktrees.js';
 import type { Context } from './context.js';
-import { judgeBranch } from './judged.js';
+import { judgeBranch } from './judge-branch.js';
 
 /** The local agent branches and their state. It reports; it does not refuse. */
 export async function list({ repository }: Context, options: { base?: string }): Promise<Report> {

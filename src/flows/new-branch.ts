@@ -40,7 +40,7 @@ export async function publishChange(
 ) {
   const { id, commit, base } = change;
   const branch = branchOf(id);
-  const worktree = change.keep ? await worktreePathFor(repository, id) : undefined;
+  const worktree = change.keep ? worktreePathFor(repository, id) : undefined;
   const hooksPath = await repository.setting('core.hookspath');
   await publish(repository, id, { branch, commit, base, worktree }, async (path) => armWorktree(path, hooksPath));
   return { id, branch, commit, worktree };

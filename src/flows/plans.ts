@@ -60,14 +60,12 @@ export async function validPlan(
 
 function unrequestedPaths(document: unknown, only: string[]): Finding[] {
   const unrequested = only.length > 0 ? looseEntries(document).filter(({ path }) => !only.includes(path)) : [];
-  return unrequested
-    .slice(0, LIMITS.planFiles)
-    .map(({ path }) =>
-      finding('path-unrequested', 'the plan names a path that nobody asked for', {
-        path,
-        detail: `--only allows: ${listed(only)}`,
-      }),
-    );
+  return unrequested.slice(0, LIMITS.planFiles).map(({ path }) =>
+    finding('path-unrequested', 'the plan names a path that nobody asked for', {
+      path,
+      detail: `--only allows: ${listed(only)}`,
+    }),
+  );
 }
 
 /** A stored plan can be run again under its contract, but a plan never picks one. */

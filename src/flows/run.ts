@@ -9,7 +9,7 @@ import type { Repository } from '../git/repository.js';
 import { makeCommit, requireIdentity, storeBlob, storeFile, treeWith } from '../git/writer.js';
 import { stopIfInterrupted } from '../system/interrupt.js';
 import type { Context } from './context.js';
-import { judgeBranch } from './judged.js';
+import { judgeBranch } from './judge-branch.js';
 import { baseToRecord, newId, publishChange, requireFreeName } from './new-branch.js';
 import { contractNameIn, type PlanOptions, planFromModel, readPlanFile, requireContent, validPlan } from './plans.js';
 import { signingKeyFor, storeReceipt, test } from './signing.js';

@@ -9,7 +9,7 @@ import type { Repository } from '../git/repository.js';
 import { findRevision, resolveRevision } from '../git/revision.js';
 import type { Context } from './context.js';
 import { changesIn, judgeSpan } from './history-walk.js';
-import { judgeBranch } from './judged.js';
+import { judgeBranch } from './judge-branch.js';
 
 /** One receipt, once its signature holds. What `verify` would refuse besides comes as notes. */
 export async function show({ repository }: Context, rev: string, options: { base?: string }): Promise<Report> {

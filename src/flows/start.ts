@@ -11,7 +11,7 @@ import { type Revision, resolveRevision } from '../git/revision.js';
 import { makeCommit, requireIdentity, storeFile, treeWith } from '../git/writer.js';
 import { stopIfInterrupted } from '../system/interrupt.js';
 import { type Context, repositoryPath } from './context.js';
-import { judgeBranch } from './judged.js';
+import { judgeBranch } from './judge-branch.js';
 import { baseToRecord, newId, publishChange, requireFreeName, requireUnusedId } from './new-branch.js';
 import { contractNameIn, type PlanOptions, validPlan } from './plans.js';
 

@@ -10,13 +10,12 @@ import { loadTarget, POLICY_CODES, type Target, withPolicy } from '../git/policy
 import type { Repository } from '../git/repository.js';
 import type { Context } from './context.js';
 
-export const toolLogFile = async (repository: Repository) =>
-  join((await repository.location()).commonDir, 'gate/tools.jsonl');
+export const toolLogFile = (repository: Repository) => join(repository.location.commonDir, 'gate/tools.jsonl');
 
 /** Verifies each entry under the policy that it was made under. A damaged line is named, and hides no other. */
 export async function toolLog({ repository }: Context, options: { base?: string }): Promise<Report> {
   const target = await loadTarget(repository, options);
-  const file = await toolLogFile(repository);
+  const file = toolLogFile(repository);
   const entries: LogEntry[] = [];
   const findings: Finding[] = [];
   const signersAt = new Map<string, Signer[]>();

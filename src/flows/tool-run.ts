@@ -28,12 +28,12 @@ export async function runTool(
   options: { base?: string; dryRun?: boolean },
 ): Promise<Report> {
   const { repository, progress } = context;
-  const root = await repository.root();
+  const root = repository.root();
   const { policy, commit, name } = await loadTarget(repository, options);
   // Nothing runs unless its decision can be signed and logged.
   const key = loadKey();
   listedSigner(key, policy.signers, `on ${name}`);
-  const log = await toolLogFile(repository);
+  const log = toolLogFile(repository);
   mkdirSync(dirname(log), { recursive: true });
   appendFileSync(log, '');
 

@@ -10,7 +10,7 @@ import { loadTarget, type Target } from '../git/policy.js';
 import { plainBranchName, type Revision, resolveRevision } from '../git/revision.js';
 import { inspect } from './audit.js';
 import type { Context } from './context.js';
-import { reportOf } from './judged.js';
+import { reportOf } from './judgement-report.js';
 import { test } from './signing.js';
 
 export interface VerifyOptions {

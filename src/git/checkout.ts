@@ -64,7 +64,7 @@ export class Checkout {
       if (change.after === null) removeWithEmptyParents(path, change.path);
     }
     const input = changes.flatMap((change) => (change.after === null ? [] : `${change.path}\0`)).join('');
-    const options = await writingInto(repository, path, indexFile);
+    const options = writingInto(repository, path, indexFile);
     if (input)
       await git({ cwd: path, env: repository.env }, ['checkout-index', '--force', '-z', '--stdin'], {
         ...options,
@@ -81,10 +81,10 @@ export class Checkout {
   }
 }
 
-async function writingInto(repository: Repository, folder: string, indexFile: string): Promise<GitOptions> {
+function writingInto(repository: Repository, folder: string, indexFile: string): GitOptions {
   const { env, settings } = onPrivateIndex(indexFile);
   // git-crypt keeps its key in the common folder, which is why it stays locked in a linked worktree.
-  const { commonDir } = await repository.location();
+  const { commonDir } = repository.location;
   return { env: { ...env, GIT_DIR: commonDir, GIT_WORK_TREE: folder }, settings: [...settings, ...FAITHFUL] };
 }
 
@@ -97,7 +97,7 @@ interface Destination {
 async function writeTree(repository: Repository, tree: string, { folder, indexFile, mainCheckout }: Destination) {
   mkdirSync(folder, { recursive: true });
   const place = { cwd: folder, env: repository.env };
-  const options = await writingInto(repository, folder, indexFile);
+  const options = writingInto(repository, folder, indexFile);
   await git(place, ['read-tree', '--reset', '-u', tree], options);
   if (!existsSync(join(folder, '.gitmodules'))) return [];
 
@@ -116,7 +116,7 @@ async function writeSubmodule(path: string, commit: string, destination: Destina
   if (!existsSync(join(source, '.git'))) {
     return [note('submodule-empty', 'a submodule stays empty, because the main checkout lacks it', { path })];
   }
-  const submodule = new Repository(source, elsewhere(source).env);
+  const submodule = await Repository.open(source, elsewhere(source).env);
   try {
     if (!(await hasCommit(submodule, commit))) {
       throw refusal('setup-failed', `the main checkout's submodule lacks the pinned commit ${commit}`, {

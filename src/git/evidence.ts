@@ -4,7 +4,6 @@ import type { PlanFile } from '../core/facts.js';
 import { type FileState, idOf, kindOf } from '../core/file-state.js';
 import type { PathChange } from '../core/generated/types.js';
 import { LIMITS, tooLarge } from '../core/limits.js';
-import { sha256 } from '../core/objects.js';
 import { parseReceipt, type ReceiptFile } from '../core/receipt.js';
 import type { Repository } from './repository.js';
 
@@ -16,7 +15,8 @@ export async function newFoldersIn(repository: Repository, baseTree: string, cha
   const ids = new Set(changes.flatMap(({ path, before }) => (before === null && changeIdIn(path)) || []));
   const found: string[] = [];
   for (const id of ids) {
-    if ((await repository.objects.stateAt(baseTree, folderOf(id))) === undefined) found.push(id);
+    // Git looks this up itself, since the folder of all changes is large. It has just compared these very trees.
+    if (!(await repository.objects.info(`${baseTree}:${folderOf(id)}`))) found.push(id);
     if (found.length === MOST_FOLDERS) break;
   }
   return found;
@@ -34,7 +34,7 @@ export async function readPlans(
     const bytes = await readEvidence(repository, state, 'the plan', LIMITS.planBytes);
     totalBytes += bytes.value?.length ?? 0;
     if (totalBytes > LIMITS.planHistoryBytes) throw tooLarge("the plan's history", LIMITS.planHistoryBytes);
-    plans.set(state, { sha256: sha256(bytes.value ?? ''), document: bytes.value ? parseJson(bytes.value) : bytes });
+    plans.set(state, { bytes: bytes.value ?? Buffer.alloc(0), document: bytes.value ? parseJson(bytes.value) : bytes });
   }
   return states.map((state) => plans.get(state));
 }

@@ -10,7 +10,7 @@ export async function makeGitFolder(
   gitDir: string,
   { bare }: { bare: boolean },
 ): Promise<void> {
-  const { objectsDir, shallowFile } = await repository.location();
+  const { objectsDir, shallowFile } = repository.location;
   const format = await repository.setting('extensions.objectformat');
   const extensions = format === 'sha256' ? '[extensions]\nobjectformat = sha256\n' : '';
   mkdirSync(join(gitDir, 'objects/info'), { recursive: true });

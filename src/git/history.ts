@@ -46,7 +46,7 @@ export async function distanceBetween(repository: Repository, base: string, head
 
 /** Whether a shallow clone cuts history off somewhere in the range. */
 export async function isCutOff(repository: Repository, range: CommitRange): Promise<boolean> {
-  const boundary = new Set(linesOf(textIfPresent((await repository.location()).shallowFile)));
+  const boundary = new Set(linesOf(textIfPresent(repository.location.shallowFile)));
   if (boundary.size === 0) return false;
   for (const { id } of await commitsIn(repository, range)) {
     // A first commit can be listed as a boundary too.

@@ -23,7 +23,7 @@ export async function automaticMerges(repository: Repository, pairs: string[][])
     return git(impersonal(gitDir), ['merge-tree', ...flags], {
       input: pairs.map((pair) => `${pair.join(' ')}\n`).join(''),
       env: {
-        GIT_OBJECT_DIRECTORY: (await repository.location()).objectsDir,
+        GIT_OBJECT_DIRECTORY: repository.location.objectsDir,
         // In pre-receive the object folder holds only what is being pushed.
         GIT_ALTERNATE_OBJECT_DIRECTORIES: repository.env.GIT_ALTERNATE_OBJECT_DIRECTORIES,
       },

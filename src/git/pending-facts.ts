@@ -23,7 +23,7 @@ export async function pendingFacts(
   status: Promise<Status>,
 ): Promise<Facts> {
   const { objects, differ } = repository;
-  const merging = linesOf(textIfPresent(join((await repository.location()).gitDir, 'MERGE_HEAD')));
+  const merging = linesOf(textIfPresent(join(repository.location.gitDir, 'MERGE_HEAD')));
   const heads = [head.commit, ...merging];
   const headNode = await objects.commit(head.commit);
   const sitsOnTarget = merging.length === 0 && headNode.parents.includes(target.commit);

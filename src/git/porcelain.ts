@@ -31,12 +31,12 @@ export function addWorktree(repository: Repository, path: string, commit: string
 
 /** Without `force`, git refuses a worktree that holds unsaved work. */
 export async function removeWorktree(repository: Repository, path: string, { force }: { force: boolean }) {
-  const { commonDir } = await repository.location();
+  const { commonDir } = repository.location;
   await porcelain(commonDir, ['worktree', 'remove', ...(force ? ['--force', '--force'] : []), path]);
 }
 
 export async function deleteBranch(repository: Repository, branch: string): Promise<void> {
-  await porcelain((await repository.location()).commonDir, ['branch', '-D', branch]);
+  await porcelain(repository.location.commonDir, ['branch', '-D', branch]);
 }
 
 export interface Advance {
@@ -48,7 +48,7 @@ export interface Advance {
 
 /** Moves a branch, and a checkout that is on it, only if it is still at `from`. Unsaved work stays as it is. */
 export async function advanceBranch(repository: Repository, { branch, from, to }: Advance): Promise<void> {
-  const checkout = branch === undefined ? await repository.root() : await checkoutOn(repository, branch);
+  const checkout = branch === undefined ? repository.root() : await checkoutOn(repository, branch);
   const ref = branch === undefined ? 'HEAD' : HEADS + branch;
   const requireUnmoved = async () => {
     if ((await gitOrNo(repository, ['rev-parse', '--verify', '--quiet', ref])) === from) return;

@@ -25,8 +25,8 @@ export interface Publication {
 const loadPorcelain = () => import('./porcelain.js');
 
 /** Outside the repository: test runners skip what is under .git, and pick up what is under the checkout. */
-export async function worktreePathFor(repository: Repository, id: string): Promise<string> {
-  const { commonDir, root } = await repository.location();
+export function worktreePathFor(repository: Repository, id: string): string {
+  const { commonDir, root } = repository.location;
   const project = basename(basename(commonDir) === '.git' ? dirname(commonDir) : commonDir);
   const state = process.env.XDG_STATE_HOME || join(homedir(), '.local/state');
   const path = realLocation(join(state, 'gate/worktrees', `${project}-${sha256(commonDir).slice(0, 8)}`, id));
@@ -85,7 +85,7 @@ export async function recordBase(repository: Repository, branch: string, base: s
 
 /** Serialises what changes the list of branches and worktrees, after tidying up behind a killed holder. */
 export async function withBranchLock<T>(repository: Repository, work: (journal: string) => Promise<T>): Promise<T> {
-  const journal = await journalOf(repository);
+  const journal = journalOf(repository);
   const lock = await waitForLock(join(dirname(journal), 'branches'));
   try {
     await undoUnfinished(repository, journal);
@@ -96,11 +96,10 @@ export async function withBranchLock<T>(repository: Repository, work: (journal: 
 }
 
 export async function tidyUnfinishedPublication(repository: Repository): Promise<void> {
-  if (existsSync(await journalOf(repository))) await withBranchLock(repository, async () => {});
+  if (existsSync(journalOf(repository))) await withBranchLock(repository, async () => {});
 }
 
-const journalOf = async (repository: Repository) =>
-  join((await repository.location()).commonDir, 'gate/publishing.json');
+const journalOf = (repository: Repository) => join(repository.location.commonDir, 'gate/publishing.json');
 
 async function tipOf(repository: Repository, branch: string): Promise<string | undefined> {
   const listing = await git(repository, ['for-each-ref', '--format=%(refname) %(objectname)', HEADS + branch]);

@@ -1,6 +1,7 @@
-import { realpathSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { existsSync, realpathSync } from 'node:fs';
+import { join, resolve } from 'node:path';
 import { messageOf, refusal } from '../core/findings.js';
+import { textIfPresent } from '../system/files.js';
 import { ObjectReader } from './objects.js';
 import { type Environment, fieldsOf, git, gitFailed, type Place } from './process.js';
 import { type Branches, readBranches } from './refs.js';
@@ -26,26 +27,31 @@ export class Repository implements Place {
   private knownBranches?: Promise<Branches>;
 
   /** `cwd` must be the top of the checkout, or the bare repository: below it, git would show only a part. */
-  constructor(
+  private constructor(
     readonly cwd: string,
-    readonly env: Environment = process.env,
-    private knownLocation?: Promise<Location>,
+    readonly env: Environment,
+    readonly location: Location,
   ) {}
 
-  static async open(folder: string): Promise<Repository> {
-    const location = await locate({ cwd: folder, env: process.env });
+  static async open(folder: string, env: Environment = process.env): Promise<Repository> {
+    const location = await locate({ cwd: folder, env });
     const { root, gitDir } = location;
-    const env = { ...process.env, GIT_DIR: gitDir, GIT_WORK_TREE: root };
-    return new Repository(root ?? gitDir, env, Promise.resolve(location));
+    return new Repository(root ?? gitDir, { ...env, GIT_DIR: gitDir, GIT_WORK_TREE: root }, location);
   }
 
-  location(): Promise<Location> {
-    this.knownLocation ??= locate(this);
-    return this.knownLocation;
+  /** Git starts a hook at the top of the checkout, and names a linked worktree's folder. That spares asking it. */
+  static async forHook(cwd: string): Promise<Repository> {
+    const gitDir = resolve(cwd, process.env.GIT_DIR ?? '.git');
+    const isPlain = existsSync(join(cwd, '.git')) && existsSync(join(gitDir, 'HEAD'));
+    if (!isPlain || Object.keys(process.env).some((name) => /^GIT_(COMMON|OBJECT|SHALLOW)_/.test(name)))
+      return Repository.open(cwd);
+    const commonDir = resolve(gitDir, textIfPresent(join(gitDir, 'commondir'))?.trimEnd() ?? '.');
+    const [objectsDir, shallowFile] = [join(commonDir, 'objects'), join(commonDir, 'shallow')];
+    return new Repository(cwd, { ...process.env }, { root: cwd, gitDir, commonDir, objectsDir, shallowFile });
   }
 
-  async root(): Promise<string> {
-    const { root } = await this.location();
+  root(): string {
+    const { root } = this.location;
     if (root !== undefined) return root;
     throw refusal('usage', 'this command needs a checkout', { hint: 'run it in a clone with a working tree.' });
   }

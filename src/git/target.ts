@@ -39,7 +39,7 @@ async function namedTarget(repository: Repository, base: string): Promise<Revisi
 export async function usualTargets(repository: Repository, choice: TargetChoice): Promise<Revision[]> {
   const [config, { symbolic, current }] = await Promise.all([repository.config(), repository.branches()]);
   const configured = config.get('gate.base') ?? [];
-  const isBare = config.get('core.bare')?.at(-1) === 'true' && (await repository.location()).root === undefined;
+  const isBare = config.get('core.bare')?.at(-1) === 'true' && repository.location.root === undefined;
   const defaults = [choice.onServer || isBare ? current : symbolic.get(`${REMOTES}origin/HEAD`), 'main', 'master'];
   const names = configured.length > 0 ? configured : defaults.filter((name) => name !== undefined);
   const targets: Revision[] = [];

@@ -55,7 +55,7 @@ export class Rig {
 
   static async assemble(order: Order, workspace: string, isolation: Isolation): Promise<Rig> {
     const { repository, contract, plannedPaths, keyFiles } = order;
-    const { commonDir, objectsDir } = await repository.location();
+    const { commonDir, objectsDir } = repository.location;
     const worktrees = await listWorktrees(repository);
     const mainCheckout = worktrees.find(({ main, path }) => main && path !== commonDir)?.path ?? repository.cwd;
     if (isInside(mainCheckout, workspace)) {

@@ -3,6 +3,7 @@ import { dirname, join } from 'node:path';
 import { type Note, refusal } from '../core/findings.js';
 import { git } from '../git/process.js';
 import type { Repository } from '../git/repository.js';
+import { writeCodeCache } from '../system/code-cache.js';
 import { isInside, realLocation } from '../system/files.js';
 import { GATE_SCRIPT } from '../system/package.js';
 import type { FileEditor } from './file-editor.js';
@@ -16,8 +17,8 @@ export type HookManager = 'husky' | 'git';
 const RECORDED_PATHS = { 'gate.script': GATE_SCRIPT, 'gate.nodeFolder': dirname(process.execPath) };
 
 async function survey(repository: Repository, editor: FileEditor) {
-  const root = await repository.root();
-  const { commonDir } = await repository.location();
+  const root = repository.root();
+  const { commonDir } = repository.location;
   const hooksPath = await repository.setting('core.hookspath');
   const active = realLocation(await git(repository, ['rev-parse', '--path-format=absolute', '--git-path', 'hooks']));
   const husky = { repository, root, editor, folder: isHuskyPath(hooksPath) ? dirname(hooksPath) : '.husky' };
@@ -51,6 +52,7 @@ export async function installHooks(repository: Repository, editor: FileEditor, w
   for (const [key, path] of Object.entries(RECORDED_PATHS)) {
     if ((await repository.setting(key.toLowerCase())) !== path) await git(repository, ['config', key, path]);
   }
+  await writeCodeCache();
   if (manager === 'git') {
     installGitHooks(active, editor);
     return [];
@@ -61,7 +63,7 @@ export async function installHooks(repository: Repository, editor: FileEditor, w
 
 export async function uninstallHooks(repository: Repository, editor: FileEditor): Promise<void> {
   const { hooksPath, active, husky, isOwn } = await survey(repository, editor);
-  const ownFolder = realLocation(join((await repository.location()).commonDir, 'hooks'));
+  const ownFolder = realLocation(join(repository.location.commonDir, 'hooks'));
   await uninstallHuskyHooks(husky);
   for (const folder of new Set([ownFolder, ...(isOwn && !isHuskyPath(hooksPath) ? [active] : [])]))
     uninstallGitHooks(folder, editor);

@@ -12,7 +12,8 @@ const kept = (scene) => scenes[scenes.push(scene) - 1];
 
 function execute(scene, [program, ...args], env = scene.env) {
   const result = spawnSync(program, args, { cwd: scene.dir, env, encoding: 'utf8', maxBuffer: 2 ** 28 });
-  if (result.status !== 0) throw new Error(`${program} ${args.join(' ')} failed:\n${result.error ?? result.stdout + result.stderr}`);
+  if (result.status !== 0)
+    throw new Error(`${program} ${args.join(' ')} failed:\n${result.error ?? result.stdout + result.stderr}`);
   return result;
 }
 
@@ -26,11 +27,14 @@ function medians(rounds, commands) {
       if (round > 0) times[name].push(performance.now() - started);
     }
   }
-  return Object.fromEntries(Object.entries(times).map(([name, list]) => [name, list.sort((a, b) => a - b)[list.length >> 1]]));
+  return Object.fromEntries(
+    Object.entries(times).map(([name, list]) => [name, list.sort((a, b) => a - b)[list.length >> 1]]),
+  );
 }
 
 const row = (...cells) => console.log(`| ${cells.join(' | ')} |`);
-const ratio = (work, ms, unit, unitName, target = '') => row(work, `${ms.toFixed(0)} ms`, `${(ms / unit).toFixed(2)} × ${unitName}`, target);
+const ratio = (work, ms, unit, unitName, target = '') =>
+  row(work, `${ms.toFixed(0)} ms`, `${(ms / unit).toFixed(2)} × ${unitName}`, target);
 
 const NODE = ['node', '-e', '0'];
 const HOOK = ['git', 'hook', 'run', 'pre-commit'];
@@ -65,10 +69,18 @@ function rival(files, packages, config, installer) {
 }
 
 const lefthook = (files) =>
-  rival(files, ['lefthook'], { 'lefthook.yml': 'pre-commit:\n  commands:\n    check:\n      run: "true"\n' }, ['node_modules/.bin/lefthook', 'install']);
+  rival(files, ['lefthook'], { 'lefthook.yml': 'pre-commit:\n  commands:\n    check:\n      run: "true"\n' }, [
+    'node_modules/.bin/lefthook',
+    'install',
+  ]);
 
 const lintStaged = (files) =>
-  rival(files, ['husky@9', 'lint-staged@16'], { '.husky/pre-commit': 'lint-staged\n', '.lintstagedrc.json': '{"*":"true"}' }, ['node_modules/.bin/husky']);
+  rival(
+    files,
+    ['husky@9', 'lint-staged@16'],
+    { '.husky/pre-commit': 'lint-staged\n', '.lintstagedrc.json': '{"*":"true"}' },
+    ['node_modules/.bin/husky'],
+  );
 
 function peakMegabytes(scene, ...args) {
   const probe = `${scene.top}/peak.cjs`;
@@ -81,7 +93,13 @@ const SECTIONS = {
   hooks() {
     const agent = gated(1000, { onAgentBranch: true });
     const person = gated(1000, { onAgentBranch: false });
-    const ms = medians(41, { node: [agent, ...NODE], agent: [agent, ...HOOK], person: [person, ...HOOK], lefthook: [lefthook(1000), ...HOOK], husky: [lintStaged(1000), ...HOOK] });
+    const ms = medians(41, {
+      node: [agent, ...NODE],
+      agent: [agent, ...HOOK],
+      person: [person, ...HOOK],
+      lefthook: [lefthook(1000), ...HOOK],
+      husky: [lintStaged(1000), ...HOOK],
+    });
     row('`node -e 0`', `${ms.node.toFixed(0)} ms`, '', '');
     ratio('pre-commit, agent branch, 1,000 files', ms.agent, ms.node, 'node', '2.5');
     ratio("pre-commit, person's branch", ms.person, ms.node, 'node', '2');
@@ -91,7 +109,11 @@ const SECTIONS = {
   },
   large() {
     const agent = gated(100_000, { onAgentBranch: true });
-    const ms = medians(21, { status: [agent, 'git', 'status', '--porcelain', '-uall'], agent: [agent, ...HOOK], lefthook: [lefthook(100_000), ...HOOK] });
+    const ms = medians(21, {
+      status: [agent, 'git', 'status', '--porcelain', '-uall'],
+      agent: [agent, ...HOOK],
+      lefthook: [lefthook(100_000), ...HOOK],
+    });
     row('`git status --porcelain -uall`, 100,000 files', `${ms.status.toFixed(0)} ms`, '', '');
     ratio('pre-commit, agent branch, 100,000 files', ms.agent, ms.status, 'status', '1.3');
     ratio('lefthook, 100,000 files', ms.lefthook, ms.status, 'status');
@@ -107,13 +129,21 @@ const SECTIONS = {
   },
   run() {
     const scene = kept(projectOf(1000, { sandbox: 'auto' }));
-    const ms = medians(15, { node: [scene, ...NODE], run: [scene, 'node', GATE, 'run', '--plan', scene.input(plan())] });
+    const ms = medians(15, {
+      node: [scene, ...NODE],
+      run: [scene, 'node', GATE, 'run', '--plan', scene.input(plan())],
+    });
     ratio('`gate run --plan`, 1,000 files', ms.run, ms.node, 'node', '25');
   },
   memory() {
     const scene = kept(projectOf(1000, { sandbox: 'auto' }));
     const flood = scene.input(planRunning('head -c 1000000000 /dev/zero'));
-    row('peak memory, a test that prints 1 GB', peakMegabytes(scene, 'run', '--plan', flood, '--name', 'add'), '', '200 MB');
+    row(
+      'peak memory, a test that prints 1 GB',
+      peakMegabytes(scene, 'run', '--plan', flood, '--name', 'add'),
+      '',
+      '200 MB',
+    );
     row('peak memory, `gate verify`', peakMegabytes(scene, 'verify', 'agent/add'), '', '200 MB');
   },
 };

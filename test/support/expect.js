@@ -1,8 +1,11 @@
 import * as assert from 'uvu/assert';
 
 const HOSTILE = ['path-escape', 'path-forbidden', 'test-forbidden', 'tool-forbidden'];
-const UNDECIDED = `usage policy-missing policy-invalid key-missing key-unlisted name-taken history-incomplete command-not-found
-  setup-failed sandbox-unavailable model-unavailable git-failed hooks-inactive checkout-busy branch-moved io-failed interrupted`.split(/\s+/);
+const UNDECIDED =
+  `usage policy-missing policy-invalid key-missing key-unlisted name-taken history-incomplete command-not-found
+  setup-failed sandbox-unavailable model-unavailable git-failed hooks-inactive checkout-busy branch-moved io-failed interrupted`.split(
+    /\s+/,
+  );
 
 /** Written out here, apart from the product's table, so that a change to an exit code fails a test. */
 const exitOf = (code) => (HOSTILE.includes(code) ? 3 : UNDECIDED.includes(code) ? 2 : 1);

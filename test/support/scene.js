@@ -1,6 +1,15 @@
 import { spawn, spawnSync } from 'node:child_process';
 import { generateKeyPairSync } from 'node:crypto';
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { accepted } from './expect.js';
@@ -47,8 +56,18 @@ export class Scene {
 
   /** The sample project: `add` is broken, its test fails, and a policy lets a plan mend it. */
   project({ contract, policy, files, init = [] } = {}) {
-    const defaults = { paths: ['lib/**', 'spec/**'], tests: [TEST], edits: ['content', 'replace', 'delete', 'open'], sandbox: 'off' };
-    this.policy = { version: 1, signers: [this.signer.entry], contracts: { default: { ...defaults, ...contract } }, ...policy };
+    const defaults = {
+      paths: ['lib/**', 'spec/**'],
+      tests: [TEST],
+      edits: ['content', 'replace', 'delete', 'open'],
+      sandbox: 'off',
+    };
+    this.policy = {
+      version: 1,
+      signers: [this.signer.entry],
+      contracts: { default: { ...defaults, ...contract } },
+      ...policy,
+    };
     const sample = { 'lib/add.sh': BROKEN, 'spec/add.sh': ADD_TEST, 'NOTES.txt': 'notes\n' };
     return this.repository({ ...sample, '.gaterc.json': JSON.stringify(this.policy), ...files }, ...init);
   }
@@ -97,7 +116,10 @@ export class Scene {
   /** Saves a value outside the repository, and gives the file. */
   input(value) {
     const name = `input-${process.hrtime.bigint()}.json`;
-    this.write({ [name]: typeof value === 'string' || Buffer.isBuffer(value) ? value : JSON.stringify(value) }, this.top);
+    this.write(
+      { [name]: typeof value === 'string' || Buffer.isBuffer(value) ? value : JSON.stringify(value) },
+      this.top,
+    );
     return join(this.top, name);
   }
 
@@ -108,7 +130,13 @@ export class Scene {
 
   gitWithInput(input, ...args) {
     const settings = ['-c', 'core.hooksPath=/dev/null', '-c', 'protocol.file.allow=always'];
-    const { status, stdout, stderr } = spawnSync('git', [...settings, ...args], { cwd: this.dir, env: this.env, input, encoding: 'utf8', maxBuffer: 2 ** 28 });
+    const { status, stdout, stderr } = spawnSync('git', [...settings, ...args], {
+      cwd: this.dir,
+      env: this.env,
+      input,
+      encoding: 'utf8',
+      maxBuffer: 2 ** 28,
+    });
     if (status !== 0) throw new Error(`git ${args.join(' ')}: ${stderr}`);
     return stdout.trimEnd();
   }
@@ -134,7 +162,13 @@ export class Scene {
   }
 
   launch(program, args, { input, detached } = {}) {
-    const child = spawn(program, args, { cwd: this.dir, env: this.env, detached, timeout: 240_000, killSignal: 'SIGKILL' });
+    const child = spawn(program, args, {
+      cwd: this.dir,
+      env: this.env,
+      detached,
+      timeout: 240_000,
+      killSignal: 'SIGKILL',
+    });
     const printed = { stdout: '', stderr: '' };
     for (const stream of ['stdout', 'stderr']) {
       child[stream].setEncoding('utf8').on('data', (text) => {
@@ -178,9 +212,19 @@ export class Scene {
 
   /** Everything that a refusal or an interrupt must leave as it was. */
   state() {
-    const views = [['for-each-ref'], ['worktree', 'list'], ['stash', 'list'], ['ls-files', '--stage'], ['diff'], ['status', '--short', '-uall'], ['config', '--local', '--list']];
+    const views = [
+      ['for-each-ref'],
+      ['worktree', 'list'],
+      ['stash', 'list'],
+      ['ls-files', '--stage'],
+      ['diff'],
+      ['status', '--short', '-uall'],
+      ['config', '--local', '--list'],
+    ];
     const own = this.has('.git/gate') ? readdirSync(join(this.dir, '.git/gate')) : [];
-    return [...views.map((args) => this.git(...args)), `gate: ${own}`, `tmp: ${readdirSync(this.env.TMPDIR)}`].join('\n');
+    return [...views.map((args) => this.git(...args)), `gate: ${own}`, `tmp: ${readdirSync(this.env.TMPDIR)}`].join(
+      '\n',
+    );
   }
 
   dispose() {

@@ -3,6 +3,7 @@ import { receiptPathOf } from '../evidence.js';
 import { disagreements } from '../file-state.js';
 import { type Finding, finding } from '../findings.js';
 import type { Envelope, Receipt, Run } from '../generated/types.js';
+import { sha256 } from '../objects.js';
 import { acceptedSigners } from '../policy.js';
 import { signedTreeOf } from '../receipt.js';
 import { runPassed } from '../runs.js';
@@ -44,7 +45,7 @@ export function* namesThisChange(change: Change, { statement: { predicate } }: S
   if (predicate.id !== change.id) yield mismatch(`the change ${quote(predicate.id)}, not ${quote(change.id)}`);
   if (predicate.contract !== change.contractName)
     yield mismatch(`the contract ${quote(predicate.contract)}, not ${quote(change.contractName)}`);
-  if (predicate.planSha256 !== change.planFile.sha256) yield mismatch('another plan');
+  if (predicate.planSha256 !== sha256(change.planFile.bytes)) yield mismatch('another plan');
 }
 
 /** V8. A contract that is tightened applies at once to receipts made before. */

@@ -11,7 +11,7 @@ import { loadTarget, type Target } from '../../git/policy.js';
 import { Repository } from '../../git/repository.js';
 import { type Revision, resolveRevision } from '../../git/revision.js';
 import { isInside, realLocation } from '../../system/files.js';
-import { combined } from '../judged.js';
+import { combined } from '../judgement-report.js';
 import { withoutPolicy } from './policy-fault.js';
 
 interface AgentCheckout {
@@ -73,7 +73,7 @@ async function judgeWrite({ repository, target, head }: AgentCheckout, file: str
 
 /** An agent that works in a worktree must not reach into the main checkout, or into .git. */
 async function strayFromWorktree({ repository, head }: AgentCheckout, file: string): Promise<Report> {
-  const { commonDir } = await repository.location();
+  const { commonDir } = repository.location;
   const isElsewhere = !isInside(repository.cwd, file) && isInside(commonDir.replace(/\/\.git$/, ''), file);
   if (!isElsewhere && !isInside(commonDir, file)) return report();
   const hint = `work only on the planned files in ${repository.cwd}.`;

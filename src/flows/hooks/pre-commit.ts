@@ -41,12 +41,11 @@ async function judgePending(
   head: { name: string; commit: string },
   status: Promise<Status>,
 ) {
-  void early(repository.location());
   repository.differ.start();
   const [{ pendingFacts }, { judge }, { reportOf }] = await Promise.all([
     import('../../git/pending-facts.js'),
     import('../../core/judge.js'),
-    import('../judged.js'),
+    import('../judgement-report.js'),
   ]);
   const judgement = judge(await pendingFacts(repository, target, head, status), target.policy);
   const { findings, notes } = await reportOf(repository, judgement, head.commit);

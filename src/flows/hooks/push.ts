@@ -12,7 +12,8 @@ import { resolveTarget, twinsOf, usualTargets } from '../../git/target.js';
 import { checkoutOn } from '../../git/worktrees.js';
 import { inspect } from '../audit.js';
 import type { Context } from '../context.js';
-import { combined, judgeBranch, reportOf } from '../judged.js';
+import { judgeBranch } from '../judge-branch.js';
+import { combined, reportOf } from '../judgement-report.js';
 import { withoutPolicy } from './policy-fault.js';
 
 interface Push {

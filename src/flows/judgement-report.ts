@@ -1,26 +1,12 @@
-import type { Facts } from '../core/facts.js';
 import { idOf, kindOf } from '../core/file-state.js';
 import { type Report, report } from '../core/findings.js';
-import { type Judgement, judge } from '../core/judge.js';
+import type { Judgement } from '../core/judge.js';
 import { MIB } from '../core/limits.js';
 import { summarise } from '../core/summary.js';
 import { shorten } from '../core/text.js';
-import { branchFacts } from '../git/branch-facts.js';
-import type { Target } from '../git/policy.js';
 import type { Repository } from '../git/repository.js';
-import type { Revision } from '../git/revision.js';
 
 const MOST_DIFFS = 3;
-
-/** V1 to V11 for a branch, with what the caller knows besides. */
-export async function judgeBranch(
-  repository: Repository,
-  target: Target,
-  head: Revision,
-  more: Partial<Facts> = {},
-): Promise<Judgement> {
-  return judge({ ...(await branchFacts(repository, target, head)), ...more }, target.policy);
-}
 
 /** A judgement as a result. A file that departs from its plan comes with a diff that shows how. */
 export async function reportOf(repository: Repository, judgement: Judgement, commit: string): Promise<Report> {
