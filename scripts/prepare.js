@@ -15,7 +15,7 @@ function undoGlobalLink() {
   unlinkSync(installed);
   mkdirSync(installed);
   for (const file of ['package.json', 'package-lock.json']) copyFileSync(file, join(installed, file));
-  installInto(installed, '--omit=dev');
+  installInto(installed, '--include=prod', '--omit=dev');
 }
 
 const isTemporaryClone = process.env._PACOTE_NO_PREPARE_ !== undefined;
