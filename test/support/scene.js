@@ -10,7 +10,7 @@ import {
   rmSync,
   writeFileSync,
 } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { homedir, tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { accepted } from './expect.js';
 import { ADD_TEST, BROKEN, plan, TEST } from './sample.js';
@@ -88,6 +88,17 @@ export class Scene {
   /** The same scene, with more variables. Undefined removes one. */
   with(variables) {
     return Object.create(this, { env: { value: { ...this.env, ...variables } } });
+  }
+
+  /** With this machine's npm settings and cache, for installing packages. */
+  online() {
+    const own = Object.entries(process.env).filter(([name]) =>
+      /proxy$|^NODE_EXTRA_CA|^npm_config_(registry|cafile)$/i.test(name),
+    );
+    const { npm_config_userconfig = join(homedir(), '.npmrc'), npm_config_cache = join(homedir(), '.npm') } =
+      process.env;
+    const quiet = { npm_config_audit: 'false', npm_config_fund: 'false', npm_config_prefer_offline: 'true' };
+    return this.with({ ...Object.fromEntries(own), npm_config_userconfig, npm_config_cache, ...quiet });
   }
 
   program(name, script) {

@@ -1,0 +1,212 @@
+import * as assert from 'uvu/assert';
+import { accepted, codesOf, refused } from '../support/expect.js';
+import { envelopeOf, RECEIPT, statementOn } from '../support/receipts.js';
+import { ADD_TEST, BROKEN, MENDED, plan, planRunning } from '../support/sample.js';
+import { situations } from '../support/situations.js';
+
+const test = situations('the way teams merge');
+
+const STRICTER = { 'spec/add.sh': `${ADD_TEST}[ "$(add 1 1)" = 3 ]\n` };
+const moveMain = (scene, files = { 'NOTES.txt': `${process.hrtime.bigint()}\n` }) => scene.commit(files);
+const onChange = (scene, ...args) => scene.onBranch('agent/add', () => scene.git(...args));
+
+test('a branch that is behind gets a note, and under --strict a rerun', async (scene) => {
+  await scene.project().change();
+  moveMain(scene);
+  assert.equal(codesOf(accepted(await scene.verify()).notes), ['behind-target']);
+  refused(await scene.verify('--strict'), 'receipt-stale');
+  assert.is(accepted(await scene.verify('--strict', '--rerun')).changes[0].retested, true);
+});
+
+test.each(
+  {
+    'a rebase is stale until it is tested again': ['rebase', '-q', 'main'],
+    'so is an update': ['merge', '-q', '--no-edit', 'main'],
+  },
+  async (scene, move) => {
+    await scene.project().change();
+    moveMain(scene);
+    await onChange(scene, ...move);
+    refused(await scene.verify(), 'receipt-stale');
+    accepted(await scene.with({ GATE_KEY_FILE: '/nowhere' }).verify('--rerun'));
+    accepted(await scene.onBranch('agent/add', () => scene.gate('attest')));
+    accepted(await scene.verify('--strict'));
+  },
+);
+
+test('--rerun catches a forged receipt, and runs nothing for a refused branch', async (scene) => {
+  const work = await scene.project().start();
+  work.commit({ 'lib/add.sh': MENDED });
+  accepted(await work.gate('attest'));
+  const statement = statementOn(scene);
+  work.commit({ 'lib/add.sh': `touch ${scene.top}/ran\n${BROKEN}` });
+  refused(await scene.verify('--rerun'), 'receipt-mismatch');
+  assert.not.ok(scene.has('../ran'));
+  statement.predicate.changes[0].after = `100644 ${work.git('rev-parse', 'HEAD:lib/add.sh')}`;
+  statement.subject[0].digest.gitTree = work.gitWithInput(
+    work.git('ls-tree', 'HEAD').replace(/.*\t\.gate\n/, ''),
+    'mktree',
+  );
+  work.commit({ [RECEIPT]: JSON.stringify(envelopeOf(statement, scene.signer)) });
+  accepted(await scene.verify());
+  refused(await scene.verify('--rerun'), 'test-failed');
+});
+
+test('a merge that was edited by hand is refused, even in a planned file', async (scene) => {
+  const work = await scene.project().start();
+  moveMain(scene);
+  work.git('merge', '-q', '--no-commit', 'main');
+  work.commit({ 'lib/add.sh': MENDED });
+  refused(await work.gate('attest'), 'history-unsupported');
+});
+
+test("attest does not renew a content entry over someone else's edit", async (scene) => {
+  await scene.project().change();
+  moveMain(scene, { 'lib/add.sh': `${BROKEN}# theirs\n` });
+  scene.git('switch', '-q', 'agent/add');
+  scene.git('rebase', '-q', '-X', 'theirs', 'main');
+  scene.commit({ 'lib/add.sh': MENDED });
+  assert.match(refused(await scene.gate('attest'), 'receipt-mismatch').hint, 'gate run');
+});
+
+test('a stacked change answers to its parent until that is gone', async (scene) => {
+  await scene.project({ contract: { failFirst: false } }).change();
+  await scene.change(plan({ path: 'lib/b', content: 'b' }), '--name', 'next', '--base', 'agent/add');
+  assert.is(accepted(await scene.gate('verify', 'agent/next')).target, 'agent/add');
+  refused(await scene.gate('verify', 'agent/next', '--base', 'main'), 'several-plans');
+  accepted(await scene.gate('merge', 'add'));
+  accepted(await scene.gate('discard', 'add'));
+  assert.is(accepted(await scene.gate('verify', 'agent/next')).target, 'main');
+});
+
+test('the target is the twin that contains the other, or the remote one', async (scene) => {
+  const target = async () => accepted(await scene.gate('list')).target;
+  const first = scene.project().withRemote().git('rev-parse', 'HEAD');
+  moveMain(scene);
+  assert.is(await target(), 'main');
+  scene.git('push', '-q', 'origin', 'main');
+  scene.git('reset', '-q', '--hard', first);
+  assert.is(await target(), 'origin/main');
+  moveMain(scene);
+  assert.is(await target(), 'origin/main');
+  scene.git('branch', 'release');
+  scene.git('config', 'gate.base', 'release');
+  assert.is(await target(), 'release');
+});
+
+test('a shallow clone is told what to fetch, and a partial one works', async (scene) => {
+  await scene.project().change();
+  moveMain(scene);
+  scene.git('config', 'uploadpack.allowFilter', 'true');
+  scene.git('clone', '-q', '--depth=1', '--no-single-branch', `file://${scene.dir}`, '../shallow');
+  for (const args of [
+    ['verify', 'origin/agent/add'],
+    ['verify', 'origin/agent/add', '--agents-only', '--branch', 'mine'],
+    ['audit'],
+  ]) {
+    assert.match(refused(await scene.at('../shallow').gate(...args), 'history-incomplete').hint, 'fetch --unshallow');
+  }
+  scene.git('clone', '-q', '--filter=blob:none', `file://${scene.dir}`, '../partial');
+  accepted(await scene.at('../partial').gate('verify', 'origin/agent/add', '--rerun'));
+});
+
+test('--agents-only passes people, and finds agents by branch, address and change', async (scene) => {
+  const verify = (...args) => scene.gate('verify', ...args, '--agents-only');
+  await scene.project({ policy: { agentEmails: ['*@bots.example.com'] } }).change();
+  const tip = await scene.onBranch('mine', () => scene.commit({ anything: 'x' }));
+  assert.is(accepted(await verify('mine')).gated, false);
+  refused(await verify(tip), 'plan-missing');
+  refused(await verify('mine', '--branch', 'refs/remotes/fork/agent/x'), 'plan-missing');
+  await scene.onBranch('mine', () => scene.git('merge', '-q', '--no-edit', 'agent/add'));
+  assert.is(accepted(await verify('mine', '--rerun')).gated, true);
+  await scene.onBranch('mine', () => scene.commit({}, 'More\n\nco-authored-by: Bot <One@Bots.example.com>'));
+  refused(await verify('mine'), 'plan-missing');
+});
+
+test("a queue's merge must leave the signed files as they were, under today's policy", async (scene) => {
+  await scene.project().change();
+  const queue = (files) =>
+    scene.onBranch('queue', () => {
+      scene.git('reset', '-q', '--hard', 'main');
+      scene.git('merge', '-q', '--no-ff', '--no-commit', 'agent/add');
+      scene.commit(files);
+    });
+  await queue({ 'lib/add.sh': `${MENDED}# slipped in\n` });
+  refused(await scene.gate('verify', 'queue', '--agents-only'), 'receipt-mismatch');
+  moveMain(scene, STRICTER);
+  await queue({});
+  accepted(await scene.gate('verify', 'queue', '--agents-only'));
+  refused(await scene.gate('verify', 'queue', '--agents-only', '--rerun'), 'test-failed');
+  scene.editPolicy((policy) => policy.signers.pop());
+  refused(await scene.gate('verify', 'queue', '--agents-only'), 'signature-invalid');
+});
+
+test('merge tests what nobody has, keeps unsaved work, and changes nothing on failure', async (scene) => {
+  await scene.project().change();
+  moveMain(scene, STRICTER);
+  const before = scene.state();
+  refused(await scene.gate('merge', 'agent/add'), 'test-failed');
+  assert.is(scene.state(), before);
+  scene.git('revert', '--no-edit', 'HEAD');
+  const busy = scene.write({ 'lib/add.sh': 'unsaved\n' }).state();
+  refused(await scene.gate('merge', 'agent/add'), 'checkout-busy');
+  assert.is(scene.state(), busy);
+  scene.write({ 'lib/add.sh': BROKEN, 'NOTES.txt': 'unsaved\n' });
+  assert.is(accepted(await scene.gate('merge', 'agent/add')).changes[0].retested, true);
+  assert.equal([scene.read('lib/add.sh'), scene.git('status', '--short')], [MENDED, ' M NOTES.txt']);
+  assert.is(scene.git('rev-parse', 'main^2'), scene.git('rev-parse', 'agent/add'));
+});
+
+test('merge stops if the target moves during the test', async (scene) => {
+  await scene
+    .project()
+    .change(planRunning(`[ ! -e ${scene.top}/race ] || git -C ${scene.dir} commit -qm Race --allow-empty`));
+  moveMain(scene);
+  scene.write({ race: '' }, scene.top);
+  refused(await scene.gate('merge', 'add'), 'branch-moved');
+  assert.is(scene.git('log', '-1', '--format=%s'), 'Race');
+});
+
+test('merge moves a target that is not checked out', async (scene) => {
+  const { commit } = await scene.project().change();
+  scene.git('switch', '-qc', 'mine');
+  accepted(await scene.gate('merge', 'add'));
+  assert.equal([scene.git('rev-parse', 'main'), scene.read('lib/add.sh')], [commit, BROKEN]);
+});
+
+test('audit finds every landing, after its folder and signer are gone', async (scene) => {
+  scene.project({ contract: { failFirst: false }, files: { 'lib/add.sh': MENDED } });
+  const land = async (name, how, between = () => {}, extra = {}) => {
+    await scene.change(plan({ path: `lib/${name}`, content: name }), '--name', name);
+    between();
+    scene.git('merge', '-q', ...how, `agent/${name}`);
+    return scene.commit(extra);
+  };
+  await land('forward', []);
+  await land('merged', ['--no-ff', '--no-commit'], () => moveMain(scene));
+  const middle = await land('squashed', ['--squash']);
+  const stale = await land('moved', ['--squash'], () => moveMain(scene));
+  await land('stowaway', ['--squash'], undefined, { stowaway: 'x' });
+  scene.commit({ '.gate': null });
+  scene.editPolicy((policy) => policy.signers.pop());
+
+  const result = await scene.gate('audit');
+  refused(result, 'surprise-file', 'receipt-mismatch');
+  assert.equal(
+    result.json.changes.map(({ id, status }) => `${id} ${status}`),
+    ['forward verified', 'merged verified', 'squashed verified', 'moved stale', 'stowaway refused'],
+  );
+  assert.is(result.json.otherCommits, 7);
+  assert.is(accepted(await scene.gate('audit', `${middle}..${stale}`)).changes.length, 1);
+  refused(await scene.gate('audit', `${middle}..${stale}`, '--strict'), 'receipt-stale');
+});
+
+test('audit judges a whole change when the range starts inside it, and refuses one that was never signed', async (scene) => {
+  const work = await scene.project().start();
+  const middle = work.commit({ 'lib/add.sh': MENDED });
+  refused(await scene.gate('audit', middle), 'receipt-missing', 'empty-change');
+  accepted(await work.gate('attest'));
+  assert.is(accepted(await scene.gate('audit', `${middle}..agent/add`)).changes[0].status, 'verified');
+});
+
+test.run();

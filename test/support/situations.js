@@ -1,0 +1,66 @@
+import { spawnSync } from 'node:child_process';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { suite } from 'uvu';
+import { Scene } from './scene.js';
+
+/** A command that succeeds where the thing is to be had. */
+const PROBES = {
+  bubblewrap: 'bwrap --unshare-all --ro-bind / / --proc /proc true',
+  pytest: 'python3 -m pytest --version',
+  venv: 'python3 -m pip show --quiet setuptools',
+  cmake: 'cmake --version',
+  compiler: 'c++ --version',
+  'clang-format': 'clang-format --version',
+  actionlint: 'actionlint -version',
+  cosign: 'cosign version',
+  'git-lfs': 'git lfs version',
+  'ssh-keygen': 'which ssh-keygen',
+  script: 'script --version',
+  registry: 'npm view picomatch name --fetch-retries=0 --fetch-timeout=10000',
+};
+
+const known = new Map();
+
+function isMissing(need) {
+  const [program, ...args] = PROBES[need].split(' ');
+  if (!known.has(need)) known.set(need, spawnSync(program, args, { stdio: 'ignore' }).status !== 0);
+  return known.get(need);
+}
+
+/** A uvu suite whose tests each get a scene of their own. `test.needs(...)` skips by name what can't run here. */
+export function situations(title) {
+  const uvu = suite(title);
+  const test = (name, body) =>
+    uvu(name, async () => {
+      const scene = new Scene();
+      try {
+        await body(scene);
+      } finally {
+        scene.dispose();
+      }
+    });
+  test.needs =
+    (...needs) =>
+    (name, body) => {
+      const missing = needs.filter(isMissing);
+      if (missing.length === 0) return test(name, body);
+      console.log(`Skipped: ${name} (needs ${missing.join(', ')})`);
+      return uvu.skip(name, body);
+    };
+  test.each = (table, body) => {
+    for (const [name, row] of Object.entries(table)) test(name, (scene) => body(scene, row));
+  };
+  test.run = uvu.run;
+  return test;
+}
+
+export async function until(condition, what) {
+  for (let tries = 0; !condition(); tries++) {
+    if (tries > 6000) throw new Error(`gave up waiting for ${what}`);
+    await sleep(20);
+  }
+}
+
+/** A process that has ended, but that nobody has reaped yet, is not alive. */
+export const isAlive = (pid) =>
+  /^[^Z]/.test(spawnSync('ps', ['-o', 'stat=', '-p', `${Number(pid)}`], { encoding: 'utf8' }).stdout.trim());
