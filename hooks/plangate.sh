@@ -10,10 +10,23 @@ plangate() {
   plangate_replay
 }
 
-# plangate_earlier HOOK ARGUMENT...: runs the hook in git's own folder, which husky has switched off.
+# plangate_earlier HOOK ARGUMENT...: runs the hook that the gate's shim took the place of.
 plangate_earlier() {
-  plangate_hook=$(git rev-parse --git-common-dir)/hooks/$1
-  shift
+  CDPATH='' cd -P -- "${0%/*}" && plangate_folder=$PWD && cd "$OLDPWD" || exit
+  case $plangate_folder in
+    */_) plangate_displaced "$@" ;;
+    *) plangate_chain "$plangate_folder.before-gate" "$@" ;;
+  esac
+}
+
+# plangate_displaced HOOK ARGUMENT...: runs the hook that switching husky on has switched off.
+plangate_displaced() {
+  plangate_chain "$(git config gate.displacedHooks || echo /nonexistent)" "$@"
+}
+
+plangate_chain() {
+  plangate_hook=$1/$2
+  shift 2
   if [ -x "$plangate_hook" ]; then "$plangate_hook" "$@" || exit; fi
   plangate_replay
 }

@@ -49,7 +49,7 @@ export async function runHook(name: string, json: boolean): Promise<void> {
     const hook = HOOKS.get(name);
     if (!hook) throw refusal('usage', `there is no hook ${name}; there are ${[...HOOKS.keys()].join(', ')}`);
     if (process.env.GATE_PROBE)
-      throw refusal('usage', `GATE_PROBE is ${process.env.GATE_PROBE}`, {
+      throw refusal('usage', `${name} got GATE_PROBE ${process.env.GATE_PROBE}`, {
         hint: 'unset it: only `gate doctor` uses it.',
       });
     return hook();

@@ -10,7 +10,9 @@ export const FINDING_CODES = {
   'plan-invalid': refused('correct the plan; `gate schema` prints what it must satisfy.'),
   'plan-missing': refused('commit a plan before any work: `gate start "GOAL" --here --file PATH`, or use `gate run`.'),
   'several-plans': refused('keep one change on a branch. For a stacked change, name its parent with --base.'),
-  'plan-changed': refused('restore the plan as first committed, or start again with a plan that fits.'),
+  'plan-changed': refused(
+    'take the edit of the plan out (restore the file, and amend or rebase if it is committed), or start again.',
+  ),
   'path-unrequested': refused('add the path with --only, or ask again for a narrower plan.'),
   'frozen-file': refused('leave the file as it is and put new tests in a new file, or have a person change it.'),
   'empty-change': refused('change at least one planned file.'),

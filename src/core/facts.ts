@@ -54,8 +54,8 @@ export interface ChangeFacts {
   receipt?: Parsed<ReceiptFile>;
   /** Absent for a commit that does not exist yet. */
   testedTree?: string;
-  /** Whether the receipt's `baseCommit` is in the target's history. */
-  signedBaseInTarget: boolean;
+  /** Where the receipt's `baseCommit` is. A shallow clone may be unable to tell. */
+  signedBase: 'in-target' | 'elsewhere' | 'unknown';
 }
 
 export interface LandingFacts {

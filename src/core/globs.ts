@@ -2,11 +2,16 @@ import picomatch from 'picomatch';
 
 export type Matcher = (name: string) => boolean;
 
-// The s flag lets ** cross a line break, so that no odd name slips past an exclusion.
-const OPTIONS = { nonegate: true, windows: false, flags: 's' };
+// With posix, [!a] excludes, as it does in a shell.
+const OPTIONS = { nonegate: true, windows: false, posix: true };
 
-const anyOf = (globs: string[], options: picomatch.PicomatchOptions): Matcher => {
-  const matches = picomatch(globs, { ...OPTIONS, ...options });
+/** To picomatch, the parentheses in `app/(admin)/**` would be a group, and the glob would miss that folder. */
+const withLiteralParentheses = (glob: string) =>
+  glob.replace(/\\.|[?*+@!]\([^)]*\)|[()]/g, (found) => (found.length === 1 ? `\\${found}` : found));
+
+const anyOf = (globs: string[], { dot }: { dot: boolean }): Matcher => {
+  // The s flag lets ** cross a line break, so that no odd name slips past an exclusion.
+  const matches = picomatch(globs.map(withLiteralParentheses), { ...OPTIONS, dot, flags: 's' });
   return (name) => matches(name);
 };
 
@@ -41,8 +46,14 @@ export function coveredPaths(globs: string[]): Matcher {
   return except(anyOf(withContents(included), { dot: true }), anyOf(withContents(excluded), { dot: true }));
 }
 
-/** Globs that match whole names only: branches, addresses, lent folders, a tool's arguments. */
-export function matchingNames(globs: string[], { nocase = false } = {}): Matcher {
+/** Globs that match whole names only: branches, lent folders, a tool's arguments. */
+export function matchingNames(globs: string[]): Matcher {
   const { included, excluded } = split(globs);
-  return except(anyOf(included, { dot: true, nocase }), anyOf(excluded, { dot: true, nocase }));
+  return except(anyOf(included, { dot: true }), anyOf(excluded, { dot: true }));
+}
+
+/** Case does not count, and brackets are literal, as in `*[bot]@users.noreply.github.com`. */
+export function matchingAddresses(globs: string[]): Matcher {
+  const matches = matchingNames(globs.map((glob) => glob.toLowerCase().replace(/\\?([[\]])/g, '\\$1')));
+  return (address) => matches(address.toLowerCase());
 }

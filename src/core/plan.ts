@@ -101,6 +101,13 @@ function pathFindings(document: unknown, { policy, contract, contractName, base 
   return hostileFirst.slice(0, LIMITS.planFiles);
 }
 
+export function hostileUnderAnyContract(document: unknown, policy: Policy, base: Base): Finding[] {
+  const rules = { policy, allows: () => true, allowance: '', kindAt: kindsIn(base) };
+  return looseEntries(document)
+    .flatMap(({ path }) => checkPath(path, rules) ?? [])
+    .slice(0, LIMITS.planFiles);
+}
+
 function testFindings(document: unknown, { contract }: PlanRules): Finding[] {
   const command = dig(document, 'test_command');
   if (typeof command !== 'string' || contract.tests.includes(command)) return [];

@@ -27,6 +27,7 @@ const NOUNS: Record<Role, string> = {
 
 /** How launchers say that the runner itself is missing, with an exit that a failing test could have too. */
 const MISSING_RUNNER = [
+  /^Error: Cannot find module .*(?=[\s\S]*requireStack: \[\])/m,
   /^\S*python[\w.]*: No module named .*/m,
   /^npm (error|ERR!) (Missing script|could not determine executable|npx canceled|code (ENOTCACHED|EAI_AGAIN|ENOENT)).*/m,
   /ERR_PNPM_NO_SCRIPT.*|^error Command ".*" not found.*|^error: no such command.*/m,

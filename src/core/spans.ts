@@ -25,12 +25,26 @@ export class CommitGraph {
   constructor(readonly nodes: CommitNode[]) {
     this.positions = new Map(nodes.map(({ id }, position) => [id, position]));
     for (const merge of nodes.filter(({ parents }) => parents.length > 1)) {
-      for (const parent of merge.parents) this.mergesByParent.set(parent, [...this.mergesOf(parent), merge]);
+      for (const parent of merge.parents) {
+        this.mergesByParent.set(parent, [...(this.mergesByParent.get(parent) ?? []), merge]);
+      }
     }
   }
 
+  /** The merges that bring `commit` into another line, directly or after updates from outside the graph. */
   mergesOf(commit: string): CommitNode[] {
-    return this.mergesByParent.get(commit) ?? [];
+    const merges = new Set<CommitNode>();
+    const tips = new Set([commit]);
+    for (const tip of tips) {
+      for (const merge of this.mergesByParent.get(tip) ?? []) {
+        const others = merge.parents.filter((parent) => parent !== tip && this.has(parent));
+        // A side that has the commit already holds later work, which may change the same files.
+        if (others.some((parent) => this.between(commit, parent).length > 0)) continue;
+        merges.add(merge);
+        if (others.length === 0) tips.add(merge.id);
+      }
+    }
+    return [...merges];
   }
 
   has(commit: string): boolean {

@@ -27,19 +27,36 @@ export async function discard(context: Context, name: string, { force = false }:
 
   const commit = commits.get(HEADS + branch);
   const inUse = worktrees.filter((worktree) => worktree.branch === branch || worktree.path === ownWorktree);
-  for (const worktree of inUse) await requireDisposable(worktree, branch, force);
+  for (const worktree of inUse) await requireDisposable(worktree, { branch, commit, ownWorktree, force });
   await withBranchLock(repository, async () => {
-    for (const { path } of inUse) await removeWorktree(repository, path, { force: true });
+    for (const { path } of inUse) await removeWorktree(repository, path);
     if (commit) await deleteBranch(repository, branch);
   });
   return report({ id, branch, commit });
 }
 
-async function requireDisposable({ path, main, present }: Worktree, branch: string, force: boolean): Promise<void> {
+interface Discarding {
+  branch: string;
+  commit?: string;
+  ownWorktree: string;
+  force: boolean;
+}
+
+async function requireDisposable(
+  worktree: Worktree,
+  { branch, commit, ownWorktree, force }: Discarding,
+): Promise<void> {
+  const { path, head, main, locked, present } = worktree;
   if (main)
     throw refusal('checkout-busy', `the main checkout is on ${branch}`, { hint: 'switch to another branch first.' });
-  if (force || !present) return;
+  if (force) return;
   const hint = 'move what you want to keep, or add --force to lose it.';
+  const objection =
+    (locked && 'is locked') ||
+    (path !== ownWorktree && present && 'was not made by gate') ||
+    (head !== commit && `is no longer on ${branch}`);
+  if (objection) throw refusal('checkout-busy', `the worktree ${path} ${objection}`, { hint });
+  if (!present) return;
   const unsaved = uncommittedFiles(await readStatus(elsewhere(path)));
   refuseIfAny(
     unsaved.map((file) => finding('checkout-busy', `${path} holds work that is not committed`, { ...file, hint })),

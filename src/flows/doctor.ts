@@ -9,7 +9,7 @@ import {
   report,
   reportOfError,
 } from '../core/findings.js';
-import { chosenContract } from '../core/policy.js';
+import { chosenContract, findContract } from '../core/policy.js';
 import { counted, listed, shellWord } from '../core/text.js';
 import { loadTarget, type Target, teamSchemaOf } from '../git/policy.js';
 import { git } from '../git/process.js';
@@ -21,6 +21,7 @@ import { hookFindings } from '../setup/hook-probe.js';
 import { keyFile, listedSigner, loadKey } from '../setup/keys.js';
 import type { Context } from './context.js';
 import { contractNameIn, type PlanOptions } from './plans.js';
+import { signingKeyFor } from './signing.js';
 import { trial } from './trial.js';
 
 /** Each check says what works, or gives notes, or throws what is wrong. None stops the others. */
@@ -46,7 +47,7 @@ export async function doctor(context: Context, options: PlanOptions & { test?: b
     for (const contract of Object.values(target.policy.contracts)) await teamSchemaOf(repository, target, contract);
     return `policy on ${target.name}, with the contracts ${listed(Object.keys(target.policy.contracts))}`;
   });
-  await check(() => keyAndSigner(target));
+  await check(() => keyAndSigner(target, contractNameIn(options)));
   for (const { path } of (await listWorktrees(repository)).filter(({ present }) => present)) {
     await check(async () => {
       refuseIfAny(await hookFindings(path));
@@ -68,9 +69,10 @@ async function gitVersion({ repository }: Context): Promise<string> {
   return version;
 }
 
-function keyAndSigner(target: Target | undefined): string | Note[] {
+function keyAndSigner(target: Target | undefined, contractName: string): string | Note[] {
   const key = loadKey();
   const signer = target && listedSigner(key, target.policy.signers, `on ${target.name}`);
+  if (target && findContract(target.policy, contractName)) signingKeyFor(target, contractName);
   if (!process.env.GATE_KEY && statSync(keyFile()).mode & 0o077) {
     return [
       note('manual-step', 'other users can read the signing key', {

@@ -1,11 +1,11 @@
 import { dig } from '../core/document.js';
 import { type Report, refusal } from '../core/findings.js';
 import { quote } from '../core/text.js';
-import { hasCommit } from '../git/history.js';
+import { hasCommit, isShallow } from '../git/history.js';
 import { git } from '../git/process.js';
 import { HEADS, isFullId, REMOTES } from '../git/refs.js';
 import type { Repository } from '../git/repository.js';
-import { isInside, realLocation, textIfPresent } from '../system/files.js';
+import { isInside, realLocation } from '../system/files.js';
 import { PACKAGE_ROOT } from '../system/package.js';
 import type { Context } from './context.js';
 import { type VerifyOptions, verify } from './verify.js';
@@ -46,16 +46,16 @@ export async function verifyEvent(
 }
 
 async function fetchIfLacking(repository: Repository, commits: string[], refs: Record<string, string>): Promise<void> {
-  const isShallow = Boolean(textIfPresent(repository.location.shallowFile));
+  const shallow = isShallow(repository);
   const known = (await repository.branches()).commits;
   const present = await Promise.all(commits.map((commit) => hasCommit(repository, commit)));
-  if (!isShallow && !present.includes(false) && Object.keys(refs).every((ref) => known.has(ref))) return;
+  if (!shallow && !present.includes(false) && Object.keys(refs).every((ref) => known.has(ref))) return;
   const refspecs = Object.entries(refs).map(([local, remote]) => `+${remote}:${local}`);
   await git(repository, [
     'fetch',
     '--quiet',
     '--no-tags',
-    ...(isShallow ? ['--unshallow'] : []),
+    ...(shallow ? ['--unshallow'] : []),
     'origin',
     ...commits,
     ...refspecs,

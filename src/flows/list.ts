@@ -34,7 +34,10 @@ async function stateOf(repository: Repository, branch: string, commit: string, b
     const summary = { ...named, ...summarise(judgement, commit)[0] };
     // A squash leaves the folder on the target, but not the commit.
     const isOnTarget = await repository.objects.stateAt(target.tree, folderOf(summary.id));
-    const hasLanded = isOnTarget || (commit !== target.commit && (await contains(repository, target.commit, commit)));
+    const isContained = await contains(repository, target.commit, commit);
+    const hasLanded = isContained
+      ? isOnTarget || commit !== target.commit
+      : isOnTarget && statusOf(judgement) !== 'refused';
     return hasLanded ? { ...summary, status: 'landed' } : { ...summary, ...verdictOf(judgement) };
   } catch (error) {
     return { ...named, ...verdictOf({ findings: expectedFindings(error, [...POLICY_CODES, 'too-large']), notes: [] }) };

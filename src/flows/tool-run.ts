@@ -1,7 +1,7 @@
 import { appendFileSync, closeSync, fstatSync, mkdirSync, openSync, readSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { dig, type Parsed, parseJson } from '../core/document.js';
-import { type Report, refusal, report, reportOfError } from '../core/findings.js';
+import { expectedFindings, type Report, refusal, report, reportOfError } from '../core/findings.js';
 import type { Decision } from '../core/generated/types.js';
 import { GATE_VERSION } from '../core/generated/version.js';
 import { LIMITS } from '../core/limits.js';
@@ -37,15 +37,25 @@ export async function runTool(
   mkdirSync(dirname(log), { recursive: true });
   appendFileSync(log, '');
 
-  const proposal = await proposalFrom(source, policy, progress);
-  const facts: ToolFacts = { proposal, kindAt: kindsOnDisk(root), dryRunOnly: Boolean(options.dryRun) };
+  const facts: ToolFacts = {
+    proposal: { problem: 'is missing' },
+    kindAt: kindsOnDisk(root),
+    dryRunOnly: Boolean(options.dryRun),
+  };
+  const record = (verdict: FinalVerdict, output = '') => {
+    const decision = decisionOf(verdict, facts, source);
+    appendLine(log, logLine(commit, decision, key));
+    return report({ findings: 'findings' in verdict ? verdict.findings : [], decision, output });
+  };
+  try {
+    facts.proposal = await proposalFrom(source, policy, progress);
+  } catch (error) {
+    return record({ outcome: 'rejected', step: 1, findings: expectedFindings(error, ['model-no-plan', 'too-large']) });
+  }
   tidyAbandonedWorkspaces();
   return withWorkspace(async (workspace) => {
     const observer = new ToolObserver({ repository, root, stateFolder: dirname(log), workspace, progress });
-    const verdict = await settle(facts, policy, observer);
-    const decision = decisionOf(verdict, facts, source);
-    appendLine(log, logLine(commit, decision, key));
-    return report({ findings: 'findings' in verdict ? verdict.findings : [], decision, output: observer.output });
+    return record(await settle(facts, policy, observer), observer.output);
   });
 }
 

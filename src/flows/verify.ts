@@ -28,8 +28,10 @@ export async function verify(context: Context, rev: string, options: VerifyOptio
   const branch = options.branch ? await plainBranchName(repository, options.branch) : given.branch;
   const head = { ...given, branch, name: options.branch ? `${branch}` : given.name };
   const target = await loadTarget(repository, { base: options.base, branch, head: head.commit });
-  // With no name to go by, it is an agent's.
-  if (options.agentsOnly && branch !== undefined && !isAgentBranch(branch, target.policy)) {
+  // With no name to go by, it is an agent's. So is `agent/x` where a remote happens to be called `agent`.
+  const isAgents =
+    branch === undefined || [branch, options.branch ?? branch].some((name) => isAgentBranch(name, target.policy));
+  if (options.agentsOnly && !isAgents) {
     return { ...(await verifyOthersBranch(context, target, head, options)), target: target.name };
   }
   const { result } = await verifyChange(context, target, head, {

@@ -44,7 +44,7 @@ export async function lineFacts(
   };
 }
 
-async function editedMerges(repository: Repository, nodes: CommitNode[]): Promise<string[]> {
+export async function editedMerges(repository: Repository, nodes: CommitNode[]): Promise<string[]> {
   const merges = nodes.filter(({ parents }) => parents.length > 1);
   const automatic = await automaticMerges(
     repository,

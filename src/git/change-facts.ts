@@ -1,13 +1,14 @@
-import { planPathOf, receiptPathOf } from '../core/evidence.js';
+import { isEvidence, planPathOf, receiptPathOf } from '../core/evidence.js';
 import type { ChangeFacts, CommitFacts, CommitNode } from '../core/facts.js';
-import type { FileState } from '../core/file-state.js';
+import { type FileState, idOf, kindOf } from '../core/file-state.js';
 import type { PathChange } from '../core/generated/types.js';
+import { LIMITS } from '../core/limits.js';
 import { withoutEvidence } from '../core/objects.js';
 import { contractNameOf } from '../core/plan.js';
 import { findContract } from '../core/policy.js';
 import { signedTreeOf } from '../core/receipt.js';
 import { newFoldersIn, readPlans, readReceipt } from './evidence.js';
-import { contains, hasCommit } from './history.js';
+import { contains, hasCommit, isShallow } from './history.js';
 import { readBase } from './plan-rules.js';
 import { type Target, teamSchemaOf } from './policy.js';
 import type { Repository } from './repository.js';
@@ -57,7 +58,13 @@ export async function readWork(repository: Repository, baseCommit: string, nodes
     }),
   );
   const onlyStep = nodes.length === 1 && nodes[0]?.parents[0] === baseCommit ? steps[0] : undefined;
-  return { base, headTree, steps, changes: onlyStep?.touched ?? (await differ.between(base.tree, headTree)) };
+  const changes = onlyStep?.touched ?? (await differ.between(base.tree, headTree));
+  // The rules go by ids, so a file whose object is lost would otherwise pass.
+  const written = changes.flatMap(({ path, after }) =>
+    after && kindOf(after) === 'file' && !isEvidence(path) ? idOf(after) : [],
+  );
+  await Promise.all(written.slice(0, LIMITS.planFiles).map((blob) => objects.sizeOf(blob)));
+  return { base, headTree, steps, changes };
 }
 
 /** Reads the evidence that the work carries, and whatever its plan refers to. */
@@ -80,8 +87,8 @@ export async function changeFactsOf(
   const receipt = receiptState ? await readReceipt(repository, receiptState) : undefined;
   const statement = receipt?.value?.statement.value;
   const testedTree = headTree && withoutEvidence(await repository.objects.tree(headTree)).id;
-  const signedBase = statement?.predicate.baseCommit;
-  const baseMatters = statement && signedBase !== base.id && signedTreeOf(statement) !== testedTree;
+  const baseMatters = statement && statement.predicate.baseCommit !== base.id && signedTreeOf(statement) !== testedTree;
+  const isInTarget = !baseMatters || (await inTarget(statement.predicate.baseCommit));
 
   return {
     newFolders,
@@ -96,6 +103,6 @@ export async function changeFactsOf(
     teamSchema: await teamSchemaOf(repository, target, contract),
     receipt,
     testedTree,
-    signedBaseInTarget: baseMatters ? await inTarget(statement.predicate.baseCommit) : signedBase === base.id,
+    signedBase: isInTarget ? 'in-target' : isShallow(repository) ? 'unknown' : 'elsewhere',
   };
 }

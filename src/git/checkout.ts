@@ -1,4 +1,13 @@
-import { copyFileSync, existsSync, mkdirSync, readdirSync, rmdirSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  appendFileSync,
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  rmdirSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { type Note, note, refusal } from '../core/findings.js';
 import type { PathChange } from '../core/generated/types.js';
@@ -42,16 +51,21 @@ export class Checkout {
   }
 
   /** Writes the base commit's tested tree, and the submodules that the main checkout has. */
-  async create(mainCheckout: string): Promise<Note[]> {
+  async create(mainCheckout: string): Promise<Submodules> {
     const { repository, path } = this;
     const tree = await storeTestedTree(repository, (await repository.objects.commit(this.baseCommit)).tree);
-    const notes = await writeTree(repository, tree, { folder: path, indexFile: this.baseIndex, mainCheckout });
+    const submodules: Submodules = { notes: [], objectFolders: [] };
+    await writeTree(repository, tree, { folder: path, indexFile: this.baseIndex, mainCheckout, submodules });
     await makeGitFolder(repository, join(path, '.git'), { bare: false });
+    // An installer that asks git where hooks go must not be sent to a folder that the user's repositories share.
+    if (/^[/~]/.test((await repository.setting('core.hookspath')) ?? '')) {
+      appendFileSync(join(path, '.git/config'), '[core]\nhooksPath = .git/hooks\n');
+    }
     // Builds that take their version from `git describe` need the tags.
     const tags = await git(repository, ['for-each-ref', '--format=%(objectname) %(refname)', 'refs/tags/']);
     writeFileSync(join(path, '.git/packed-refs'), tags && `${tags}\n`);
-    this.pointHead(this.baseCommit, this.baseIndex);
-    return notes;
+    pointHead(path, this.baseCommit, this.baseIndex);
+    return submodules;
   }
 
   /** Turns a checkout of the base into one of the base with these changes, and gives that tree's id. */
@@ -71,14 +85,14 @@ export class Checkout {
         input,
       });
     const args = ['commit-tree', '-p', this.baseCommit, '-m', 'The tested tree', tree];
-    this.pointHead(await git(repository, args, { env: THROWAWAY_IDENTITY }), indexFile);
+    pointHead(path, await git(repository, args, { env: THROWAWAY_IDENTITY }), indexFile);
     return tree;
   }
+}
 
-  private pointHead(commit: string, indexFile: string): void {
-    writeFileSync(join(this.path, '.git/HEAD'), `${commit}\n`);
-    copyFileSync(indexFile, join(this.path, '.git/index'));
-  }
+function pointHead(folder: string, commit: string, indexFile: string): void {
+  writeFileSync(join(folder, '.git/HEAD'), `${commit}\n`);
+  copyFileSync(indexFile, join(folder, '.git/index'));
 }
 
 function writingInto(repository: Repository, folder: string, indexFile: string): GitOptions {
@@ -88,44 +102,58 @@ function writingInto(repository: Repository, folder: string, indexFile: string):
   return { env: { ...env, GIT_DIR: commonDir, GIT_WORK_TREE: folder }, settings: [...settings, ...FAITHFUL] };
 }
 
+export interface Submodules {
+  notes: Note[];
+  /** Where the filled ones borrow their objects. */
+  objectFolders: string[];
+}
+
 interface Destination {
   folder: string;
   indexFile: string;
   mainCheckout: string;
+  submodules: Submodules;
 }
 
-async function writeTree(repository: Repository, tree: string, { folder, indexFile, mainCheckout }: Destination) {
+async function writeTree(repository: Repository, tree: string, destination: Destination): Promise<void> {
+  const { folder, indexFile, mainCheckout, submodules } = destination;
   mkdirSync(folder, { recursive: true });
   const place = { cwd: folder, env: repository.env };
   const options = writingInto(repository, folder, indexFile);
   await git(place, ['read-tree', '--reset', '-u', tree], options);
-  if (!existsSync(join(folder, '.gitmodules'))) return [];
+  if (!existsSync(join(folder, '.gitmodules'))) return;
 
-  const notes: Note[] = [];
   for (const entry of fieldsOf(await git(place, ['ls-files', '--stage', '-z'], options))) {
     const [, commit, path] = /^160000 (\w+) \d\t(.*)$/s.exec(entry) ?? [];
     if (!commit || !path) continue;
-    const inner = { folder: join(folder, path), indexFile: `${indexFile}-sub`, mainCheckout: join(mainCheckout, path) };
-    notes.push(...(await writeSubmodule(path, commit, inner)));
+    const inner = {
+      folder: join(folder, path),
+      indexFile: `${indexFile}-sub`,
+      mainCheckout: join(mainCheckout, path),
+      submodules,
+    };
+    if (existsSync(join(inner.mainCheckout, '.git'))) await writeSubmodule(commit, inner);
+    else
+      submodules.notes.push(
+        note('submodule-empty', 'a submodule stays empty, because the main checkout lacks it', { path }),
+      );
   }
-  return notes;
 }
 
-async function writeSubmodule(path: string, commit: string, destination: Destination): Promise<Note[]> {
-  const source = destination.mainCheckout;
-  if (!existsSync(join(source, '.git'))) {
-    return [note('submodule-empty', 'a submodule stays empty, because the main checkout lacks it', { path })];
-  }
+async function writeSubmodule(commit: string, destination: Destination): Promise<void> {
+  const { folder, indexFile, mainCheckout: source, submodules } = destination;
   const submodule = await Repository.open(source, elsewhere(source).env);
   try {
     if (!(await hasCommit(submodule, commit))) {
-      throw refusal('setup-failed', `the main checkout's submodule lacks the pinned commit ${commit}`, {
-        path,
-        hint: `run \`git fetch\` in ${source}.`,
+      throw refusal('setup-failed', `the submodule ${source} lacks the pinned commit ${commit}`, {
+        hint: 'run `git fetch` there.',
       });
     }
-    rmSync(destination.indexFile, { force: true });
-    return await writeTree(submodule, commit, destination);
+    rmSync(indexFile, { force: true });
+    await writeTree(submodule, commit, destination);
+    await makeGitFolder(submodule, join(folder, '.git'), { bare: false });
+    pointHead(folder, commit, indexFile);
+    submodules.objectFolders.push(submodule.location.objectsDir);
   } finally {
     submodule.close();
   }

@@ -44,6 +44,8 @@ export async function distanceBetween(repository: Repository, base: string, head
   return { ahead, behind };
 }
 
+export const isShallow = ({ location }: Repository) => Boolean(textIfPresent(location.shallowFile));
+
 /** Whether a shallow clone cuts history off somewhere in the range. */
 export async function isCutOff(repository: Repository, range: CommitRange): Promise<boolean> {
   const boundary = new Set(linesOf(textIfPresent(repository.location.shallowFile)));

@@ -4,7 +4,7 @@ import { singleLine } from '../core/text.js';
 import { elsewhere, git, gitFailed, gitOrNo } from './process.js';
 import { HEADS } from './refs.js';
 import type { Repository } from './repository.js';
-import { checkoutOn } from './worktrees.js';
+import { checkoutOn, isBeingRebased } from './worktrees.js';
 
 const PASSED_VARIABLES = ['GIT_CONFIG_GLOBAL', 'GIT_CONFIG_SYSTEM', 'GIT_CONFIG_NOSYSTEM', 'GIT_EXEC_PATH'];
 
@@ -29,10 +29,10 @@ export function addWorktree(repository: Repository, path: string, commit: string
   return porcelain(repository.cwd, ['worktree', 'add', '--detach', path, commit]);
 }
 
-/** Without `force`, git refuses a worktree that holds unsaved work. */
-export async function removeWorktree(repository: Repository, path: string, { force }: { force: boolean }) {
+/** With whatever it holds. It runs in the common folder, since the user may be in the worktree. */
+export async function removeWorktree(repository: Repository, path: string) {
   const { commonDir } = repository.location;
-  await porcelain(commonDir, ['worktree', 'remove', ...(force ? ['--force', '--force'] : []), path]);
+  await porcelain(commonDir, ['worktree', 'remove', '--force', '--force', path]);
 }
 
 export async function deleteBranch(repository: Repository, branch: string): Promise<void> {
@@ -48,6 +48,11 @@ export interface Advance {
 
 /** Moves a branch, and a checkout that is on it, only if it is still at `from`. Unsaved work stays as it is. */
 export async function advanceBranch(repository: Repository, { branch, from, to }: Advance): Promise<void> {
+  if (branch !== undefined && isBeingRebased(repository.location.commonDir, branch)) {
+    throw refusal('checkout-busy', `${branch} is being rebased`, {
+      hint: 'finish or abort the rebase, then try again.',
+    });
+  }
   const checkout = branch === undefined ? repository.root() : await checkoutOn(repository, branch);
   const ref = branch === undefined ? 'HEAD' : HEADS + branch;
   const requireUnmoved = async () => {

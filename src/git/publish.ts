@@ -26,11 +26,11 @@ const loadPorcelain = () => import('./porcelain.js');
 
 /** Outside the repository: test runners skip what is under .git, and pick up what is under the checkout. */
 export function worktreePathFor(repository: Repository, id: string): string {
-  const { commonDir, root } = repository.location;
-  const project = basename(basename(commonDir) === '.git' ? dirname(commonDir) : commonDir);
+  const { commonDir } = repository.location;
+  const top = basename(commonDir) === '.git' ? dirname(commonDir) : commonDir;
   const state = process.env.XDG_STATE_HOME || join(homedir(), '.local/state');
-  const path = realLocation(join(state, 'gate/worktrees', `${project}-${sha256(commonDir).slice(0, 8)}`, id));
-  if (root !== undefined && isInside(root, path)) {
+  const path = realLocation(join(state, 'gate/worktrees', `${basename(top)}-${sha256(commonDir).slice(0, 8)}`, id));
+  if (isInside(top, path)) {
     throw refusal('usage', `${path} would be inside the checkout`, {
       hint: 'set XDG_STATE_HOME to a folder outside it.',
     });
@@ -113,7 +113,7 @@ async function undoUnfinished(repository: Repository, journal: string): Promise<
     const registered = worktree && (await listWorktrees(repository)).some(({ path }) => path === worktree);
     // A half-made worktree may lack the file by which git would recognise it. One that is gone, git just forgets.
     if (worktree) rmSync(worktree, { recursive: true, force: true });
-    if (registered) await (await loadPorcelain()).removeWorktree(repository, worktree, { force: true });
+    if (registered) await (await loadPorcelain()).removeWorktree(repository, worktree);
     if (base && (await gitOrNo(repository, ['config', baseSettingOf(branch)]))) {
       await git(repository, ['config', '--unset', baseSettingOf(branch)]);
     }

@@ -1,3 +1,4 @@
+import { branchOf, folderOf } from '../core/evidence.js';
 import { refusal } from '../core/findings.js';
 import { quote } from '../core/text.js';
 import { contains, distanceBetween } from './history.js';
@@ -20,9 +21,20 @@ export const baseSettingOf = (branch: string) => `branch.${branch}.gatebase`;
 export async function resolveTarget(repository: Repository, choice: TargetChoice = {}): Promise<Revision> {
   if (choice.base !== undefined) return namedTarget(repository, choice.base);
   const own = choice.branch === undefined ? undefined : await repository.setting(baseSettingOf(choice.branch));
-  // A stacked change outlives its parent's branch, and then answers to the usual target.
-  const recorded = own && (await (isFullId(own) ? findRevision(repository, own) : newerTwin(repository, own)));
-  return recorded || nearest(repository, await usualTargets(repository, choice), choice.head);
+
+  const recorded = own ? await (isFullId(own) ? findRevision(repository, own) : newerTwin(repository, own)) : undefined;
+  if (recorded && !recorded.branch?.startsWith(branchOf(''))) return recorded;
+  const usual = await nearest(repository, await usualTargets(repository, choice), choice.head);
+  return recorded && (await isStillStacked(repository, recorded, usual, choice.head)) ? recorded : usual;
+}
+
+/** A stacked change answers to its parent until that has landed under it. After a squash, that takes a rebase. */
+async function isStillStacked(repository: Repository, parent: Revision, usual: Revision, head = parent.commit) {
+  const parentId = `${parent.branch}`.slice(branchOf('').length);
+  if (!(await repository.objects.info(`${usual.commit}:${folderOf(parentId)}`))) return true;
+  return (
+    (await contains(repository, head, parent.commit)) && !(await contains(repository, usual.commit, parent.commit))
+  );
 }
 
 async function namedTarget(repository: Repository, base: string): Promise<Revision> {

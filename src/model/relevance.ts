@@ -55,11 +55,23 @@ export function relevanceOf(tracked: string[], { goal, only, context, policy, co
   const checked = argumentsOf(contract.checks);
   const isHeldOut = (path: string) =>
     checked.some((word) => isAtOrUnder(word)(path) && (isFrozen(path) || /test|spec|check/i.test(word)));
+  const rest = inContract.filter((path) => !named.has(path) && !isHeldOut(path));
+  // Where the command names no file, the likeliest few of its tests stand for it.
+  const isTest = coveredPaths(contract.testPaths);
+  const testFolders = argumentsOf(contract.tests).map(isAtOrUnder);
+  const tests =
+    fromTest.length > 0
+      ? []
+      : byLikelihood(
+          tracked.filter((path) => isTest(path) || testFolders.some((holds) => holds(path))),
+          goal,
+        );
+  const likelyTests = tests.filter((path) => !named.has(path) && !isHeldOut(path)).slice(0, 3);
   return {
     editable:
       only.length > 0 ? only.filter((path) => isTracked.has(path)) : inContract.filter((path) => !isFrozen(path)),
     named: [...named],
-    others: inContract.filter((path) => !named.has(path) && !isHeldOut(path)),
+    others: [...new Set([...likelyTests, ...rest])],
   };
 }
 

@@ -13,5 +13,5 @@ export async function copyFolder(source: string, destination: string, workspace:
     workspace,
   });
   if (exitCode === 0) return;
-  throw refusal('io-failed', `could not copy ${source}: ${startError ?? singleLine(tail.split('\n').at(-1) ?? '')}`);
+  throw refusal('io-failed', `could not copy ${source}: ${startError ?? singleLine(tail.split('\n')[0] ?? '')}`);
 }

@@ -3,7 +3,7 @@ import { homedir, tmpdir } from 'node:os';
 import { basename, delimiter, dirname, isAbsolute, join } from 'node:path';
 import type { Variables } from '../system/environment.js';
 import { textIfPresent } from '../system/files.js';
-import type { Reach } from './isolation.js';
+import { DOWNLOADED_PROGRAMS, type Reach } from './isolation.js';
 
 // What a sandbox shows of the host. Homes are hidden whole and toolchains let back in, since no list of
 // credential stores is ever complete.
@@ -14,7 +14,7 @@ const TOOLCHAINS_IN_HOME = [
   ...['.nvm', '.fnm', '.volta', '.nodenv', '.bun/bin', '.deno/bin', '.pyenv', '.rbenv', '.rustup', '.asdf', '.sdkman'],
   ...['.tool-versions', '.nix-profile', '.config/go/env', '.config/mise', '.local/lib', '.local/pipx'],
   ...['fnm', 'mise', 'pipx', 'pnpm', 'uv/python', 'uv/tools'].map((name) => `.local/share/${name}`),
-  ...['.cache/node/corepack', '.cache/ms-playwright'],
+  ...DOWNLOADED_PROGRAMS,
 ];
 
 const REGISTRY_SETTINGS_IN_HOME = [
@@ -60,10 +60,7 @@ export function toolchainPaths(env: Variables): string[] {
   const installations = onPath
     .filter((folder) => ['bin', 'shims'].includes(basename(folder)))
     .map((folder) => dirname(folder))
-    .filter(
-      (prefix) =>
-        basename(prefix) !== '.local' && ['lib', 'versions', 'pkg/tool'].some((part) => existsSync(join(prefix, part))),
-    );
+    .filter((prefix) => ['lib', 'versions', 'pkg/tool'].some((part) => existsSync(join(prefix, part))));
   const named = Object.entries(env).flatMap(([name, value]) =>
     /^(RUSTUP|JAVA|VOLTA|PNPM|COREPACK)_HOME$|ENV_ROOT$|^GOROOT$|^(NVM|ASDF|MISE)\w*_DIR$|CERT|CA_BUNDLE$|CAINFO$/.test(
       name,

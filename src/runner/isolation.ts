@@ -1,8 +1,16 @@
-import { readdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { ifPresent } from '../system/files.js';
 import { type Invocation, type Outcome, runProcess } from '../system/process.js';
+
+/** Kept among the caches, though nothing would fetch them again during a run. */
+export const DOWNLOADED_PROGRAMS = [
+  '.cache/node/corepack',
+  '.cache/ms-playwright',
+  '.cache/puppeteer',
+  '.cache/Cypress',
+];
 
 /** What one command may reach. */
 export interface Reach {
@@ -36,11 +44,15 @@ export const unsandboxed: Isolation = {
   },
 };
 
-/** Links to everything in the real home, apart from the file that `git config --global` writes. */
+/** Links to everything in the real home, apart from the caches and the file that `git config --global` writes. */
 function mirrorHome(home: string): void {
-  if (readdirSync(home).includes('.gitconfig')) return;
-  for (const name of ifPresent(() => readdirSync(homedir())) ?? []) {
-    if (name !== '.gitconfig') symlinkSync(join(homedir(), name), join(home, name));
+  if (existsSync(join(home, '.gitconfig'))) return;
+  const names = (ifPresent(() => readdirSync(homedir())) ?? []).filter(
+    (name) => name !== '.gitconfig' && name !== '.cache',
+  );
+  for (const name of [...names, ...DOWNLOADED_PROGRAMS].filter((path) => existsSync(join(homedir(), path)))) {
+    mkdirSync(dirname(join(home, name)), { recursive: true });
+    symlinkSync(join(homedir(), name), join(home, name));
   }
   writeFileSync(join(home, '.gitconfig'), `[include]\npath = ${JSON.stringify(join(homedir(), '.gitconfig'))}\n`);
 }

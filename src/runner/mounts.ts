@@ -13,6 +13,9 @@ import {
 } from './host-paths.js';
 import type { Reach } from './isolation.js';
 
+/** Programs of every kind keep their secrets in these, so none is shown whole. */
+const SHARED_IN_HOME = ['.local/share', '.config', '.cache', '.cargo'];
+
 interface Mount {
   at: string;
   flags: string[];
@@ -50,7 +53,9 @@ export function mountFlags(reach: Reach, env: Variables): string[] {
   const toolchains = toolchainPaths(env).filter((path) => !isInside(reach.checkout, path));
   const wanted = [...toolchains, ...reach.readable, ...(reach.network ? ['/etc/resolv.conf'] : [])].filter(existsSync);
   for (const path of wanted.flatMap((named) => [realpathSync(named), named]).sort((a, b) => a.length - b.length)) {
-    const revealsTooMuch = secluded.some((folder) => isInside(realpathSync(path), folder));
+    const revealsTooMuch = [...secluded, ...SHARED_IN_HOME.map((name) => join(home, name))].some((folder) =>
+      isInside(realpathSync(path), folder),
+    );
     if (!isVisible(path) && !revealsTooMuch) show(path);
   }
 

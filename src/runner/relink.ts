@@ -9,11 +9,10 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
-import { pathToFileURL } from 'node:url';
-import { refusal } from '../core/findings.js';
 import { MIB } from '../core/limits.js';
 import { entriesBelow, isInside } from '../system/files.js';
 import { toRaw } from '../system/fingerprint.js';
+import { buildsMainCheckout, isCopyOfProject, standsInForChange } from './project-copy.js';
 
 export interface CopiedFolder {
   /** From the repository's root. */
@@ -38,21 +37,15 @@ export function relink(copied: CopiedFolder): string[] {
     const name = file.slice(copied.copy.length + 1);
     if (entry.isSymbolicLink()) {
       const leadsTo = redirectLink(file, name, copied);
-      if (leadsTo) outside.add(leadsTo);
+      // A venv's interpreter needs the installation around it.
+      if (leadsTo) outside.add(/^bin\/python/.test(name) ? dirname(dirname(leadsTo)) : leadsTo);
     } else if (entry.isFile() && HOLDS_PATHS.test(name)) {
       rewritePaths(file, copied);
     } else if (name === 'pyvenv.cfg') {
       const home = /^home *= *(.+)$/m.exec(readFileSync(file, 'utf8'))?.[1]?.trim();
-      if (home) outside.add(dirname(home));
-    } else if (isCopyOfProject(file, name, copied)) {
-      throw refusal(
-        'setup-failed',
-        "a lent folder holds an installed copy of the project's own code, which would be tested in place of the change",
-        {
-          path: `${copied.folder}/${name}`,
-          hint: 'install it as editable (`pip install -e`) or as a workspace link, or use "setup" in place of "link".',
-        },
-      );
+      if (home) outside.add(home);
+    } else if (isCopyOfProject(file, copied.mainCheckout) || buildsMainCheckout(file, copied.mainCheckout)) {
+      throw standsInForChange(`${copied.folder}/${name}`);
     }
   }
   return [...outside];
@@ -87,16 +80,4 @@ function rewritePaths(file: string, { source, copy, mainCheckout, checkout }: Co
 export function movePaths(text: string, from: string, to: string): string {
   const pattern = new RegExp(`(?<![\\w./-])${from.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&')}(?=[/\\s:'"]|$)`, 'g');
   return text.replace(pattern, () => to);
-}
-
-/** What pip, npm, pnpm and yarn leave when they copy a local folder instead of linking it. */
-function isCopyOfProject(file: string, name: string, { mainCheckout }: CopiedFolder): boolean {
-  const text = () => readFileSync(file, 'utf8');
-  if (name.endsWith('.dist-info/direct_url.json')) {
-    const fromProject = ['"', '/'].some((end) => text().includes(`"${pathToFileURL(mainCheckout).href}${end}`));
-    return fromProject && text().includes('"dir_info"') && !/"editable": *true/.test(text());
-  }
-  if (name === '.package-lock.json') return /"resolved": "file:(?!\.\.)[^"]*(?<!\.tgz|\.gz)"/.test(text());
-  if (name === '.yarn-integrity') return /@file:(?!\.\.)[^"]*(?<!\.tgz|\.gz)"/.test(text());
-  return /^\.pnpm\/([^/]*@)?file\+(?!\.\.)[^/]*$/.test(name) && !/\.t?gz/.test(name);
 }

@@ -1,9 +1,10 @@
 import { existsSync, lutimesSync, mkdirSync, renameSync } from 'node:fs';
-import { basename, delimiter, dirname, join, resolve } from 'node:path';
+import { basename, delimiter, dirname, join, relative, resolve } from 'node:path';
 import { argvOf } from '../core/command.js';
 import { type Finding, type Note, refusal } from '../core/findings.js';
 import type { PathChange } from '../core/generated/types.js';
 import { coveredPaths } from '../core/globs.js';
+import { ancestorsOf } from '../core/paths.js';
 import type { Contract } from '../core/policy.js';
 import { leftoverFindings, outcomeFindings, type Role } from '../core/runs.js';
 import { Checkout } from '../git/checkout.js';
@@ -12,14 +13,15 @@ import { linesOf } from '../git/process.js';
 import type { Repository } from '../git/repository.js';
 import { listWorktrees } from '../git/worktrees.js';
 import { commandEnvironment, type Variables } from '../system/environment.js';
-import { isInside, textIfPresent } from '../system/files.js';
-import { fromRaw } from '../system/fingerprint.js';
+import { entriesBelow, isInside, textIfPresent } from '../system/files.js';
+import { fromRaw, toRaw } from '../system/fingerprint.js';
 import { stopIfInterrupted } from '../system/interrupt.js';
 import type { Outcome } from '../system/process.js';
 import { removeTree } from '../system/workspace.js';
 import { copyFolder } from './copy.js';
 import type { Isolation, Reach } from './isolation.js';
 import { lendFolders } from './lend.js';
+import { isCopyOfProject, standsInForChange } from './project-copy.js';
 import { movePaths } from './relink.js';
 import { differencesFrom, type Snapshot, type Tolerance, takeSnapshot, withPaths } from './snapshot.js';
 
@@ -65,7 +67,7 @@ export class Rig {
     }
     const path = join(workspace, 'rig/tree', basename(mainCheckout).replace(/[^\w.-]/g, '_'));
     const checkout = new Checkout(repository, path, workspace, order.baseCommit);
-    const notes = await checkout.create(mainCheckout);
+    const { notes, objectFolders } = await checkout.create(mainCheckout);
     mkdirSync(join(workspace, 'rig/home'));
 
     // Build tools and Python's bytecode go by times, and would miss an edit made within the second.
@@ -87,7 +89,7 @@ export class Rig {
       resolve(objectsDir, other),
     );
     const reach = {
-      readable: [objectsDir, ...borrowed, ...lent.outsidePaths],
+      readable: [objectsDir, ...borrowed, ...objectFolders, ...lent.outsidePaths],
       hiddenFolders: [commonDir, dirname(workspace), ...worktrees.map((worktree) => worktree.path)],
     };
     const parts = { workspace, isolation, checkout, mainCheckout, snapshot, tolerance: { isExempt, ignored }, reach };
@@ -96,7 +98,15 @@ export class Rig {
 
   /** Runs on the base, and what it leaves stays for every later command. */
   async setUp(command: string): Promise<Finding[]> {
-    return (await this.execute('setup', command, this.parts.snapshot)).findings;
+    const { checkout, snapshot, workspace } = this.parts;
+    const { findings } = await this.execute('setup', command, snapshot);
+    for (const { parentPath, name } of entriesBelow(join(workspace, 'rig'))) {
+      const file = join(parentPath, name);
+      if (isCopyOfProject(file, checkout.path) && !snapshot.has(toRaw(relative(checkout.path, file)))) {
+        throw standsInForChange(relative(checkout.path, file));
+      }
+    }
+    return findings;
   }
 
   /** Runs on the base with these changes. Unless it is the last, the rig is afterwards as if it had never run. */
@@ -163,13 +173,20 @@ export class Rig {
     for (const [name, value] of Object.entries(env)) {
       if (name !== 'HOME') env[name] = movePaths(value, mainCheckout, checkout.path);
     }
-    const has = (file: string) => existsSync(join(checkout.path, file));
-    if (['pyproject.toml', 'setup.py', 'setup.cfg'].some(has)) {
-      // An environment kept elsewhere may hold an editable install of the main checkout. These come before it.
-      const roots =
-        has('src') && !has('src/__init__.py') ? [join(checkout.path, 'src'), checkout.path] : [checkout.path];
-      env.PYTHONPATH = [...roots, env.PYTHONPATH].filter(Boolean).join(delimiter);
-    }
+    // An environment kept elsewhere may hold an editable install of the main checkout. These come before it.
+    const roots = pythonRoots(checkout.path, this.order.plannedPaths);
+    if (roots.length > 0) env.PYTHONPATH = [...roots, env.PYTHONPATH].filter(Boolean).join(delimiter);
     return env;
   }
+}
+
+/** Where the Python projects that a change touches are imported from. */
+function pythonRoots(checkout: string, plannedPaths: string[]): string[] {
+  const folders = new Set(['', ...plannedPaths.flatMap(ancestorsOf)].map((folder) => join(checkout, folder)));
+  return [...folders].flatMap((folder) => {
+    const has = (file: string) => existsSync(join(folder, file));
+    if (!['pyproject.toml', 'setup.py', 'setup.cfg'].some(has) || (has('__init__.py') && folder !== checkout))
+      return [];
+    return has('src') && !has('src/__init__.py') ? [join(folder, 'src'), folder] : [folder];
+  });
 }

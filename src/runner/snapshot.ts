@@ -1,3 +1,4 @@
+import { basename } from 'node:path';
 import type { WorkingFile } from '../core/facts.js';
 import type { Matcher } from '../core/globs.js';
 import { ancestorsOf } from '../core/paths.js';
@@ -19,8 +20,9 @@ export function takeSnapshot(root: string): Snapshot {
   const snapshot: Snapshot = new Map();
   const visit = (folder: RawPath) => {
     for (const { path, isFolder } of entriesOf(root, folder)) {
-      if (!isFolder) snapshot.set(path, fingerprintOf(root, path) ?? '');
-      else if (path !== '.git') visit(path);
+      // The checkout's own .git, and a submodule's, need only be there.
+      if (isFolder && basename(path) !== '.git') visit(path);
+      else snapshot.set(path, fingerprintOf(root, path) ?? '');
     }
   };
   visit('');
@@ -53,8 +55,7 @@ export async function differencesFrom(
   }
 
   // One level at a time, so that a large ignored folder is never entered.
-  const isNew = ({ path, isFolder }: FolderEntry) =>
-    path !== '.git' && !snapshot.has(path) && !(isFolder && knownFolders.has(path));
+  const isNew = ({ path, isFolder }: FolderEntry) => !snapshot.has(path) && !(isFolder && knownFolders.has(path));
   let level = [...knownFolders].flatMap((folder) => entriesOf(root, folder)).filter(isNew);
   while (level.length > 0 && differences.length < MOST_DIFFERENCES) {
     const entries = level

@@ -11,9 +11,9 @@ import {
   symlinkSync,
 } from 'node:fs';
 import { basename, join } from 'node:path';
-import { ifPresent } from '../system/files.js';
+import { ifPresent, textIfPresent } from '../system/files.js';
 import type { FileEditor } from './file-editor.js';
-import { FINDER, GATE_HOOKS, isShim, writeShim } from './shims.js';
+import { FINDER, GATE_HOOKS, isShim, shimText, writeShim } from './shims.js';
 
 /** Beside the hooks folder, so that an earlier hook keeps its own name and its relative paths. */
 const earlierFolderOf = (folder: string) => `${folder}.before-gate`;
@@ -33,7 +33,13 @@ export function installGitHooks(folder: string, editor: FileEditor): void {
   writeShim(editor, folder, FINDER);
   for (const name of GATE_HOOKS) {
     if (isThere(join(folder, name)) && !isShim(join(folder, name))) setAside(folder, name);
-    writeShim(editor, folder, name);
+  }
+  // Only now, since one hook may be a link to the other. A shim that someone has added lines to stays.
+  for (const name of GATE_HOOKS) {
+    const shim = textIfPresent(join(folder, name))?.includes(shimText(name))
+      ? textIfPresent(join(folder, name))
+      : undefined;
+    editor.write(join(folder, name), shim ?? shimText(name), 0o755);
   }
 }
 
@@ -55,9 +61,13 @@ const linkTo = (folder: string, name: string) => join('..', basename(folder), na
 export function uninstallGitHooks(folder: string, editor: FileEditor): void {
   const earlier = earlierFolderOf(folder);
   for (const name of GATE_HOOKS) {
-    if (isShim(join(folder, name))) editor.remove(join(folder, name));
-    if (isThere(join(earlier, name)) && !isThere(join(folder, name)))
-      renameSync(join(earlier, name), join(folder, name));
+    // The pre-commit framework moves the hook that it finds to NAME.legacy, and goes on calling it.
+    const place =
+      [name, `${name}.legacy`].map((candidate) => join(folder, candidate)).find(isShim) ?? join(folder, name);
+    const added = isShim(place) ? textIfPresent(place)?.split(shimText(name))[1] : undefined;
+    if (added?.trim()) editor.write(`${place}.added-lines`, added);
+    if (isShim(place)) editor.remove(place);
+    if (isThere(join(earlier, name)) && !isThere(place)) renameSync(join(earlier, name), place);
   }
   editor.remove(join(folder, FINDER));
   for (const name of namesIn(earlier)) {

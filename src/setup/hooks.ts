@@ -39,8 +39,8 @@ export async function installHooks(repository: Repository, editor: FileEditor, w
       hint: 'use --hooks husky.',
     });
   }
-  // Writing there would change other repositories, and pointing elsewhere would switch its hooks off unasked.
-  if (!isOwn && !underHusky && (manager === 'git' || (others.length > 0 && !wanted))) {
+  // Writing there would change the hooks of other repositories.
+  if (!isOwn && manager === 'git') {
     throw refusal(
       'hooks-inactive',
       `the hooks folder is ${active}, outside this repository, and gate never writes there`,
@@ -58,7 +58,7 @@ export async function installHooks(repository: Repository, editor: FileEditor, w
     return [];
   }
   if (isOwn && !underHusky) uninstallGitHooks(active, editor);
-  return installHuskyHooks(husky, hooksPath ? [] : foreignHooksIn(active));
+  return installHuskyHooks(husky, underHusky ? undefined : active);
 }
 
 export async function uninstallHooks(repository: Repository, editor: FileEditor): Promise<void> {

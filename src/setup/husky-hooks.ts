@@ -4,11 +4,12 @@ import installHusky from 'husky';
 import { dig, isRecord } from '../core/document.js';
 import { type Note, note, refusal } from '../core/findings.js';
 import { shellWord } from '../core/text.js';
-import { git } from '../git/process.js';
+import { git, gitOrNo } from '../git/process.js';
 import type { Repository } from '../git/repository.js';
 import { listWorktrees } from '../git/worktrees.js';
 import { ifPresent } from '../system/files.js';
 import { type FileEditor, readJsonObject } from './file-editor.js';
+import { foreignHooksIn } from './git-hooks.js';
 import { armWorktree, FINDER, GATE_HOOKS, isShim, writeShim } from './shims.js';
 
 const GATE_LINE = /^.* # plangate\r?(\n|$)/gm;
@@ -16,6 +17,12 @@ const LOAD = `. "$(dirname "$0")/${FINDER}"`;
 
 /** What the gate added that was not there, so that `uninstall` takes out that much and no more. */
 const ADDED = 'gate.added';
+const DISPLACED = 'gate.displacedHooks';
+
+const SHEBANG = '#!/usr/bin/env sh\n';
+
+/** A production install has no husky, and must not fail for that. */
+const PREPARE = 'husky || true';
 
 export interface HuskyProject {
   repository: Repository;
@@ -25,20 +32,28 @@ export interface HuskyProject {
   editor: FileEditor;
 }
 
-/** `switchedOff` are the hooks in git's own folder, which stop running once husky is on. */
-export async function installHuskyHooks(project: HuskyProject, switchedOff: string[]): Promise<Note[]> {
+/** `displaced` is the hooks folder that git stops using once husky is on. */
+export async function installHuskyHooks(project: HuskyProject, displaced: string | undefined): Promise<Note[]> {
   const { repository, root, folder, editor } = project;
-  const notes = await wireIntoNpmInstall(project);
-  if ((await repository.setting('core.hookspath')) === undefined) await remember(repository, 'hooksPath');
+  const manifest = folder === '.husky' ? readJsonObject(join(root, 'package.json')) : undefined;
+  const earlierPath = await gitOrNo(repository, ['config', '--local', 'core.hooksPath']);
+  const isNew = !existsSync(join(root, folder));
   activate(root, folder);
+  if (isNew) await remember(repository, 'folder');
+  if (displaced) await remember(repository, `hooksPath=${earlierPath ?? ''}`);
+  const switchedOff = displaced ? foreignHooksIn(displaced) : [];
+  if (switchedOff.length > 0) await git(repository, ['config', DISPLACED, `${displaced}`]);
 
   writeShim(editor, join(root, folder), FINDER);
   for (const name of new Set([...GATE_HOOKS, 'post-checkout', ...switchedOff])) {
-    editor.editLines(join(root, folder, name), (script) => {
+    const file = join(root, folder, name);
+    // Husky 8 runs the script itself.
+    if (!existsSync(file)) editor.write(file, SHEBANG, 0o755);
+    editor.editLines(file, (script) => {
       const calls = [
         GATE_HOOKS.includes(name) && `plangate ${name}`,
         name === 'post-checkout' && `[ -e ${shellWord(`${folder}/_/pre-commit`)} ] || plangate post-checkout`,
-        (switchedOff.includes(name) || script.includes('plangate_earlier')) && `plangate_earlier ${name} "$@"`,
+        (switchedOff.includes(name) || script.includes('plangate_displaced')) && `plangate_displaced ${name} "$@"`,
       ];
       // First, because a later line never runs if the script has an `exit` or `exec`.
       const line = `${[LOAD, ...calls].filter(Boolean).join('; ')} # plangate\n`;
@@ -48,7 +63,7 @@ export async function installHuskyHooks(project: HuskyProject, switchedOff: stri
   for (const { path, present } of await listWorktrees(repository)) {
     if (present) armWorktree(path, `${folder}/_`, editor);
   }
-  return notes;
+  return manifest ? wireIntoNpmInstall(project, manifest) : [];
 }
 
 function activate(root: string, folder: string): void {
@@ -65,14 +80,16 @@ function activate(root: string, folder: string): void {
   }
 }
 
-async function wireIntoNpmInstall({ repository, root, folder, editor }: HuskyProject): Promise<Note[]> {
+async function wireIntoNpmInstall(
+  { repository, root, editor }: HuskyProject,
+  manifest: Record<string, unknown>,
+): Promise<Note[]> {
   const file = join(root, 'package.json');
-  const manifest = folder === '.husky' ? readJsonObject(file) : undefined;
-  if (!manifest) return [];
+
   const declares = (name: string) => ['devDependencies', 'dependencies'].some((list) => dig(manifest, list, name));
   if (!/husky/.test(JSON.stringify(manifest.scripts ?? {}))) {
     const prepare = dig(manifest, 'scripts', 'prepare');
-    editor.editJson(file, ['scripts', 'prepare'], prepare ? `husky && ${prepare}` : 'husky');
+    editor.editJson(file, ['scripts', 'prepare'], prepare ? `(${PREPARE}) && ${prepare}` : PREPARE);
     await remember(repository, 'prepare');
   }
   const notes: Note[] = [];
@@ -103,24 +120,34 @@ async function remember(repository: Repository, addition: string): Promise<void>
 export async function uninstallHuskyHooks({ repository, root, folder, editor }: HuskyProject): Promise<void> {
   const scripts = join(root, folder);
   for (const entry of ifPresent(() => readdirSync(scripts, { withFileTypes: true })) ?? []) {
-    if (entry.isFile() && /^[a-z-]+$/.test(entry.name))
-      editor.editLines(join(scripts, entry.name), (script) => script.replace(GATE_LINE, ''));
+    if (entry.isFile() && /^[a-z-]+$/.test(entry.name)) editor.editLines(join(scripts, entry.name), withoutGateLine);
   }
   editor.remove(join(scripts, FINDER));
 
   const added = (await repository.config()).get(ADDED) ?? [];
   const isUnused = (ifPresent(() => readdirSync(scripts)) ?? []).every((name) => name === '_');
-  const removesHusky = isUnused && added.includes('hooksPath');
+  const earlierPath = added.findLast((entry) => entry.startsWith('hooksPath='))?.slice('hooksPath='.length);
+  // Husky stays on if the gate brought it and the project has since come to use it.
+  const removesHusky = earlierPath !== undefined && (isUnused || !added.includes('folder'));
   for (const { path } of await listWorktrees(repository)) {
     if (!removesHusky && !isShim(join(path, folder, '_/pre-commit'))) continue;
     rmSync(join(path, folder, '_'), { recursive: true, force: true });
     if (ifPresent(() => readdirSync(join(path, folder)))?.length === 0) rmdirSync(join(path, folder));
   }
   if (removesHusky && (await repository.setting('core.hookspath')) === `${folder}/_`) {
-    await git(repository, ['config', '--unset', 'core.hooksPath']);
+    await git(repository, [
+      'config',
+      ...(earlierPath ? ['core.hooksPath', earlierPath] : ['--unset', 'core.hooksPath']),
+    ]);
   }
-  if (isUnused) unwire(join(root, 'package.json'), added, editor);
+  if (await repository.setting(DISPLACED.toLowerCase())) await git(repository, ['config', '--unset', DISPLACED]);
+  if (isUnused || removesHusky) unwire(join(root, 'package.json'), added, editor);
   if (added.length > 0) await git(repository, ['config', '--unset-all', ADDED]);
+}
+
+function withoutGateLine(script: string): string {
+  const rest = script.replace(GATE_LINE, '');
+  return rest === SHEBANG && rest !== script ? '' : rest;
 }
 
 function unwire(file: string, added: string[], editor: FileEditor): void {
@@ -131,6 +158,7 @@ function unwire(file: string, added: string[], editor: FileEditor): void {
     editor.editJson(file, value === undefined && Object.keys(entries).length === 1 ? [list] : [list, name], value);
   };
   const prepare = String(dig(manifest, 'scripts', 'prepare'));
-  if (added.includes('prepare')) set('scripts', 'prepare', prepare.replace(/^husky( && |$)/, '') || undefined);
+  if (added.includes('prepare'))
+    set('scripts', 'prepare', prepare === PREPARE ? undefined : prepare.replace(`(${PREPARE}) && `, ''));
   if (added.includes('husky')) set('devDependencies', 'husky');
 }

@@ -43,7 +43,7 @@ export function listedSigner(key: KeyObject, signers: Signer[], whom: string): S
   if (signer) return signer;
   throw refusal('key-unlisted', `your key is not among the signers ${whom}`, {
     detail: `Its entry: ${JSON.stringify(entry)}`,
-    hint: 'add that line to "signers" in the policy on the target branch. A contract with "signers" of its own needs the name too.',
+    hint: 'add that line to "signers" in the policy on the target branch, and rebase open branches onto it. A contract with "signers" of its own needs the name too.',
   });
 }
 

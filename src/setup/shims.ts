@@ -9,12 +9,10 @@ export const FINDER = 'plangate.sh';
 
 export const isShim = (file: string) => textIfPresent(file)?.includes('\n# Written by plangate.') ?? false;
 
+export const shimText = (name: string) => readFileSync(join(PACKAGE_ROOT, 'hooks', name), 'utf8');
+
 export function writeShim(editor: FileEditor, folder: string, name: string): void {
-  editor.write(
-    join(folder, name),
-    readFileSync(join(PACKAGE_ROOT, 'hooks', name)),
-    name === FINDER ? undefined : 0o755,
-  );
+  editor.write(join(folder, name), shimText(name), name === FINDER ? undefined : 0o755);
 }
 
 /** Husky's hooks folder is relative and ignored, so a new worktree lacks it and runs no hook at all. */

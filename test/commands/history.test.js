@@ -209,4 +209,47 @@ test('audit judges a whole change when the range starts inside it, and refuses o
   assert.is(accepted(await scene.gate('audit', `${middle}..agent/add`)).changes[0].status, 'verified');
 });
 
+test('a queue that blends a signed file is refused after "update branch" too, which is no unplanned work', async (scene) => {
+  const padding = '#\n'.repeat(9);
+  scene.project({ files: { 'lib/add.sh': padding + BROKEN }, policy: { agentEmails: ['tester@*'] } });
+  await scene.change(plan({ path: 'lib/add.sh', replace: [{ old: 'echo 0', new: 'echo 5' }] }));
+  moveMain(scene);
+  await onChange(scene, 'merge', '-q', '--no-edit', 'main');
+  accepted(await scene.gate('verify', 'agent/add', '--agents-only', '--branch', 'mine'));
+  moveMain(scene, { 'lib/add.sh': `# theirs\n${padding}${BROKEN}` });
+  await scene.onBranch('queue', () => scene.git('merge', '-q', '--no-edit', 'agent/add'));
+  refused(await scene.gate('verify', 'queue', '--agents-only'), 'receipt-mismatch');
+});
+
+test('a later change may edit the same file and land by a merge commit', async (scene) => {
+  const start = scene.project({ contract: { failFirst: false } }).git('rev-parse', 'HEAD');
+  await scene.change();
+  scene.git('merge', '-q', 'agent/add');
+  await scene.change(planRunning('# again'), '--name', 'again');
+  scene.git('merge', '-q', '--no-ff', '--no-edit', 'agent/again');
+  assert.is(accepted(await scene.gate('verify', 'main', '--agents-only', '--base', start)).changes.length, 2);
+});
+
+test('a stacked change lands on the target once its parent has', async (scene) => {
+  await scene.project({ contract: { failFirst: false } }).change();
+  await scene.change(plan({ path: 'lib/b', content: 'b' }), '--name', 'next', '--base', 'agent/add');
+  accepted(await scene.gate('merge', 'add'));
+  assert.is(accepted(await scene.gate('merge', 'next')).target, 'main');
+});
+
+test('merge leaves a target alone that is being rebased', async (scene) => {
+  await scene.project().change();
+  moveMain(scene);
+  scene.with({ GIT_SEQUENCE_EDITOR: 'echo break >' }).git('rebase', '-qi', 'HEAD~1');
+  refused(await scene.gate('merge', 'add'), 'checkout-busy');
+});
+
+test('a shallow clone that lacks the signed base says so', async (scene) => {
+  await scene.project().change();
+  for (let count = 0; count < 3; count++) moveMain(scene);
+  await onChange(scene, 'rebase', '-q', 'main');
+  scene.git('clone', '-q', '--depth=2', '--no-single-branch', `file://${scene.dir}`, '../shallow');
+  refused(await scene.at('../shallow').gate('verify', 'origin/agent/add'), 'history-incomplete');
+});
+
 test.run();

@@ -50,6 +50,7 @@ test('an amendable plan grows in a commit of its own, and keeps its contract and
   const edits = { 'lib/add.sh': MENDED, 'lib/b': 'b' };
   const widen = { [PLAN]: JSON.stringify(wider) };
   refused(await after({ ...widen, ...edits }), 'plan-changed');
+  refused(await after({ [PLAN]: null }, { ...widen, ...edits }), 'plan-changed');
   refused(await after(edits, widen), 'surprise-file');
   refused(await after({ [PLAN]: JSON.stringify({ ...wider, contract: 'other' }) }, edits), 'plan-changed');
   refused(await after(widen, edits, { [PLAN]: JSON.stringify(plan({ path: 'lib/add.sh' })) }), 'plan-changed');

@@ -115,7 +115,7 @@ test('list tells the states apart, and show finds a landed change by its id', as
   );
   accepted(await scene.gate('discard', 'gone'));
   says(await scene.exec('gate', 'show', 'gone'), ': verified', 'lib/gone', 'not run without the change', 'tester at');
-  refused(await scene.gate('show', 'agent/add'), 'receipt-missing');
+  refused(await scene.gate('show', 'agent/add'), 'receipt-missing', 'empty-change');
 });
 
 test('keygen makes a private key once', async (scene) => {
@@ -154,6 +154,16 @@ test.needs('ssh-keygen')('commit.gpgSign is honoured', async (scene) => {
   }))
     scene.git('config', key, value);
   assert.match(scene.git('cat-file', 'commit', (await scene.change()).commit), 'gpgsig ');
+});
+
+test("discard spares a user's own worktree, and commits that the branch lacks", async (scene) => {
+  const kept = scene.at((await scene.project().change(plan(), '--keep')).worktree);
+  kept.git('switch', '-q', '--detach');
+  kept.commit({ idea: 'x' });
+  refused(await scene.gate('discard', 'add'), 'checkout-busy');
+  scene.git('worktree', 'remove', kept.dir);
+  scene.git('worktree', 'add', '-q', '../mine', 'agent/add');
+  refused(await scene.gate('discard', 'add'), 'checkout-busy');
 });
 
 test.run();

@@ -51,6 +51,12 @@ test.each(
     'a runner that its script cannot find': [plan(), 'command-not-found', {}, { 'spec/add.sh': 'no-such-runner\n' }],
     'a missing check': [plan(), 'command-not-found', { checks: ['no-such-linter'] }],
     'a failed setup': [plan(), 'setup-failed', { setup: ['false'] }],
+    'a setup that installs a copy of the project': [
+      plan(),
+      'setup-failed',
+      { setup: ['cp -R template node_modules'], scratch: ['node_modules'] },
+      { 'template/.package-lock.json': '{ "resolved": "file:lib" }' },
+    ],
     'a lent folder that is tracked': [plan(), 'setup-failed', { link: ['lib'] }],
   },
   async (scene, [value, code, contract, files]) => {
@@ -71,13 +77,14 @@ test("a personal exclude file doesn't excuse a stray file; scratch and the targe
 });
 
 test('nothing that one run leaves reaches the next, and setup reaches them all', async (scene) => {
-  const marks = 'cache/mark $HOME/mark $TMPDIR/mark deps/mark';
+  const marks = 'cache/mark $HOME/mark $HOME/.cache/mark $TMPDIR/mark deps/mark';
   const script = `[ -e cache/ready ] || exit 127\nfor mark in ${marks}; do [ -e $mark ] && exit 9; touch $mark; done\n`;
   const contract = {
     setup: ['sh -c "mkdir cache; grep -q echo.0 lib/add.sh && touch cache/ready"'],
     link: ['deps'],
     checks: [TEST],
   };
+  scene.write({ '.cache/x': '' }, scene.home);
   scene
     .project({ contract, files: { '.gitignore': 'cache\ndeps\n', 'spec/add.sh': script + ADD_TEST } })
     .write({ 'deps/x': '' });
@@ -100,10 +107,10 @@ test('the checkout is complete and as committed, whatever the user prefers, and 
 
 test('a submodule is filled at its pinned commit, or stays empty with a note', async (scene) => {
   const library = scene.at('../library').repository({ version: '1\n' });
-  scene.project().git('submodule', '-q', 'add', library.dir, 'vendor');
+  scene.project({ contract: { checks: ['git status'] } }).git('submodule', '-q', 'add', library.dir, 'vendor');
   scene.commit();
   scene.at('vendor').commit({ version: '2\n' });
-  await scene.change(planRunning('[ "$(cat vendor/version)" = 1 ] || exit 1'));
+  await scene.change(planRunning('git submodule update --init && [ "$(cat vendor/version)" = 1 ] || exit 1'));
   scene.git('submodule', '-q', 'deinit', '--force', 'vendor');
   assert.equal(codesOf((await scene.change(plan(), '--name', 'empty')).notes), ['submodule-empty']);
 });

@@ -1,7 +1,7 @@
 import * as assert from 'uvu/assert';
 import { accepted, refused } from '../support/expect.js';
 import { plan } from '../support/sample.js';
-import { situations } from '../support/situations.js';
+import { pythonForVenvs, situations } from '../support/situations.js';
 
 const test = situations('real test runners');
 
@@ -55,12 +55,12 @@ test.needs(
 )('pytest in a venv with an editable install', async (scene) => {
   const files = {
     '.gitignore': '.venv/\n*.egg-info/\n__pycache__/\n.pytest_cache/\n',
-    'pyproject.toml': '[project]\nname = "adder"\nversion = "1"\n[tool.setuptools]\npackage-dir = { "" = "code" }\n',
+    'setup.py': 'from setuptools import setup\nsetup(name="adder", packages=["adder"], package_dir={"": "code"})\n',
     'code/adder/__init__.py': py('-'),
     'tests/test_add.py': 'from adder import add\n\ndef test_add():\n    assert add(2, 3) == 5\n',
   };
   scene.project({ contract: { link: ['.venv'] }, files });
-  accepted(await scene.exec('python3', '-m', 'venv', '--without-pip', '--system-site-packages', '.venv'));
+  accepted(await scene.exec(pythonForVenvs(), '-m', 'venv', '--without-pip', '--system-site-packages', '.venv'));
   accepted(
     await scene.exec(
       '.venv/bin/python',

@@ -7,7 +7,6 @@ import { Scene } from './scene.js';
 const PROBES = {
   bubblewrap: 'bwrap --unshare-all --ro-bind / / --proc /proc true',
   pytest: 'python3 -m pytest --version',
-  venv: 'python3 -m pip show --quiet setuptools',
   cmake: 'cmake --version',
   compiler: 'c++ --version',
   'clang-format': 'clang-format --version',
@@ -21,9 +20,16 @@ const PROBES = {
 
 const known = new Map();
 
+const succeeds = (program, ...args) => spawnSync(program, args, { stdio: 'ignore' }).status === 0;
+
+/** One that can make an editable install without a network. */
+export const pythonForVenvs = () =>
+  ['python3', '/usr/bin/python3'].find((python) =>
+    succeeds(python, '-c', 'import setuptools, pip, pytest, venv, wheel'),
+  );
+
 function isMissing(need) {
-  const [program, ...args] = PROBES[need].split(' ');
-  if (!known.has(need)) known.set(need, spawnSync(program, args, { stdio: 'ignore' }).status !== 0);
+  if (!known.has(need)) known.set(need, need === 'venv' ? !pythonForVenvs() : !succeeds(...PROBES[need].split(' ')));
   return known.get(need);
 }
 

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { Report } from '../../core/findings.js';
-import { counted, shortId } from '../../core/text.js';
+import { counted, shellWord, shortId } from '../../core/text.js';
 import { defineCommand, perform, resultOf } from '../perform.js';
 import { changeLines, tableLines } from '../render/change.js';
 import { respondToReviewer, VERIFIED } from '../review.js';
@@ -43,10 +43,10 @@ export function judgeCommands(program: Command): void {
     .option('--squash', 'land the change as one commit')
     .action((branch, options) =>
       perform(options, async (context) => (await import('../../flows/merge.js')).merge(context, branch, options), {
-        accepted: ({ id, target, commit = '', changes }) => [
+        accepted: ({ id = '', branch = id, target, commit = '', changes }) => [
           `Merged: ${id} into ${target} at ${shortId(commit)}`,
           ...changeLines(changes?.[0]),
-          `Next: push ${target}, and tidy up with gate discard ${id}`,
+          `Next: push ${target}, and tidy up with gate discard ${shellWord(branch)}`,
         ],
       }),
     );

@@ -17,7 +17,12 @@ function span(text: string): string {
 }
 
 export function markdownOf({ ok, gated, findings, notes, changes = [] }: Report): string {
-  const verdict = !ok ? 'not accepted' : gated === false ? 'nothing to judge' : 'accepted';
+  const verdict =
+    !ok || changes.some(({ status }) => status === 'refused')
+      ? 'not accepted'
+      : gated === false
+        ? 'nothing to judge'
+        : 'accepted';
   const blocks = [
     `## plangate: ${verdict}`,
     ...grouped(findings)

@@ -2,7 +2,7 @@ import { folderOf, isChangeId, isEvidence, planPathOf } from '../evidence.js';
 import type { ChangeFacts, Facts, PlanFile } from '../facts.js';
 import { type Finding, finding } from '../findings.js';
 import type { PathChange, Plan } from '../generated/types.js';
-import { checkPlan, contractNameOf, type PlanRules, type Write } from '../plan.js';
+import { checkPlan, contractNameOf, hostileUnderAnyContract, type PlanRules, type Write } from '../plan.js';
 import { findContract, type Policy } from '../policy.js';
 import { listed, quote, shellWord } from '../text.js';
 
@@ -38,7 +38,12 @@ export function oneValidPlan(
   const contract = findContract(policy, contractName);
   if (!contract) {
     const message = `the plan names the contract ${quote(contractName)}, which the target's policy does not have`;
-    return { findings: [finding('plan-invalid', message, { path: planPathOf(id) })] };
+    return {
+      findings: [
+        ...hostileUnderAnyContract(planFile.document.value, policy, facts.base),
+        finding('plan-invalid', message, { path: planPathOf(id) }),
+      ],
+    };
   }
 
   const rules = { ...facts, policy, contractName, contract };

@@ -80,11 +80,13 @@ export function changesAreSigned(change: Change, signed: SignedReceipt): Finding
 
 /** V11. Stale is the mild verdict, for intact edits on a base that the target really had. */
 export function treeWasTested(change: Change, signed: SignedReceipt): Finding[] {
-  const { subject, testedTree, signedBaseInTarget } = change;
+  const { subject, testedTree, signedBase } = change;
   if (testedTree === signedTreeOf(signed.statement)) return [];
   if (unsignedPaths(change, signed).length > 0) return []; // V10 has refused it, by path.
   if (testedTree === undefined && signed.statement.predicate.baseCommit === change.base.commit) return [];
-  return signedBaseInTarget
+  if (signedBase === 'unknown')
+    return [finding('history-incomplete', `this clone is too shallow to find the base on which ${subject} was tested`)];
+  return signedBase === 'in-target'
     ? [finding('receipt-stale', `the signed edits of ${subject} are intact, but were tested on an earlier base`)]
     : [finding('receipt-mismatch', `${subject} was tested on a base that is not in the target's history`)];
 }

@@ -51,7 +51,7 @@ export function* onlyPlannedPaths(change: Change): Generator<Finding> {
 
 function surpriseHint(change: Change, commit: CommitFacts, path: string): string {
   if (commit.id !== undefined) return `take ${path} out of that commit (amend it, or rebase), ${orWidenPlan(change)}.`;
-  const undo = `git restore --source=${change.base.commit.slice(0, 12)} --staged --worktree -- ${shellWord(`:/:${path}`)}`;
+  const undo = `git restore --source=${change.base.commit.slice(0, 12)} --staged --worktree -- ${shellWord(/^\w[^*?[\\]*$/.test(path) ? `:/${path}` : `:(top,literal)${path}`)}`;
   return `drop the edit with \`${undo}\`, ${orWidenPlan(change)}.`;
 }
 
@@ -93,10 +93,8 @@ export function intendedWrite(change: Change, path: string): Finding[] {
 
 /** The commits that change the plan after its first version. */
 export function amendments({ commits }: Change): CommitFacts[] {
-  return commits.filter((commit, index) => {
-    const earlier = commits[index - 1]?.plan;
-    return earlier !== undefined && commit.plan !== earlier;
-  });
+  const first = commits.findIndex(({ plan }) => plan !== undefined);
+  return commits.filter((commit, index) => index > first && commit.plan !== commits[index - 1]?.plan);
 }
 
 /** V5. A plan that follows the work would permit anything. */

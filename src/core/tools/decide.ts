@@ -1,3 +1,4 @@
+import type { FindingCode } from '../codes.js';
 import type { Parsed } from '../document.js';
 import type { WorkingFile } from '../facts.js';
 import { type Finding, finding } from '../findings.js';
@@ -11,7 +12,7 @@ import { argumentFindings, listedCall, type ToolCall } from './proposal.js';
 export interface ToolObservations {
   lock: 'taken' | 'held';
   /** Null for a tool that has no dry run. */
-  dryRun: CommandEnd | null;
+  dryRun: (CommandEnd & { changedFiles: WorkingFile[] }) | null;
   before: Observation[];
   beforeAgain: Observation[];
   call: CommandEnd & { outputBytes: number; outputSha256: string };
@@ -51,7 +52,14 @@ export function decide(facts: ToolFacts, policy: Policy): ToolVerdict {
   return (
     reject(2, argumentFindings(call, policy, facts.kindAt)) ??
     (tool.writes.length > 0 ? check(3, 'lock', lockFindings) : undefined) ??
-    check(3, 'dryRun', (end) => (end ? commandFindings('the dry run', end, 'dry-run-failed') : [])) ??
+    check(3, 'dryRun', (end) =>
+      end
+        ? [
+            ...commandFindings('the dry run', end, 'dry-run-failed'),
+            ...strayWrites(call, end.changedFiles, 'dry-run-failed'),
+          ]
+        : [],
+    ) ??
     check(4, 'before', (seen) => conditionFindings(seen, tool, 'state-unsafe')) ??
     (facts.dryRunOnly ? { outcome: 'dry-run' } : undefined) ??
     check(4, 'beforeAgain', (seen) => conditionFindings(seen, tool, 'state-unsafe')) ??
@@ -59,7 +67,7 @@ export function decide(facts: ToolFacts, policy: Policy): ToolVerdict {
     check(6, 'after', ({ conditions, changedFiles }) => [
       ...conditionFindings(conditions, tool, 'postcondition-failed'),
       ...outputFindings(call, facts.call?.outputBytes ?? Number.POSITIVE_INFINITY),
-      ...strayWrites(call, changedFiles),
+      ...strayWrites(call, changedFiles, 'postcondition-failed'),
     ]) ?? { outcome: 'accepted' }
   );
 }
@@ -80,12 +88,10 @@ function outputFindings({ proposal, tool }: ToolCall, outputBytes: number): Find
   ];
 }
 
-function strayWrites({ proposal, tool }: ToolCall, changedFiles: WorkingFile[]): Finding[] {
+function strayWrites({ proposal, tool }: ToolCall, changedFiles: WorkingFile[], code: FindingCode): Finding[] {
   const mayWrite = coveredPaths(tool.writes);
   return changedFiles
     .filter(({ path }) => !mayWrite(path))
     .slice(0, MOST_STRAY_WRITES)
-    .map((file) =>
-      finding('postcondition-failed', `a file outside the "writes" of ${proposal.tool} changed while it ran`, file),
-    );
+    .map((file) => finding(code, `a file outside the "writes" of ${proposal.tool} changed while it ran`, file));
 }

@@ -1,5 +1,5 @@
-import { type Report, report } from '../../core/findings.js';
-import { isAgentBranch } from '../../core/policy.js';
+import { type Note, note, type Report, report } from '../../core/findings.js';
+import { isAgentBranch, POLICY_FILES } from '../../core/policy.js';
 import { contains, hasCommit } from '../../git/history.js';
 import type { RefUpdate } from '../../git/hook-input.js';
 import { type Target, withPolicy } from '../../git/policy.js';
@@ -73,14 +73,16 @@ async function judgePush(context: Context, push: Push, ref: string): Promise<Rep
     (branch) => branch !== undefined && isAgentBranch(branch, target.policy),
   );
   if (agentName === undefined) {
-    const exclude = [
-      target.commit,
-      ...(destination === target.branch ? [] : await alreadyShared(repository, target, push)),
-    ];
+    const exclude = [target.commit, ...(await alreadyShared(repository, target, push))];
     const result = await inspect(context, { range: { include: [commit], exclude }, current: target });
+    const findings = result.findings.map((found) => ({
+      ...found,
+      message: `in ${destination ?? ref}, ${found.message}`,
+    }));
     return report({
       ...result,
-      findings: result.findings.map((found) => ({ ...found, message: `in ${destination ?? ref}, ${found.message}` })),
+      findings,
+      notes: result.ok ? result.notes : await policyNotes(repository, target, commit),
     });
   }
   if (await contains(repository, target.commit, commit)) return report();
@@ -114,9 +116,14 @@ async function baseOf(
 /** Tips of people's branches that the other side has. Their changes were judged when they went there. */
 async function alreadyShared(
   repository: Repository,
-  { policy }: Target,
-  { previous, onServer }: Push,
+  { policy, branch }: Target,
+  { destination, previous, onServer }: Push,
 ): Promise<string[]> {
+  if (branch !== undefined && destination === branch) {
+    // Only what has landed on the target itself, as when a fork or a mirror is brought up to date.
+    const { remote } = await twinsOf(repository, branch);
+    return remote && !onServer ? [remote.commit] : [];
+  }
   const tips = previous ? [previous] : [];
   for (const [ref, tip] of (await repository.branches()).commits) {
     if (ref.startsWith(onServer ? HEADS : REMOTES) && !isAgentBranch(await plainBranchName(repository, ref), policy))
@@ -129,4 +136,11 @@ async function workingFilesOf(repository: Repository, { source, commit }: Push) 
   const isTip = source !== undefined && (await repository.branches()).commits.get(HEADS + source) === commit;
   const checkout = isTip ? await checkoutOn(repository, source) : undefined;
   return checkout === undefined ? [] : uncommittedFiles(await readStatus(elsewhere(checkout)));
+}
+
+async function policyNotes({ objects }: Repository, target: Target, commit: string): Promise<Note[]> {
+  const policyIn = async (tree: string) => [...(await objects.statesAt(tree, POLICY_FILES)).values()].join();
+  if ((await policyIn(target.tree)) === (await policyIn((await objects.commit(commit)).tree))) return [];
+  const hint = 'if the change needs the new policy, push that commit alone first.';
+  return [note('manual-step', `the push has another policy, but is judged under that of ${target.name}`, { hint })];
 }

@@ -74,7 +74,8 @@ export class ToolObserver implements Observers {
     mkdirSync(tmp);
     const [program, ...args] = argvOf(tool.dryRun);
     const argv: Argv = [program, ...args.map((word) => word.replaceAll('{tmp}', () => tmp))];
-    return this.quiet.aroundDryRun([...tool.before, ...tool.after], () => this.run(argv, tool));
+    const end = await this.quiet.aroundDryRun([...tool.before, ...tool.after], () => this.run(argv, tool));
+    return { ...end, changedFiles: filesThatDiffer(this.checkoutBefore, await this.checkoutState()) };
   }
 
   before({ tool }: ToolCall) {

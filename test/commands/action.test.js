@@ -1,0 +1,100 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { defaultLoaders } from 'cosmiconfig';
+import * as assert from 'uvu/assert';
+import { accepted, blocked } from '../support/expect.js';
+import { MENDED } from '../support/sample.js';
+import { PROJECT } from '../support/scene.js';
+import { situations } from '../support/situations.js';
+
+const test = situations('the GitHub Action');
+
+/** As actions/checkout leaves it: one synthetic merge at depth 1, and no branch. */
+function forgeCheckout(scene, branch, folder = 'runner') {
+  scene.git('config', 'uploadpack.allowAnySHA1InWant', 'true');
+  const merge = scene.git(
+    'commit-tree',
+    '-p',
+    'main',
+    '-p',
+    branch,
+    '-m',
+    'Merge',
+    scene.git('merge-tree', '--write-tree', 'main', branch),
+  );
+  scene.git('update-ref', 'refs/pull/1/merge', merge);
+  const runner = scene.at(`../${folder}`).repository();
+  runner.git('remote', 'add', 'origin', `file://${scene.dir}`);
+  runner.git('fetch', '-q', '--depth=1', 'origin', '+refs/pull/1/merge:refs/remotes/pull/1/merge');
+  runner.git('checkout', '-q', '--detach', merge);
+  return { runner, merge };
+}
+
+/** Runs the command that action.yml has, with the variables that it sets. */
+function act(runner, eventName, event, inputs = {}) {
+  const action = defaultLoaders['.yaml']('action.yml', readFileSync(join(PROJECT, 'action.yml'), 'utf8'));
+  const step = action.runs.steps.at(-1);
+  const values = Object.entries(step.env).map(([name, expression]) => {
+    const [, input] = /inputs\.([\w-]+)/.exec(expression);
+    return [name, inputs[input] ?? action.inputs[input].default];
+  });
+  const forge = {
+    GITHUB_ACTION_PATH: PROJECT,
+    GITHUB_EVENT_NAME: eventName,
+    GITHUB_EVENT_PATH: runner.input({ [eventName]: event }),
+    GITHUB_STEP_SUMMARY: join(runner.top, 'summary'),
+  };
+  return runner.with({ ...Object.fromEntries(values), ...forge, GATE_KEY_FILE: '/nowhere' }).exec('sh', '-c', step.run);
+}
+
+const pullRequest = (scene, ref) => ({
+  head: { ref, sha: scene.git('rev-parse', ref) },
+  base: { ref: 'main', sha: scene.git('rev-parse', 'main~1') },
+});
+
+test("a pull request's real tip is judged under the policy at the target's tip", async (scene) => {
+  await scene.project().change();
+  scene.commit({ 'NOTES.txt': 'moved' });
+  accepted(
+    await act(forgeCheckout(scene, 'agent/add').runner, 'pull_request', pullRequest(scene, 'agent/add'), {
+      rerun: 'true',
+    }),
+  );
+  assert.match(scene.read('../summary'), /accepted[\s\S]*Make add add[\s\S]*Rerun/);
+  scene.editPolicy((policy) => policy.signers.pop());
+  const result = await act(
+    forgeCheckout(scene, 'agent/add', 'later').runner,
+    'pull_request',
+    pullRequest(scene, 'agent/add'),
+  );
+  blocked(result, 'signature-invalid', '::error file=.gate/add/receipt.json');
+});
+
+test("a person's branch passes, whatever its name, unless agents-only is off", async (scene) => {
+  const name = '$(touch${IFS}ran);x';
+  scene.project().commit();
+  await scene.onBranch(name, () => scene.commit({ anything: 'x' }));
+  const { runner } = forgeCheckout(scene, name);
+  accepted(await act(runner, 'pull_request', pullRequest(scene, name)));
+  blocked(await act(runner, 'pull_request', pullRequest(scene, name), { 'agents-only': 'false' }), 'plan-missing');
+  blocked(await act(runner, 'pull_request', pullRequest(scene, name), { strict: 'yes' }), 'usage');
+  blocked(await act(runner, 'pull_request_target', pullRequest(scene, name)), 'usage');
+  assert.not.ok(runner.has('ran'));
+});
+
+test('a merge queue entry is judged against its parent', async (scene) => {
+  await scene.project().change();
+  await scene.onBranch('agent/add', () => scene.commit({ 'lib/add.sh': `${MENDED}# after signing\n` }));
+  const entry = (branch, folder) => {
+    const { runner, merge } = forgeCheckout(scene, branch, folder);
+    return act(runner, 'merge_group', {
+      head_sha: merge,
+      base_sha: scene.git('rev-parse', 'main'),
+      head_ref: 'refs/heads/gh-readonly-queue/main/pr-1',
+    });
+  };
+  accepted(await entry('agent/add~1', 'signed'));
+  blocked(await entry('agent/add', 'edited'), 'receipt-mismatch');
+});
+
+test.run();

@@ -1,0 +1,123 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import * as assert from 'uvu/assert';
+import { accepted, refused, says } from '../support/expect.js';
+import { plan } from '../support/sample.js';
+import { situations } from '../support/situations.js';
+
+const test = situations('init');
+
+const policyOf = (scene) => JSON.parse(scene.read('.gaterc.json'));
+const nodeProject = (script, more) => ({
+  'package.json': JSON.stringify({ scripts: { test: script }, ...more }),
+  'src/a.js': '',
+  'test/a.test.js': '',
+});
+
+test.each(
+  {
+    pnpm: [
+      {
+        ...nodeProject('vitest', { devDependencies: {} }),
+        'pnpm-lock.yaml': '',
+        'docs/a.md': '',
+        'scripts/release.js': '',
+      },
+      'pnpm test',
+      ['src/b.ts', 'docs/b.md'],
+      ['src/package.json', 'src/vite.config.ts', 'scripts/release.js'],
+    ],
+    yarn: [nodeProject('jest', { packageManager: 'yarn@4.0.0' }), 'yarn test', ['test/b.test.js'], ['yarn.lock']],
+    Python: [
+      { 'pyproject.toml': '', 'pkg/a.py': '', 'README.md': '' },
+      'python3 -m pytest -q',
+      ['pkg/b.py', 'tests/test_b.py', 'README.md'],
+      ['tests/conftest.py', 'CLAUDE.md'],
+    ],
+    Go: [
+      { 'go.mod': 'module a\n', 'a.go': '', 'cmd/a/main.go': '' },
+      'go test ./...',
+      ['a_test.go', 'cmd/b/main.go'],
+      ['go.mod'],
+    ],
+    Rust: [
+      { 'Cargo.toml': '', 'src/lib.rs': '' },
+      'cargo test --offline',
+      ['src/b.rs', 'tests/b.rs'],
+      ['Cargo.toml', 'src/build.rs'],
+    ],
+  },
+  async (scene, [files, command, allowed, forbidden]) => {
+    accepted(await scene.repository(files).gate('init', '--no-trial'));
+    scene.commit();
+    const check = (paths) =>
+      scene.gate(
+        'check',
+        scene.input({ ...plan(...paths.map((path) => ({ path, content: 'x' }))), test_command: command }),
+      );
+    accepted(await check(allowed));
+    assert.equal(
+      (await check(forbidden)).json.findings.map(({ code, path }) => `${code} ${path}`),
+      forbidden.map((path) => `path-forbidden ${path}`),
+    );
+    const { $schema, contracts, tools } = policyOf(scene);
+    assert.equal(
+      [contracts.refactor.failFirst, contracts.refactor.frozen, Object.keys(tools)],
+      [false, contracts.default.testPaths, ['diff_check']],
+    );
+    assert.ok(existsSync(new URL($schema)));
+  },
+);
+
+test('an unknown project is asked for --test, and nothing is written until it fits', async (scene) => {
+  const before = scene.repository({ 'code/a.lua': '' }).state();
+  assert.match(refused(await scene.gate('init'), 'usage').hint, '--test');
+  refused(await scene.gate('init', '--test', 'make && make test'), 'policy-invalid');
+  assert.is(scene.state(), before);
+  says(
+    await scene.exec('gate', 'init', '--test', 'true', '--paths', 'code/**'),
+    'not yet on the target',
+    'git add .gaterc.json',
+    'gate run',
+  );
+  assert.equal(policyOf(scene).contracts.default.paths, ['code/**']);
+});
+
+test('it makes a key, works before the first commit, and changes nothing the second time', async (scene) => {
+  scene
+    .write({ '.config': null }, scene.home)
+    .repository()
+    .write({ ...nodeProject('true', { devDependencies: { prettier: '3' } }), '.prettierignore': 'dist' });
+  const { signer } = accepted(await scene.gate('init'));
+  assert.equal(
+    [policyOf(scene).signers, scene.read('.prettierignore'), scene.read('.gate/.npmignore')],
+    [[signer], 'dist\n.gate/\n.gaterc.json\n', '*\n'],
+  );
+  scene.git('add', '.');
+  assert.is((await scene.exec('git', 'commit', '-qm', 'Begin')).text, '');
+  assert.equal(accepted(await scene.gate('init')).written, []);
+  const teammate = await scene.with({ GATE_KEY_FILE: join(scene.top, 'other.pem') }).gate('init');
+  says(teammate, 'your key is not among the signers', teammate.json.signer.key);
+});
+
+test.each(
+  {
+    'the trial names what a test leaves behind': [
+      'mkdir -p coverage/a; touch coverage/a/b report.xml',
+      'surprise-file',
+      /"scratch": \["report.xml", "coverage"\]/,
+    ],
+    'the trial names a missing dependency': ['no-such-runner', 'command-not-found', /"link"/],
+    'the trial names a missing network': ['echo getaddrinfo EAI_AGAIN; exit 1', 'test-failed', /"network": true/],
+  },
+  async (scene, [script, code, hint]) => {
+    const { notes } = accepted(
+      await scene.repository({ 'spec/all.sh': script }).gate('init', '--test', 'sh spec/all.sh'),
+    );
+    assert.match(notes.find((note) => note.code === code).hint, hint);
+    scene.commit();
+    refused(await scene.gate('doctor', '--test'), code);
+  },
+);
+
+test.run();

@@ -1,0 +1,30 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import * as assert from 'uvu/assert';
+import { accepted } from './support/expect.js';
+import { situations } from './support/situations.js';
+
+// Each folder in fixtures/ was written by a release, and every later one must read it whole. Never edit one.
+const test = situations('formats that have been released');
+
+const FIXTURES = join(import.meta.dirname, 'fixtures');
+
+for (const release of readdirSync(FIXTURES)) {
+  test(`the policy, plan, receipt and tool log of ${release}`, async (scene) => {
+    const fixture = (name) => readFileSync(join(FIXTURES, release, name));
+    scene.repository().gitWithInput(fixture('history.fast-export'), 'fast-import', '--quiet');
+    scene.write({ '.git/gate/tools.jsonl': fixture('tools.jsonl') });
+    const { changes } = accepted(await scene.verify('--strict'));
+    assert.equal(changes[0].files, ['lib/add.sh', 'lib/new.sh', 'lib/old.sh']);
+    assert.equal(
+      [changes[0].contract, changes[0].runs.map(({ role }) => role)],
+      ['full', ['fail-first', 'test', 'check']],
+    );
+    assert.equal(
+      accepted(await scene.gate('tool', 'log')).entries.map(({ decision }) => decision.outcome),
+      ['accepted', 'dry-run', 'rejected'],
+    );
+  });
+}
+
+test.run();

@@ -1,0 +1,92 @@
+import { symlinkSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import * as assert from 'uvu/assert';
+import { accepted, blocked, refused, says } from '../support/expect.js';
+import { PLAN, RECEIPT } from '../support/receipts.js';
+import { situations } from '../support/situations.js';
+
+const test = situations("coding agents' hooks");
+
+const SETTINGS = { claude: '.claude/settings.json', codex: '.codex/hooks.json', gemini: '.gemini/settings.json' };
+
+const PAYLOADS = {
+  claude: (cwd, path) => ({
+    cwd,
+    hook_event_name: 'PreToolUse',
+    tool_name: 'Write',
+    tool_input: { file_path: join(cwd, path), content: 'x' },
+  }),
+  codex: (cwd, path) => ({
+    cwd,
+    tool_name: 'apply_patch',
+    tool_input: {
+      command: `*** Begin Patch\n*** Update File: lib/add.sh\n*** Move to: ${path}\n@@\n-a\n+*** Add File: only/text\n*** End Patch`,
+    },
+  }),
+  gemini: (cwd, path) => ({
+    cwd,
+    hook_event_name: 'BeforeTool',
+    tool_name: 'replace',
+    tool_input: { file_path: path },
+  }),
+};
+
+const ask = (scene, payload, command = 'gate hook before-write') =>
+  scene.launch('/bin/sh', ['-c', command], { input: typeof payload === 'string' ? payload : JSON.stringify(payload) })
+    .ended;
+
+for (const [agent, file] of Object.entries(SETTINGS)) {
+  test(`${agent}: the installed command blocks an unplanned write with exit 2, and is silent otherwise`, async (scene) => {
+    const work = await scene.project().start();
+    accepted(await scene.gate('install', '--agent', agent));
+    const [{ hooks }] = Object.values(JSON.parse(scene.read(file)).hooks)[0];
+    const write = (where, path) => ask(where, PAYLOADS[agent](where.dir, path), hooks[0].command);
+    assert.equal(await write(work, 'lib/add.sh'), { exit: 0, stdout: '', stderr: '', text: '' });
+    const stopped = await write(work, 'lib/new/other.sh');
+    assert.equal([stopped.exit, stopped.stdout], [2, '']);
+    says(stopped, 'lib/new/other.sh', 'The plan allows: lib/add.sh');
+    accepted(await write(scene, 'anything'));
+    assert.is((await write(work.with({ PATH: '/nowhere' }), 'lib/add.sh')).exit, 2);
+    accepted(await scene.gate('uninstall'));
+    assert.not.ok(scene.has(dirname(file)));
+  });
+}
+
+test('the evidence, .git, the main checkout and a link to them are out of reach', async (scene) => {
+  const work = await scene.project().start('lib/add.sh', 'lib/link');
+  symlinkSync('../NOTES.txt', join(work.dir, 'lib/link'));
+  const write = (path) => ask(work, PAYLOADS.gemini(work.dir, path));
+  const cases = {
+    [PLAN]: 'plan-changed',
+    [RECEIPT]: 'receipt-invalid',
+    'lib/link': 'surprise-file',
+    [`${scene.dir}/lib/add.sh`]: 'surprise-file',
+    [`${scene.dir}/.git/config`]: 'surprise-file',
+  };
+  for (const [path, code] of Object.entries(cases)) blocked(await write(path), code);
+  accepted(await write(join(scene.top, 'notes-outside.txt')));
+});
+
+test('a call that writes nothing passes, and doubt blocks', async (scene) => {
+  scene.project().git('switch', '-qc', 'agent/bare');
+  accepted(await ask(scene, { tool_name: 'Read', tool_input: { file_path: 'NOTES.txt' } }));
+  blocked(await ask(scene, PAYLOADS.claude(scene.dir, 'lib/add.sh')), 'plan-missing', 'gate start');
+  for (const payload of ['not JSON', { tool_name: 'Write', tool_input: {} }])
+    assert.is((await ask(scene, payload)).exit, 2);
+});
+
+test('settings that are there are kept, and ones that cannot be read are left alone', async (scene) => {
+  const theirs = {
+    model: 'x',
+    hooks: { PreToolUse: [{ matcher: 'Bash', hooks: [{ type: 'command', command: 'mine' }] }] },
+  };
+  const saved = `\ufeff${JSON.stringify(theirs, null, 4).replaceAll('\n', '\r\n')}\r\n`;
+  scene.project().write({ [SETTINGS.claude]: saved, [SETTINGS.gemini]: '{ "a": 1, }' });
+  for (let count = 0; count < 2; count++) accepted(await scene.gate('install', '--agent', 'claude'));
+  assert.is(JSON.parse(scene.read(SETTINGS.claude).slice(1)).hooks.PreToolUse.length, 2);
+  assert.match(refused(await scene.gate('install', '--agent', 'gemini'), 'usage').message, 'trailing comma');
+  accepted(await scene.gate('uninstall'));
+  assert.equal([scene.read(SETTINGS.claude), scene.read(SETTINGS.gemini)], [saved, '{ "a": 1, }']);
+});
+
+test.run();

@@ -1,0 +1,162 @@
+import * as assert from 'uvu/assert';
+import { accepted, refused, says } from '../support/expect.js';
+import { API_KEY, chat, isPortable, serve, useModel } from '../support/model-server.js';
+import { BROKEN, plan } from '../support/sample.js';
+import { situations } from '../support/situations.js';
+
+const test = situations('the model call');
+
+const ask = (scene, ...flags) => scene.gate('plan', 'Make add add', ...flags);
+const TEXT = JSON.stringify(plan());
+const badRequest = { status: 400, body: { error: { message: 'unsupported' } } };
+
+/** Stand-ins that refuse what the real APIs are documented to refuse. */
+const APIS = {
+  openai: ({ url, headers, body: { response_format: format, ...rest } }) =>
+    url === '/v1/chat/completions' &&
+    headers.authorization === `Bearer ${API_KEY}` &&
+    format.type === 'json_schema' &&
+    format.json_schema.strict &&
+    /^[\w-]+$/.test(format.json_schema.name) &&
+    isPortable(format.json_schema.schema) &&
+    `${Object.keys(rest)}` === 'model,messages'
+      ? chat(TEXT)
+      : badRequest,
+  anthropic: ({ url, headers, body }) =>
+    url === '/v1/messages' &&
+    headers['x-api-key'] === API_KEY &&
+    headers['anthropic-version'] === '2023-06-01' &&
+    body.max_tokens > 0 &&
+    isPortable(body.output_config.format.schema) &&
+    !('temperature' in body)
+      ? {
+          body: {
+            stop_reason: 'end_turn',
+            content: [
+              { type: 'thinking', thinking: '{}' },
+              { type: 'text', text: TEXT },
+            ],
+          },
+        }
+      : badRequest,
+  ollama: ({ url, body }) =>
+    url === '/api/chat' && body.stream === false && isPortable(body.format) && body.options.num_ctx > 8192
+      ? { body: { done: true, done_reason: 'stop', message: { content: TEXT } } }
+      : badRequest,
+};
+
+for (const [api, answer] of Object.entries(APIS)) {
+  test(`${api}: one request, which is what --print-prompt shows`, async (scene) => {
+    const requests = await useModel(scene.project(), answer, { api, path: api === 'ollama' ? '/' : '/v1/' });
+    const { prompt, request } = accepted(await ask(scene, '--print-prompt'));
+    assert.is(requests.length, 0);
+    accepted(await ask(scene));
+    assert.equal([requests.map(({ body }) => body), request.body.messages[0].content], [[request.body], prompt]);
+    assert.equal(JSON.parse(scene.read('plan.json')), plan());
+  });
+}
+
+const ECHO = `BODY-MARK ${API_KEY}`;
+const failing = (status, headers) => ({ status, headers, body: { error: { message: ECHO } } });
+
+test.each(
+  {
+    'a rate limit': [failing(429, { 'retry-after': '17' }), 'model-unavailable', 'in 17 seconds'],
+    'a wrong key': [failing(401), 'model-unavailable', 'did not accept the key'],
+    'a wrong base URL': [failing(404), 'model-unavailable', 'MODEL_BASE_URL'],
+    'a redirect': [failing(307, { location: '/elsewhere' }), 'model-unavailable', 'redirects'],
+    "a proxy's page": [{ body: `<html>${ECHO}</html>` }, 'model-unavailable', 'web page'],
+    'an error inside a 200': [failing(200), 'model-unavailable', 'error inside'],
+    'another API than was set': [{ body: { content: [ECHO] } }, 'model-unavailable', 'MODEL_API'],
+    'no answer in time': [undefined, 'model-unavailable', 'MODEL_TIMEOUT_SECONDS'],
+    'a refusal': [chat('', { message: { content: null, refusal: ECHO } }), 'model-no-plan', 'refused'],
+    'a cut-off that happens to parse': [chat(TEXT, { finish_reason: 'length' }), 'model-no-plan', 'cut off'],
+    "anthropic's cut-off": [
+      { body: { stop_reason: 'max_tokens', content: [] } },
+      'model-no-plan',
+      'cut off',
+      'anthropic',
+    ],
+    "ollama's cut-off": [
+      { body: { done_reason: 'length', message: { content: TEXT } } },
+      'model-no-plan',
+      'cut off',
+      'ollama',
+    ],
+    'prose around the JSON': [chat(`${ECHO}\n${TEXT}`), 'model-no-plan', 'not one JSON value'],
+    'an endless reply': [{ body: ' '.repeat(9 << 20) }, 'too-large', '8 MiB'],
+  },
+  async (scene, [reply, code, phrase, api]) => {
+    const requests = await useModel(scene.project(), () => reply, { api });
+    const result = await ask(scene.with({ MODEL_TIMEOUT_SECONDS: reply ? undefined : '2' }));
+    refused(result, code);
+    says(result, phrase);
+    assert.equal(
+      [requests.length, scene.has('plan.json'), /BODY-MARK|must-not-be/.test(result.text)],
+      [1, false, false],
+    );
+  },
+);
+
+test('proxy variables are honoured', async (scene) => {
+  const direct = await useModel(scene.project(), () => chat(TEXT));
+  const proxy = await serve(scene, () => chat(TEXT));
+  accepted(await ask(scene.with({ HTTP_PROXY: proxy.origin })));
+  accepted(await ask(scene.with({ HTTP_PROXY: proxy.origin, NO_PROXY: '127.0.0.1' })));
+  assert.equal(
+    [proxy.requests.map(({ url }) => url), direct.length],
+    [[`${scene.env.MODEL_BASE_URL}/chat/completions`], 1],
+  );
+});
+
+test('a command gets the prompt in an empty folder, without the signing key', async (scene) => {
+  scene
+    .project()
+    .program('model', `{ ls -A; echo "key:$GATE_KEY"; cat; } > ${scene.top}/seen; cat ${scene.input(plan())}`);
+  const local = scene.with({ MODEL_COMMAND: 'model', GATE_KEY: scene.signer.pem });
+  accepted(await local.gate('run', 'Make add add'));
+  assert.is(
+    scene.read('../seen'),
+    `key:\n${(await local.exec('gate', 'plan', 'Make add add', '--print-prompt')).stdout}`,
+  );
+  for (const MODEL_COMMAND of ['false', 'no-such-model', 'a | b', undefined])
+    refused(await ask(scene.with({ MODEL_COMMAND })), 'model-unavailable');
+});
+
+test('no model is asked when the run could not be signed', async (scene) => {
+  const requests = await useModel(scene.project(), () => chat(TEXT));
+  refused(await scene.with({ GATE_KEY_FILE: '/nowhere' }).gate('run', 'Make add add'), 'key-missing');
+  assert.is(requests.length, 0);
+});
+
+test('the prompt has named files first, and nothing untracked, unsaved or held out', async (scene) => {
+  const files = {
+    'lib/zebra.sh': 'ZEBRA',
+    'lib/other.sh': 'OTHER',
+    'lib/big.sh': 'BIG'.repeat(30_000),
+    'spec/held.sh': 'HELD',
+    'docs/a.md': 'CONTEXT',
+  };
+  scene
+    .project({ contract: { checks: ['sh spec/held.sh'] }, files })
+    .write({ 'lib/new.sh': 'UNTRACKED', 'lib/other.sh': 'UNSAVED' });
+  const { prompt, notes } = accepted(await scene.gate('plan', 'Mend zebra.sh.', '--context', 'docs', '--print-prompt'));
+  assert.equal(prompt.match(/CONTEXT|ZEBRA|gave|OTHER|BIG|HELD|UNTRACKED|UNSAVED/g), [
+    'CONTEXT',
+    'ZEBRA',
+    'gave',
+    'OTHER',
+  ]);
+  assert.match(notes[0].message, 'lib/big.sh');
+  refused(await ask(scene, '--context', 'lib/new.sh', '--print-prompt'), 'usage');
+});
+
+test('a file that the model has not seen whole may be edited, but not overwritten', async (scene) => {
+  const answering = (value) => scene.with({ MODEL_COMMAND: `cat ${scene.input(value)}` });
+  scene.project({ files: { 'lib/add.sh': `${'# a line of padding\n'.repeat(5000)}${BROKEN}` } });
+  assert.is(refused(await ask(answering(plan())), 'plan-invalid').path, 'lib/add.sh');
+  accepted(await ask(answering(plan()), '--only', 'lib/add.sh'));
+  accepted(await ask(answering(plan({ path: 'lib/add.sh', replace: [{ old: 'echo 0', new: 'echo 5' }] }))));
+});
+
+test.run();
