@@ -51,10 +51,11 @@ export function signerOf(envelope: Envelope, signers: Signer[]): Signer | undefi
 /** The envelope as a Sigstore bundle, for verifiers such as cosign. */
 export function sigstoreBundle(envelope: Envelope) {
   const standardBase64 = (text: string) => Buffer.from(text, 'base64').toString('base64');
-  const signatures = envelope.signatures.slice(0, 1).map(({ keyid, sig }) => ({ keyid, sig: standardBase64(sig) }));
+  // cosign passes over a signature whose keyid is not the one that it would compute.
+  const signatures = envelope.signatures.slice(0, 1).map(({ sig }) => ({ sig: standardBase64(sig) }));
   return {
     mediaType: 'application/vnd.dev.sigstore.bundle.v0.3+json',
-    verificationMaterial: { publicKey: { hint: signatures[0]?.keyid ?? 'plangate' } },
+    verificationMaterial: { publicKey: { hint: envelope.signatures[0]?.keyid ?? 'plangate' } },
     dsseEnvelope: { payloadType: envelope.payloadType, payload: standardBase64(envelope.payload), signatures },
   };
 }

@@ -86,7 +86,7 @@ export async function recordBase(repository: Repository, branch: string, base: s
 /** Serialises what changes the list of branches and worktrees, after tidying up behind a killed holder. */
 export async function withBranchLock<T>(repository: Repository, work: (journal: string) => Promise<T>): Promise<T> {
   const journal = journalOf(repository);
-  const lock = await waitForLock(join(dirname(journal), 'branches'));
+  const lock = await waitForLock(lockOf(repository));
   try {
     await undoUnfinished(repository, journal);
     return await work(journal);
@@ -96,9 +96,11 @@ export async function withBranchLock<T>(repository: Repository, work: (journal: 
 }
 
 export async function tidyUnfinishedPublication(repository: Repository): Promise<void> {
-  if (existsSync(journalOf(repository))) await withBranchLock(repository, async () => {});
+  const leftovers = [journalOf(repository), `${lockOf(repository)}.lock`];
+  if (leftovers.some(existsSync)) await withBranchLock(repository, async () => {});
 }
 
+const lockOf = ({ location }: Repository) => join(location.commonDir, 'gate/branches');
 const journalOf = (repository: Repository) => join(repository.location.commonDir, 'gate/publishing.json');
 
 async function tipOf(repository: Repository, branch: string): Promise<string | undefined> {

@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { defaultLoaders } from 'cosmiconfig';
 import * as assert from 'uvu/assert';
 import { accepted, blocked } from '../support/expect.js';
-import { MENDED } from '../support/sample.js';
-import { PROJECT } from '../support/scene.js';
+import { signAgain } from '../support/receipts.js';
+import { makeSigner, PROJECT } from '../support/scene.js';
 import { situations } from '../support/situations.js';
 
 const test = situations('the GitHub Action');
@@ -71,7 +71,7 @@ test("a pull request's real tip is judged under the policy at the target's tip",
 });
 
 test("a person's branch passes, whatever its name, unless agents-only is off", async (scene) => {
-  const name = '$(touch${IFS}ran);x';
+  const name = '$(id>ran);x';
   scene.project().commit();
   await scene.onBranch(name, () => scene.commit({ anything: 'x' }));
   const { runner } = forgeCheckout(scene, name);
@@ -84,7 +84,7 @@ test("a person's branch passes, whatever its name, unless agents-only is off", a
 
 test('a merge queue entry is judged against its parent', async (scene) => {
   await scene.project().change();
-  await scene.onBranch('agent/add', () => scene.commit({ 'lib/add.sh': `${MENDED}# after signing\n` }));
+  await signAgain(scene, () => {}, makeSigner('stranger'));
   const entry = (branch, folder) => {
     const { runner, merge } = forgeCheckout(scene, branch, folder);
     return act(runner, 'merge_group', {
@@ -94,7 +94,7 @@ test('a merge queue entry is judged against its parent', async (scene) => {
     });
   };
   accepted(await entry('agent/add~1', 'signed'));
-  blocked(await entry('agent/add', 'edited'), 'receipt-mismatch');
+  blocked(await entry('agent/add', 'forged'), 'signature-invalid');
 });
 
 test.run();

@@ -110,7 +110,7 @@ test.needs('bubblewrap')('a full disk and a read-only repository are exit 2 with
     [500_000, 'io-failed'],
   ]) {
     const { message } = refused(await runUnder('--size', `${size}`, '--tmpfs', scene.env.TMPDIR), code);
-    assert.match(message, /No space|unable to write/, message);
+    assert.match(message, /no space|unable to write/i, message);
   }
 
   assert.match(refused(await runUnder('--ro-bind', scene.dir, scene.dir), 'git-failed').message, 'Read-only');

@@ -115,7 +115,7 @@ test('doctor finds hooks that are off, without running a foreign one, and instal
 
 test('a hooks folder that husky displaces keeps running in every worktree, and comes back', async (scene) => {
   scene
-    .project({ files: { 'package.json': '{}\n' } })
+    .project({ files: { 'package.json': '{\n  "name": "x"\n}\n' } })
     .write({ 'shared/pre-commit': '#!/bin/sh\necho shared ran >&2\n' }, scene.top, 0o755);
   scene.git('config', 'core.hooksPath', join(scene.top, 'shared'));
   const before = filesIn(scene.dir);
