@@ -3,14 +3,50 @@ import { EXIT } from '../core/codes.js';
 import { refusal, reportOfError } from '../core/findings.js';
 import { GATE_VERSION } from '../core/generated/version.js';
 import { singleLine } from '../core/text.js';
-import { changeCommands } from './commands/change.js';
-import { judgeCommands } from './commands/judge.js';
-import { manageCommands } from './commands/manage.js';
-import { planCommands } from './commands/plan.js';
-import { setupCommands } from './commands/setup.js';
-import { toolCommands } from './commands/tool.js';
+import { attestCommand } from './commands/attest.js';
+import { auditCommand } from './commands/audit.js';
+import { checkCommand } from './commands/check.js';
+import { discardCommand } from './commands/discard.js';
+import { doctorCommand } from './commands/doctor.js';
+import { hookCommand } from './commands/hook.js';
+import { initCommand } from './commands/init.js';
+import { installCommand } from './commands/install.js';
+import { keygenCommand } from './commands/keygen.js';
+import { listCommand } from './commands/list.js';
+import { mergeCommand } from './commands/merge.js';
+import { planCommand } from './commands/plan.js';
+import { runCommand } from './commands/run.js';
+import { schemaCommand } from './commands/schema.js';
+import { showCommand } from './commands/show.js';
+import { startCommand } from './commands/start.js';
+import { toolCommand } from './commands/tool.js';
+import { uninstallCommand } from './commands/uninstall.js';
+import { verifyCommand } from './commands/verify.js';
 import { handleSignals } from './perform.js';
 import { failClosed, respond } from './respond.js';
+
+/** In the order of `gate --help`. */
+const COMMANDS = [
+  initCommand,
+  installCommand,
+  uninstallCommand,
+  doctorCommand,
+  keygenCommand,
+  schemaCommand,
+  planCommand,
+  checkCommand,
+  runCommand,
+  startCommand,
+  attestCommand,
+  verifyCommand,
+  mergeCommand,
+  auditCommand,
+  hookCommand,
+  listCommand,
+  showCommand,
+  discardCommand,
+  toolCommand,
+];
 
 const EXITS = `
 Exit codes: 0 accepted, 1 refused, 2 could not decide, 3 refused as hostile.
@@ -29,8 +65,7 @@ export async function main(args: string[]): Promise<void> {
     .addHelpText('after', EXITS)
     .configureOutput({ outputError() {} })
     .exitOverride();
-  for (const addCommands of [setupCommands, planCommands, changeCommands, judgeCommands, manageCommands, toolCommands])
-    addCommands(program);
+  for (const addTo of COMMANDS) addTo(program);
   try {
     await program.parseAsync(args, { from: 'user' });
   } catch (error) {

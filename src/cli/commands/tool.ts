@@ -34,7 +34,7 @@ function logLines({ entries, ok }: Report): string[] {
   ]);
 }
 
-export function toolCommands(program: Command): void {
+export function toolCommand(program: Command): void {
   const tool = program
     .command('tool')
     .description('the maintenance gate: tool run, tool log')

@@ -1,5 +1,6 @@
+import type { Report } from '../../core/findings.js';
 import type { ChangeSummary, Run } from '../../core/generated/types.js';
-import { listed } from '../../core/text.js';
+import { listed, shellWord, shortId } from '../../core/text.js';
 
 const took = ({ durationMs }: Run) => `${(durationMs / 1000).toFixed(1)} s`;
 
@@ -63,4 +64,13 @@ export function tableLines(rows: string[][]): string[] {
       .join('  ')
       .trimEnd(),
   );
+}
+
+export function signedLines({ branch = 'HEAD', commit = '', worktree, changes }: Report): string[] {
+  return [
+    `Signed: ${branch} at ${shortId(commit)}`,
+    ...changeLines(changes?.[0]),
+    ...(worktree ? [`  Worktree  ${worktree}`] : []),
+    `Next: git push origin ${shellWord(branch)}, or gate merge ${shellWord(branch)}`,
+  ];
 }

@@ -1,0 +1,16 @@
+import type { Command } from 'commander';
+import { defineCommand, perform } from '../perform.js';
+import { signedLines } from '../render/change.js';
+
+export function attestCommand(program: Command): void {
+  defineCommand(program, {
+    usage: 'attest',
+    summary: 'test HEAD in a clean checkout, sign, and commit the receipt',
+    example: 'git commit -am "Implement slugify" && gate attest',
+    flags: ['base'],
+  }).action((options) =>
+    perform(options, async (context) => (await import('../../flows/attest.js')).attest(context, options), {
+      accepted: signedLines,
+    }),
+  );
+}

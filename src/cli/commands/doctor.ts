@@ -1,0 +1,22 @@
+import type { Command } from 'commander';
+import { defineCommand, perform } from '../perform.js';
+import { printLines } from '../terminal.js';
+
+export function doctorCommand(program: Command): void {
+  defineCommand(program, {
+    usage: 'doctor',
+    summary: "say what works and what doesn't",
+    example: 'gate doctor --test',
+    flags: ['base', 'contract'],
+  })
+    .option('--test', 'also run the tests once, as the gate will')
+    .action((options) =>
+      perform(options, async (context) => (await import('../../flows/doctor.js')).doctor(context, options), {
+        body: ({ passed = [] }) =>
+          printLines(
+            'stdout',
+            passed.map((line) => `ok  ${line}`),
+          ),
+      }),
+    );
+}

@@ -1,0 +1,34 @@
+import type { Command } from 'commander';
+import type { Report } from '../../core/findings.js';
+import { shellWord } from '../../core/text.js';
+import { collect, defineCommand, perform } from '../perform.js';
+import { changedLines, toCommit } from '../render/written.js';
+
+function initLines(result: Report): string[] {
+  const { target, file = '' } = result;
+  const files = [...new Set([...(target ? [] : [file]), ...toCommit(result)])].map(shellWord).join(' ');
+  return [
+    result.written?.length ? 'Wrote:' : 'Everything was in place already.',
+    ...changedLines(result),
+    target ? 'Next:' : `The policy is not yet on the target. Read ${file}, then, on the target branch:`,
+    ...(files ? [`  git add ${files} && git commit -m "Add plangate"`] : []),
+    '  gate run "GOAL"    # or, for an agent that edits files: gate start "GOAL" --file PATH',
+  ];
+}
+
+export function initCommand(program: Command): void {
+  defineCommand(program, {
+    usage: 'init',
+    summary: 'write a starting policy, make a key if there is none, and install the hooks',
+    example: 'gate init --test "make test" --paths "src/**"',
+    flags: ['hooks'],
+  })
+    .option('--paths <glob>', 'what agents may change; repeatable', collect)
+    .option('--test <command>', 'a test command to allow; repeatable', collect)
+    .option('--no-trial', 'do not try the test')
+    .action((options) =>
+      perform(options, async (context) => (await import('../../flows/init.js')).init(context, options), {
+        accepted: initLines,
+      }),
+    );
+}

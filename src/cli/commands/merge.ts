@@ -1,0 +1,23 @@
+import type { Command } from 'commander';
+import { shellWord, shortId } from '../../core/text.js';
+import { defineCommand, perform } from '../perform.js';
+import { changeLines } from '../render/change.js';
+
+export function mergeCommand(program: Command): void {
+  defineCommand(program, {
+    usage: 'merge <branch>',
+    summary: 'verify, test the merged tree if nobody has, and advance the target',
+    example: 'gate merge agent/slugify --squash',
+    flags: ['base'],
+  })
+    .option('--squash', 'land the change as one commit')
+    .action((branch, options) =>
+      perform(options, async (context) => (await import('../../flows/merge.js')).merge(context, branch, options), {
+        accepted: ({ id = '', branch = id, target, commit = '', changes }) => [
+          `Merged: ${id} into ${target} at ${shortId(commit)}`,
+          ...changeLines(changes?.[0]),
+          `Next: push ${target}, and tidy up with gate discard ${shellWord(branch)}`,
+        ],
+      }),
+    );
+}

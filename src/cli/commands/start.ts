@@ -1,0 +1,33 @@
+import type { Command } from 'commander';
+import type { Report } from '../../core/findings.js';
+import { shellWord } from '../../core/text.js';
+import { collect, defineCommand, perform } from '../perform.js';
+
+/** The few lines that an agent needs. */
+function startedLines({ branch, worktree, changes }: Report): string[] {
+  const { files = [], testCommand } = changes?.[0] ?? {};
+  return [
+    `Started: ${branch}`,
+    `Work in: ${worktree ?? 'this checkout'}`,
+    `Change only: ${files.map(shellWord).join(' ')}`,
+    `Test with: ${testCommand}`,
+    'Finish: commit your work there, then run `gate attest`',
+  ];
+}
+
+export function startCommand(program: Command): void {
+  defineCommand(program, {
+    usage: 'start <goal>',
+    summary: 'commit an open plan, for an agent that edits files itself',
+    example: 'gate start "Implement slugify" --file src/slug.py --file tests/test_slug.py',
+    flags: ['base', 'contract', 'name'],
+  })
+    .requiredOption('--file <path...>', 'a file that the agent may write or delete; repeatable', collect)
+    .option('--test <command>', 'the test, if the contract allows several')
+    .option('--here', 'use the current agent branch, and make no worktree')
+    .action((goal, options) =>
+      perform(options, async (context) => (await import('../../flows/start.js')).start(context, goal, options), {
+        accepted: startedLines,
+      }),
+    );
+}

@@ -1,0 +1,19 @@
+import type { Command } from 'commander';
+import { defineCommand, perform } from '../perform.js';
+import { changedLines } from '../render/written.js';
+
+export function uninstallCommand(program: Command): void {
+  defineCommand(program, {
+    usage: 'uninstall',
+    summary: 'take the hooks out, and put earlier ones back',
+    example: 'gate uninstall',
+    flags: ['agent'],
+  }).action((options) =>
+    perform(options, async (context) => (await import('../../flows/install.js')).uninstall(context, options), {
+      accepted: (result) => [
+        result.written?.length ? 'Removed or restored:' : 'There was nothing to remove.',
+        ...changedLines(result),
+      ],
+    }),
+  );
+}

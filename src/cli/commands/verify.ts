@@ -1,0 +1,23 @@
+import type { Command } from 'commander';
+import { defineCommand, resultOf } from '../perform.js';
+import { respondToReviewer, VERIFIED } from '../review.js';
+
+export function verifyCommand(program: Command): void {
+  defineCommand(program, {
+    usage: 'verify [rev]',
+    summary: 'judge a branch before merge (default: HEAD)',
+    example: 'gate verify origin/agent/slugify --rerun',
+    flags: ['base', 'format'],
+  })
+    .option('--branch <name>', "the branch's name, when REV is a bare commit")
+    .option('--agents-only', "on a branch that is not an agent's, judge only the changes in it")
+    .option('--rerun', 'run the test and checks on the merge with the target; needs no key')
+    .option('--strict', 'refuse a branch that is behind the target')
+    .action((rev = 'HEAD', options) =>
+      respondToReviewer(
+        options,
+        () => resultOf(async (context) => (await import('../../flows/verify.js')).verify(context, rev, options)),
+        VERIFIED,
+      ),
+    );
+}

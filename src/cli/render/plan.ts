@@ -1,0 +1,26 @@
+import type { Report } from '../../core/findings.js';
+import { counted, printableLines } from '../../core/text.js';
+import { printText, write } from '../terminal.js';
+
+const COLOURS: [RegExp, number][] = [
+  [/^(--- (a\/|\/dev\/null)|\+\+\+ (b\/|\/dev\/null))/, 1],
+  [/^@@/, 36],
+  [/^\+/, 32],
+  [/^-/, 31],
+];
+
+/** Made harmless first and coloured after, so the only escape codes are the gate's own. */
+function coloured(diff: string): string {
+  return printableLines(diff).replace(/^.+/gm, (line) => {
+    const colour = COLOURS.find(([pattern]) => pattern.test(line))?.[1];
+    return colour ? `\u001b[${colour}m${line}\u001b[0m` : line;
+  });
+}
+
+export function showDiff({ diff = '' }: Report): void {
+  if (process.stdout.isTTY && !process.env.NO_COLOR && process.env.TERM !== 'dumb') write('stdout', coloured(diff));
+  else printText('stdout', diff);
+}
+
+export const validLine = ({ plan }: Report) =>
+  `Valid: ${plan?.goal} (${counted(plan?.files.length ?? 0, 'file')}, tested by ${plan?.test_command})`;
