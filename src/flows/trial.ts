@@ -5,7 +5,7 @@ import type { Context } from './context.js';
 import { test } from './signing.js';
 
 const NEEDS_NETWORK =
-  /ENOTFOUND|EAI_AGAIN|ENETUNREACH|name resolution|Network is unreachable|Could not resolve host|dial tcp/i;
+  /ENOTFOUND|EAI_AGAIN|ENETUNREACH|name resolution|[Nn]etwork is unreachable|Could not resolve host|dial tcp/;
 const NEEDS_PACKAGE = /Cannot find (module|package) '[^./]|ModuleNotFoundError|no matching package|cannot find module/;
 
 /** Runs the tests once as the gate will, with no change. Each finding's hint is the line to add to the contract. */
@@ -46,9 +46,15 @@ function remedyFor(
   if (NEEDS_NETWORK.test(excerpt) && !network)
     return 'the sandbox has no network. If the tests need it, add to each contract: "network": true';
   if (code === 'command-not-found' || NEEDS_PACKAGE.test(excerpt)) {
-    return 'if a dependency is missing, install it here and lend its folder ("link": ["FOLDER"]), or add "setup": ["COMMAND"] to each contract.';
+    return (
+      'if a dependency is missing, install it here and lend its folder ("link": ["FOLDER"]), or add "setup": ["COMMAND"] to each contract. ' +
+      "If the project's own build output is missing, make the test command build it."
+    );
   }
-  return 'that is right if this is the test that your first change should mend. If not, mend it first: no change can pass until then.';
+  return (
+    'that is right if your first change should mend this test. If it passes in your checkout, it needs a variable ("env": ["NAME"]) ' +
+    'or a file that is not committed. Once the policy is committed, `gate doctor --test` tries again.'
+  );
 }
 
 /** A hidden or generated folder as a whole, and otherwise the file. */

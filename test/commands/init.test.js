@@ -108,6 +108,12 @@ test.each(
       /"scratch": \["report.xml", "coverage"\]/,
     ],
     'the trial names a missing dependency': ['no-such-runner', 'command-not-found', /"link"/],
+    'the trial does not take a missing module for a missing network': [
+      'echo ModuleNotFoundError: freezegun; exit 1',
+      'test-failed',
+      /"link".*build output/,
+    ],
+    'the trial says how to pass a variable on': ['test -n "$CC"', 'test-failed', /"env"/],
     'the trial names a missing network': ['echo getaddrinfo EAI_AGAIN; exit 1', 'test-failed', /"network": true/],
   },
   async (scene, [script, code, hint]) => {
