@@ -1,19 +1,21 @@
 import { branchOf, isChangeId, planPathOf } from '../core/evidence.js';
-import { type Report, refusal, refuseIfAny, report } from '../core/findings.js';
+import { type Note, type Report, refusal, refuseIfAny, report } from '../core/findings.js';
 import { chosenContract, isAgentBranch } from '../core/policy.js';
 import { summarise } from '../core/summary.js';
 import { listed, quote, shellWord } from '../core/text.js';
 import { loadTarget, type Target } from '../git/policy.js';
 import { advanceBranch } from '../git/porcelain.js';
-import { recordBase } from '../git/publish.js';
+import { recordBase, worktreePathFor } from '../git/publish.js';
 import type { Repository } from '../git/repository.js';
 import { type Revision, resolveRevision } from '../git/revision.js';
 import { makeCommit, requireIdentity, storeFile, treeWith } from '../git/writer.js';
 import { stopIfInterrupted } from '../system/interrupt.js';
 import { type Context, repositoryPath } from './context.js';
+import { discard } from './discard.js';
 import { judgeBranch } from './judge-branch.js';
 import { baseToRecord, newId, publishChange, requireFreeName, requireUnusedId } from './new-branch.js';
 import { contractNameIn, type PlanOptions, validPlan } from './plans.js';
+import { lendToWorktree } from './worktree-dependencies.js';
 
 export interface StartOptions extends PlanOptions {
   file: string[];
@@ -29,7 +31,7 @@ export async function start(context: Context, goal: string, options: StartOption
   const target = await loadTarget(repository, { base: options.base, branch: head?.branch, head: head?.commit });
   const files = [...new Set(options.file.map((given) => repositoryPath(context, given)))].map((path) => ({ path }));
   const document = { value: { goal, files, test_command: options.test ?? onlyTestOf(target, options) } };
-  const { stored } = await validPlan(context, target, document, options);
+  const { stored, contract } = await validPlan(context, target, document, options);
 
   const ownName = head?.branch?.replace(branchOf(''), '') ?? '';
   const id = options.name ?? (isChangeId(ownName) ? ownName : newId(goal));
@@ -51,15 +53,25 @@ export async function start(context: Context, goal: string, options: StartOption
 
   const base = baseToRecord(target, options.base);
   const changes = summarise(judgement, commit).map((change) => ({ ...change, status: 'open' as const }));
-  if (!head?.branch)
-    return report({
-      ...(await publishChange(repository, { id, commit, base, keep: true })),
-      target: target.name,
-      changes,
-    });
+  if (!head?.branch) {
+    const published = await publishChange(repository, { id, commit, base, keep: true });
+    const notes = await lendOrUndo(context, id, contract.link);
+    return report({ ...published, notes, target: target.name, changes });
+  }
   await advanceBranch(repository, { branch: head.branch, from: head.commit, to: commit });
   if (base) await recordBase(repository, head.branch, base);
   return report({ id, branch: head.branch, commit, target: target.name, changes });
+}
+
+/** Copying is slow, so it comes after the branch is made and its lock released. Ctrl-C must still leave nothing. */
+async function lendOrUndo(context: Context, id: string, globs: string[]): Promise<Note[]> {
+  if (globs.length === 0) return [];
+  try {
+    return await lendToWorktree(context, worktreePathFor(context.repository, id), globs);
+  } catch (error) {
+    await discard(context, id, { force: true });
+    throw error;
+  }
 }
 
 function onlyTestOf({ policy }: Target, options: PlanOptions): string | undefined {

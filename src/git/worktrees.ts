@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { ifPresent, textIfPresent } from '../system/files.js';
 import { git, type Place } from './process.js';
 import { localBranchOf } from './refs.js';
+import type { Repository } from './repository.js';
 
 export interface Worktree {
   path: string;
@@ -30,6 +31,11 @@ export async function listWorktrees(place: Place): Promise<Worktree[]> {
       present: existsSync(path),
     };
   });
+}
+
+/** Where dependencies are installed. A bare repository has none, so the current one stands in. */
+export function mainCheckoutAmong(worktrees: Worktree[], { cwd, location }: Repository): string {
+  return worktrees.find(({ main, path }) => main && path !== location.commonDir)?.path ?? cwd;
 }
 
 export async function checkoutOn(place: Place, branch: string): Promise<string | undefined> {

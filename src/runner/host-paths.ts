@@ -1,6 +1,6 @@
 import { existsSync, lstatSync } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
-import { basename, delimiter, dirname, isAbsolute, join } from 'node:path';
+import { basename, delimiter, dirname, isAbsolute, join, relative } from 'node:path';
 import type { Variables } from '../system/environment.js';
 import { textIfPresent } from '../system/files.js';
 import { DOWNLOADED_PROGRAMS, type Reach } from './isolation.js';
@@ -39,6 +39,12 @@ export const privateFolders = (): string[] => [
 
 const cargoHome = () => process.env.CARGO_HOME ?? join(homedir(), '.cargo');
 
+function onHost(placeInHome: string): string {
+  const { XDG_CONFIG_HOME } = process.env;
+  const isRelocated = XDG_CONFIG_HOME && placeInHome.startsWith('.config/');
+  return isRelocated ? join(XDG_CONFIG_HOME, relative('.config', placeInHome)) : join(homedir(), placeInHome);
+}
+
 /** Pairs of a path on the host and its place in the home. */
 export function homeContents({ isSetup, lendsCaches }: Reach): [source: string, place: string][] {
   const { GOMODCACHE, GOPATH = join(homedir(), 'go') } = process.env;
@@ -48,7 +54,7 @@ export function homeContents({ isSetup, lendsCaches }: Reach): [source: string, 
     ...(lendsCaches ? ['.m2/repository'] : []),
   ];
   const ofCargo = ['bin', 'config.toml', 'config', ...(lendsCaches ? ['registry', 'git'] : [])];
-  const contents = names.map((name): [string, string] => [join(homedir(), name), name]);
+  const contents = names.map((name): [string, string] => [onHost(name), name]);
   for (const name of ofCargo) contents.push([join(cargoHome(), name), `.cargo/${name}`]);
   if (lendsCaches) contents.push([GOMODCACHE ?? join(GOPATH, 'pkg/mod'), 'go/pkg/mod']);
   return contents;

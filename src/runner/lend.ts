@@ -6,6 +6,7 @@ import { isWellFormedPath } from '../core/paths.js';
 import { quote } from '../core/text.js';
 import { elsewhere, fieldsOf, git } from '../git/process.js';
 import { isInside, realLocation } from '../system/files.js';
+import { removeTree } from '../system/workspace.js';
 import { copyFolder } from './copy.js';
 import { relink } from './relink.js';
 
@@ -27,35 +28,47 @@ export interface Lent {
 
 /** Lends by copying: tools may write their caches, and nothing that a run does reaches the user's own folder. */
 export async function lendFolders(loan: Loan, progress: (step: string) => void): Promise<Lent> {
-  const { mainCheckout, checkout } = loan;
-  const globs = loan.globs.map((glob) => glob.replace(/\/$/, ''));
-  const folders = globs.length > 0 ? await foldersMatching(globs, mainCheckout) : [];
+  const folders = await foldersToLend(loan);
   const outsidePaths: string[] = [];
-  for (const folder of folders) {
-    const [source, copy] = [realpathSync(join(mainCheckout, folder)), join(checkout, folder)];
-    const isTracked = existsSync(copy) || loan.plannedPaths.some((path) => isInside(folder, path));
-    if (isTracked || !isInside(checkout, realLocation(copy)) || isInside(source, mainCheckout)) {
-      throw refusal('setup-failed', '"link" names a folder that holds files of the tested tree', {
-        path: folder,
-        hint: 'lend only ignored folders, such as node_modules.',
-      });
-    }
-    progress(`Lending ${folder}`);
-    mkdirSync(dirname(copy), { recursive: true });
-    await copyFolder(source, copy, loan.workspace);
-    for (const key of loan.keyFiles.map(realLocation)) {
-      if (isInside(source, key)) rmSync(join(copy, relative(source, key)), { force: true });
-    }
-    outsidePaths.push(...relink({ folder, source, copy, mainCheckout, checkout }));
-  }
-  const unmatched = globs.filter((glob) => !glob.startsWith('!') && !folders.some(matchingNames([glob])));
+  for (const folder of folders) outsidePaths.push(...(await lendFolder(loan, folder, progress)));
+  const unmatched = globsOf(loan).filter((glob) => !glob.startsWith('!') && !folders.some(matchingNames([glob])));
   const notes = unmatched.map((glob) =>
     note('link-unmatched', `the main checkout has no folder to lend for ${quote(glob)}`),
   );
   return { folders, outsidePaths, notes };
 }
 
-async function foldersMatching(globs: string[], mainCheckout: string): Promise<string[]> {
+/** All or nothing. Gives what the folder leads to outside the repository. */
+export async function lendFolder(loan: Loan, folder: string, progress: (step: string) => void): Promise<string[]> {
+  const { mainCheckout, checkout } = loan;
+  const [source, copy] = [realpathSync(join(mainCheckout, folder)), join(checkout, folder)];
+  const isTracked = existsSync(copy) || loan.plannedPaths.some((path) => isInside(folder, path));
+  if (isTracked || !isInside(checkout, realLocation(copy)) || isInside(source, mainCheckout)) {
+    throw refusal('setup-failed', '"link" names a folder that holds files of the tested tree', {
+      path: folder,
+      hint: 'lend only ignored folders, such as node_modules.',
+    });
+  }
+  progress(`Lending ${folder}`);
+  mkdirSync(dirname(copy), { recursive: true });
+  try {
+    await copyFolder(source, copy, loan.workspace);
+    for (const key of loan.keyFiles.map(realLocation)) {
+      if (isInside(source, key)) rmSync(join(copy, relative(source, key)), { force: true });
+    }
+    return relink({ folder, source, copy, mainCheckout, checkout });
+  } catch (error) {
+    removeTree(copy);
+    throw error;
+  }
+}
+
+const globsOf = ({ globs }: Loan) => globs.map((glob) => glob.replace(/\/$/, ''));
+
+export async function foldersToLend(loan: Loan): Promise<string[]> {
+  const { mainCheckout } = loan;
+  const globs = globsOf(loan);
+  if (globs.length === 0) return [];
   const untracked = fieldsOf(await git(elsewhere(mainCheckout), ['ls-files', '--others', '--directory', '-z']));
   const candidates = new Set([...untracked.map((path) => path.replace(/\/$/, '')), ...globs.filter(isWellFormedPath)]);
   const folders = [...candidates]

@@ -11,7 +11,7 @@ import { Checkout } from '../git/checkout.js';
 import { freezeIgnoreRules } from '../git/ignore-rules.js';
 import { linesOf } from '../git/process.js';
 import type { Repository } from '../git/repository.js';
-import { listWorktrees } from '../git/worktrees.js';
+import { listWorktrees, mainCheckoutAmong } from '../git/worktrees.js';
 import { commandEnvironment, type Variables } from '../system/environment.js';
 import { entriesBelow, isInside, textIfPresent } from '../system/files.js';
 import { fromRaw, toRaw } from '../system/fingerprint.js';
@@ -59,7 +59,7 @@ export class Rig {
     const { repository, contract, plannedPaths, keyFiles } = order;
     const { commonDir, objectsDir } = repository.location;
     const worktrees = await listWorktrees(repository);
-    const mainCheckout = worktrees.find(({ main, path }) => main && path !== commonDir)?.path ?? repository.cwd;
+    const mainCheckout = mainCheckoutAmong(worktrees, repository);
     if (isInside(mainCheckout, workspace)) {
       throw refusal('setup-failed', 'the temporary folder is inside the checkout', {
         hint: 'set TMPDIR to a folder outside it.',

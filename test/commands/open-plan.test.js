@@ -1,3 +1,5 @@
+import { symlinkSync } from 'node:fs';
+import { join } from 'node:path';
 import * as assert from 'uvu/assert';
 import { accepted, codesOf, refused, says } from '../support/expect.js';
 import { PLAN } from '../support/receipts.js';
@@ -18,6 +20,38 @@ test('start says where and what, and attest signs what is committed', async (sce
   const { commit } = accepted(await work.gate('attest'));
   assert.equal([work.git('rev-parse', 'HEAD'), work.git('status', '--short')], [commit, ' M lib/add.sh']);
   accepted(await scene.verify());
+});
+
+const LENDING = { contract: { link: ['deps', 'loose'] }, files: { '.gitignore': 'deps\n' } };
+const START = ['start', 'Make add add', '--name', 'add', '--file', 'lib/add.sh'];
+
+test("the worktree gets ignored dependencies that lead to its own code, and attest doesn't trust them", async (scene) => {
+  scene.project(LENDING).write({ 'deps/x': '', 'loose/x': '' });
+  symlinkSync(join(scene.dir, 'lib'), join(scene.dir, 'deps/own'));
+  const { worktree, notes } = accepted(await scene.gate(...START));
+  const work = scene.at(worktree);
+  assert.equal(
+    notes.map(({ code, path }) => `${code} ${path}`),
+    ['manual-step loose'],
+  );
+  assert.equal([work.has('loose'), work.git('status', '--short')], [false, '']);
+  work.commit({ 'lib/add.sh': `[ -e deps/planted ] && exit 1\n${MENDED}`, 'deps/planted': '' });
+  assert.is(work.read('deps/own/add.sh'), work.read('lib/add.sh'));
+  accepted(await work.gate('attest'));
+  accepted(await scene.gate('discard', 'add'));
+});
+
+test('a failed copy is noted and leaves no part behind, and Ctrl-C during it leaves nothing', async (scene) => {
+  const before = scene.project(LENDING).write({ 'deps/x': '' }).state();
+  const withCopy = (script) => {
+    scene.write({ 'bin/cp': `#!/bin/sh\nmkdir "$3"; ${script}\n` }, scene.top, 0o755);
+    return scene.with({ PATH: `${scene.top}/bin:${scene.env.PATH}` }).gate(...START);
+  };
+  refused(await withCopy('kill -INT $PPID; sleep 60'), 'interrupted');
+  assert.is(scene.state(), before);
+  const { worktree, notes } = accepted(await withCopy('echo No space left; exit 1'));
+  assert.match(notes[0].message, 'No space left');
+  assert.not.ok(scene.at(worktree).has('deps'));
 });
 
 test('attest runs nothing for a branch that breaks a rule, and signs nothing for a failing test', async (scene) => {

@@ -56,6 +56,15 @@ sandboxed('a toolchain in the home runs, but a key or a socket kept inside it st
     .change(planRunning(`${script}\n[ "$(tool)" = data ] || exit 1`));
 });
 
+sandboxed("a toolchain's settings follow XDG_CONFIG_HOME, and the rest of that folder stays hidden", async (scene) => {
+  const settings = join(scene.top, 'settings');
+  scene.project({ contract: REQUIRED }).write({ 'go/env': 'CC=gcc\n', 'gate/key.pem': scene.signer.pem }, settings);
+  const script = noneWorks(`cat ${settings}/gate/key.pem`, 'cat ~/.config/gate/key.pem');
+  await scene
+    .with({ XDG_CONFIG_HOME: settings })
+    .change(planRunning(`${script}\ngrep -q CC ~/.config/go/env || exit 1`));
+});
+
 sandboxed('a key kept in a lent folder is not lent', async (scene) => {
   scene
     .project({ contract: { ...REQUIRED, link: ['deps'] }, files: { '.gitignore': 'deps\n' } })
