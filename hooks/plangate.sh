@@ -21,7 +21,9 @@ plangate_earlier() {
 
 # plangate_displaced HOOK ARGUMENT...: runs the hook that switching husky on has switched off.
 plangate_displaced() {
-  plangate_chain "$(git config gate.displacedHooks || echo /nonexistent)" "$@"
+  plangate_folder=$(git config gate.displacedHooks || echo /nonexistent)
+  # A script that is itself in that folder would call itself without end.
+  [ "$plangate_folder" -ef "${0%/*}" ] || plangate_chain "$plangate_folder" "$@"
 }
 
 plangate_chain() {

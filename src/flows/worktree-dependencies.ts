@@ -10,7 +10,7 @@ import { removeTree, withWorkspace } from '../system/workspace.js';
 import type { Context } from './context.js';
 
 /**
- * Lets an agent run the test, and the project's own hooks, in its new worktree. No verdict rests on these copies,
+ * Lets an agent run the test in its new worktree. No verdict rests on these copies,
  * so a folder that can't be lent is only noted.
  */
 export function lendToWorktree({ repository, progress }: Context, checkout: string, globs: string[]): Promise<Note[]> {

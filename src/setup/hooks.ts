@@ -9,7 +9,7 @@ import { GATE_SCRIPT } from '../system/package.js';
 import type { FileEditor } from './file-editor.js';
 import { foreignHooksIn, installGitHooks, uninstallGitHooks } from './git-hooks.js';
 import { installHuskyHooks, uninstallHuskyHooks } from './husky-hooks.js';
-import { isHuskyPath, isShim } from './shims.js';
+import { isHuskyPath, isOldHuskyPath, isShim } from './shims.js';
 
 export type HookManager = 'husky' | 'git';
 
@@ -23,12 +23,12 @@ async function survey(repository: Repository, editor: FileEditor) {
   const active = realLocation(await git(repository, ['rev-parse', '--path-format=absolute', '--git-path', 'hooks']));
   const husky = { repository, root, editor, folder: isHuskyPath(hooksPath) ? dirname(hooksPath) : '.husky' };
   const repositoryFolders = [root, commonDir.replace(/\/\.git$/, '')];
-  return { root, hooksPath, active, husky, isOwn: repositoryFolders.some((folder) => isInside(folder, active)) };
+  const isOwn = repositoryFolders.some((folder) => isInside(folder, active));
+  return { root, hooksPath, active, husky, isOwn, underHusky: isHuskyPath(hooksPath) || isOldHuskyPath(hooksPath) };
 }
 
 export async function installHooks(repository: Repository, editor: FileEditor, wanted?: HookManager): Promise<Note[]> {
-  const { root, hooksPath, active, husky, isOwn } = await survey(repository, editor);
-  const underHusky = isHuskyPath(hooksPath);
+  const { root, hooksPath, active, husky, isOwn, underHusky } = await survey(repository, editor);
   const others = underHusky ? [] : foreignHooksIn(active);
   const isFreshNodeProject =
     existsSync(join(root, 'package.json')) && !hooksPath && others.length === 0 && !isShim(join(active, 'pre-commit'));
@@ -62,10 +62,10 @@ export async function installHooks(repository: Repository, editor: FileEditor, w
 }
 
 export async function uninstallHooks(repository: Repository, editor: FileEditor): Promise<void> {
-  const { hooksPath, active, husky, isOwn } = await survey(repository, editor);
+  const { active, husky, isOwn, underHusky } = await survey(repository, editor);
   const ownFolder = realLocation(join(repository.location.commonDir, 'hooks'));
   await uninstallHuskyHooks(husky);
-  for (const folder of new Set([ownFolder, ...(isOwn && !isHuskyPath(hooksPath) ? [active] : [])]))
+  for (const folder of new Set([ownFolder, ...(isOwn && !underHusky ? [active] : [])]))
     uninstallGitHooks(folder, editor);
   for (const key of Object.keys(RECORDED_PATHS)) {
     if (await repository.setting(key.toLowerCase())) await git(repository, ['config', '--unset', key]);

@@ -10,7 +10,7 @@ import { listWorktrees } from '../git/worktrees.js';
 import { ifPresent } from '../system/files.js';
 import { type FileEditor, readJsonObject } from './file-editor.js';
 import { foreignHooksIn } from './git-hooks.js';
-import { armWorktree, FINDER, GATE_HOOKS, isShim, writeShim } from './shims.js';
+import { armWorktree, FINDER, GATE_HOOKS, isOldHuskyPath, isShim, writeShim } from './shims.js';
 
 const GATE_LINE = /^.* # plangate\r?(\n|$)/gm;
 const LOAD = `. "$(dirname "$0")/${FINDER}"`;
@@ -18,6 +18,9 @@ const LOAD = `. "$(dirname "$0")/${FINDER}"`;
 /** What the gate added that was not there, so that `uninstall` takes out that much and no more. */
 const ADDED = 'gate.added';
 const DISPLACED = 'gate.displacedHooks';
+
+/** Husky 8's loader runs the script again from its top, so a line above that would run twice. */
+const PREAMBLE = /^(#!.*\r?\n)?((\r?\n)*(\.|source) .*\/_\/husky\.sh"?\r?\n)?/;
 
 const SHEBANG = '#!/usr/bin/env sh\n';
 
@@ -38,7 +41,8 @@ export async function installHuskyHooks(project: HuskyProject, displaced: string
   const manifest = folder === '.husky' ? readJsonObject(join(root, 'package.json')) : undefined;
   const earlierPath = await gitOrNo(repository, ['config', '--local', 'core.hooksPath']);
   const isNew = !existsSync(join(root, folder));
-  activate(root, folder);
+  // The project's own husky would switch the hooks back at its next install.
+  const hooksPath = isOldHuskyPath(earlierPath) ? earlierPath : activate(root, folder);
   if (isNew) await remember(repository, 'folder');
   if (displaced) await remember(repository, `hooksPath=${earlierPath ?? ''}`);
   const switchedOff = displaced ? foreignHooksIn(displaced) : [];
@@ -52,21 +56,22 @@ export async function installHuskyHooks(project: HuskyProject, displaced: string
     editor.editLines(file, (script) => {
       const calls = [
         GATE_HOOKS.includes(name) && `plangate ${name}`,
-        name === 'post-checkout' && `[ -e ${shellWord(`${folder}/_/pre-commit`)} ] || plangate post-checkout`,
+        name === 'post-checkout' && `[ -d ${shellWord(`${folder}/_`)} ] || plangate post-checkout`,
         (switchedOff.includes(name) || script.includes('plangate_displaced')) && `plangate_displaced ${name} "$@"`,
       ];
       // First, because a later line never runs if the script has an `exit` or `exec`.
       const line = `${[LOAD, ...calls].filter(Boolean).join('; ')} # plangate\n`;
-      return script.replace(GATE_LINE, '').replace(/^(#!.*\r?\n)?/, (shebang) => shebang + line);
+      return script.replace(GATE_LINE, '').replace(PREAMBLE, (preamble) => preamble + line);
     });
   }
   for (const { path, present } of await listWorktrees(repository)) {
-    if (present) armWorktree(path, `${folder}/_`, editor);
+    if (present) armWorktree(path, hooksPath, editor);
   }
   return manifest ? wireIntoNpmInstall(project, manifest) : [];
 }
 
-function activate(root: string, folder: string): void {
+/** Gives the new `core.hooksPath`. */
+function activate(root: string, folder: string): string {
   const cwd = process.cwd();
   process.chdir(root);
   try {
@@ -75,6 +80,7 @@ function activate(root: string, folder: string): void {
       throw refusal('hooks-inactive', `husky installed nothing: ${complaint}`, {
         hint: 'unset HUSKY, or run `gate install --hooks git`.',
       });
+    return `${folder}/_`;
   } finally {
     process.chdir(cwd);
   }

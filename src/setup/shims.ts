@@ -19,12 +19,24 @@ export function writeShim(editor: FileEditor, folder: string, name: string): voi
 export const isHuskyPath = (hooksPath: string | undefined): hooksPath is string =>
   /^[^/~].*\/_\/?$/.test(hooksPath ?? '');
 
+/** Up to version 8, husky points git at the committed scripts themselves. */
+export const isOldHuskyPath = (hooksPath: string | undefined) => /^(\.\/)?\.husky\/?$/.test(hooksPath ?? '');
+
 /** Gives a worktree the gate's hooks. The project's other husky lines start to run there after `npm install`. */
 export function armWorktree(worktree: string, hooksPath: string | undefined, editor = new FileEditor(worktree)): void {
+  if (isOldHuskyPath(hooksPath)) standInForOldHusky(worktree, editor);
   if (!isHuskyPath(hooksPath)) return;
   const folder = resolve(worktree, hooksPath);
   const isHuskys = existsSync(join(folder, 'pre-commit')) && !isShim(join(folder, 'pre-commit'));
   if (isHuskys || !isInside(worktree, realLocation(folder))) return;
   editor.write(join(folder, '.gitignore'), '*');
   for (const name of [FINDER, ...GATE_HOOKS, 'post-checkout']) writeShim(editor, folder, name);
+}
+
+/** Its scripts start by loading an ignored file, and without that file no commit can be made. */
+function standInForOldHusky(worktree: string, editor: FileEditor): void {
+  const folder = join(worktree, '.husky/_');
+  if (existsSync(join(folder, 'husky.sh')) || !isInside(worktree, realLocation(folder))) return;
+  editor.write(join(folder, '.gitignore'), '*');
+  editor.write(join(folder, 'husky.sh'), '# Written by plangate, until `husky install` runs here.\nset -e\n');
 }

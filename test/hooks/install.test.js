@@ -93,6 +93,43 @@ test('under husky the gate goes first, earlier hooks get their input, and every 
   for (const worktree of ['../older', '../newer', '.']) await blocksAgents(scene.at(worktree));
 });
 
+test.needs('registry')('husky 8 stays in charge, runs each line once, and works in every worktree', async (scene) => {
+  const script = '#!/bin/sh\n. "$(dirname "$0")/_/husky.sh"\n\necho theirs ran >&2\n';
+  const manifest = JSON.stringify({ scripts: { prepare: 'husky install' }, devDependencies: { husky: '8' } });
+  scene.project({ files: { 'package.json': manifest, '.gitignore': 'node_modules\n' } });
+  scene.write({ '.husky/pre-commit': script }, scene.dir, 0o755);
+  accepted(await scene.online().exec('npm', 'install'));
+  accepted(await scene.gate('install'));
+  assert.equal(
+    [accepted(await scene.gate('install')).written, scene.git('config', '--local', 'core.hooksPath')],
+    [[], '.husky'],
+  );
+  scene.commit();
+  accepted(await scene.exec('git', 'worktree', 'add', '../newer'));
+  const own = await scene.start();
+  accepted(await scene.gate('doctor'));
+  assert.equal((await commit(own)).text.match(/receipt-missing|theirs ran/g), ['receipt-missing', 'theirs ran']);
+  accepted(await scene.gate('discard', 'add'));
+  scene.git('switch', '-qc', 'agent/here');
+  accepted(await scene.gate('start', 'Make add add', '--here', '--file', 'lib/add.sh'));
+  assert.equal((await commit(scene)).text.match(/receipt-missing|theirs ran/g), ['receipt-missing', 'theirs ran']);
+  await blocksAgents(scene.at('../newer'));
+  accepted(await scene.gate('uninstall'));
+  assert.equal([scene.read('.husky/pre-commit'), scene.git('config', '--local', 'core.hooksPath')], [script, '.husky']);
+});
+
+test('a husky script never chains to itself', async (scene) => {
+  const script = `#!/bin/sh\necho ran >&2\n`;
+  scene.project().write({ '.husky/pre-commit': script }, scene.dir, 0o755);
+  scene.git('config', 'core.hooksPath', join(scene.dir, '.husky'));
+  accepted(await scene.gate('install'));
+  // So that a fault here ends.
+  const guard = '[ -z "$NESTED" ] || exit 9; export NESTED=1\n';
+  scene.write({ '.husky/pre-commit': scene.read('.husky/pre-commit').replace('\n', `\n${guard}`) });
+  const { exit, text } = await commit(scene);
+  assert.equal([exit, text], [0, 'ran\n']);
+});
+
 test('doctor finds hooks that are off, without running a foreign one, and install mends them', async (scene) => {
   accepted(await scene.project({ files: { 'package.json': '{}' } }).gate('install'));
   scene.git('worktree', 'add', '-q', '../unarmed');
