@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { mkdirSync, readdirSync, readFileSync, renameSync, symlinkSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import * as assert from 'uvu/assert';
 import { accepted, blocked, codesOf, refused, says } from '../support/expect.js';
@@ -181,11 +181,25 @@ test('hooks behind symlinks keep running, and lines added to a shim are kept', a
   await blocksAgents(scene);
 });
 
-test('uninstall finds a shim that another tool has moved', async (scene) => {
-  accepted(await scene.project().gate('install'));
-  renameSync(join(scene.dir, '.git/hooks/pre-commit'), join(scene.dir, '.git/hooks/pre-commit.legacy'));
-  accepted(await scene.gate('uninstall'));
-  assert.not.ok(scene.has('.git/hooks/pre-commit.legacy'));
-});
+test.needs('pre-commit')(
+  'the pre-commit framework and the gate both run, whichever was installed last',
+  async (scene) => {
+    const hook = '{ id: a, name: theirs ran, entry: "true", language: system, always_run: true }';
+    scene.project({ files: { '.pre-commit-config.yaml': `repos:\n- { repo: local, hooks: [${hook}] }\n` } });
+    scene.write({ '.git/hooks/pre-commit': '#!/bin/sh\necho mine ran\n' }, scene.dir, 0o755);
+    const steps = ['gate install', 'pre-commit install', 'gate install', 'pre-commit install'];
+    for (const [index, step] of [...steps, 'gate uninstall'].entries()) {
+      accepted(await scene.exec(...step.split(' ')));
+      const { exit, text } = await commit(scene);
+      assert.equal(
+        [exit, text.match(/\w+ ran/g)],
+        [0, index ? ['mine ran', 'theirs ran'] : ['mine ran']],
+        `${index} ${text}`,
+      );
+      if (index < steps.length) await blocksAgents(scene);
+      scene.git('switch', '-q', 'main');
+    }
+  },
+);
 
 test.run();

@@ -13,6 +13,7 @@ const PROBES = {
   actionlint: 'actionlint -version',
   cosign: 'cosign version',
   'git-lfs': 'git lfs version',
+  'pre-commit': 'pre-commit --version',
   'ssh-keygen': 'which ssh-keygen',
   script: 'script --version',
   registry: 'npm view picomatch name --fetch-retries=0 --fetch-timeout=10000',
