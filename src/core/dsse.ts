@@ -20,7 +20,7 @@ export function listedKeyOf(privateKey: KeyObject): string {
   return crypto().createPublicKey(privateKey).export({ type: 'spki', format: 'der' }).toString('base64');
 }
 
-export const keyIdOf = (listedKey: string) => sha256(Buffer.from(listedKey, 'base64'));
+const keyIdOf = (listedKey: string) => sha256(Buffer.from(listedKey, 'base64'));
 
 export function seal(statement: object, privateKey: KeyObject): Envelope {
   const payload = Buffer.from(JSON.stringify(statement));

@@ -12,7 +12,7 @@ export interface Revision {
   branch?: string;
 }
 
-export async function remoteNames(repository: Repository): Promise<string[]> {
+async function remoteNames(repository: Repository): Promise<string[]> {
   return [...(await repository.config()).keys()].flatMap((key) => /^remote\.(.+)\.url$/.exec(key)?.[1] ?? []);
 }
 

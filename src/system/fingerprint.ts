@@ -7,7 +7,7 @@ export type RawPath = string;
 
 export const toRaw = (path: string): RawPath => Buffer.from(path).toString('latin1');
 export const fromRaw = (path: RawPath) => Buffer.from(path, 'latin1').toString();
-export const onDisk = (root: string, path: RawPath) => Buffer.from(`${toRaw(root)}/${path}`, 'latin1');
+const onDisk = (root: string, path: RawPath) => Buffer.from(`${toRaw(root)}/${path}`, 'latin1');
 
 export interface FolderEntry {
   path: RawPath;

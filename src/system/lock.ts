@@ -7,7 +7,7 @@ import { errorCodeOf } from './files.js';
 import { interruption } from './interrupt.js';
 
 /** The holder renews its lock every second, so one that is this old was left by a killed process. */
-export const LOCK_STALE_SECONDS = 10;
+const LOCK_STALE_SECONDS = 10;
 
 export interface Lock {
   /** Throws if another process has taken the lock over, as it may while this one is suspended. */
