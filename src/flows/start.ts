@@ -9,7 +9,7 @@ import { recordBase, worktreePathFor } from '../git/publish.js';
 import type { Repository } from '../git/repository.js';
 import { type Revision, resolveRevision } from '../git/revision.js';
 import { makeCommit, requireIdentity, storeFile, treeWith } from '../git/writer.js';
-import { stopIfInterrupted } from '../system/interrupt.js';
+import { stopIfInterrupted, undoDespiteInterrupt } from '../system/interrupt.js';
 import { type Context, repositoryPath } from './context.js';
 import { discard } from './discard.js';
 import { judgeBranch } from './judge-branch.js';
@@ -69,7 +69,10 @@ async function lendOrUndo(context: Context, id: string, globs: string[]): Promis
   try {
     return await lendToWorktree(context, worktreePathFor(context.repository, id), globs);
   } catch (error) {
-    await discard(context, id, { force: true });
+    await undoDespiteInterrupt(() => {
+      context.repository.forgetRefsAndSettings();
+      return discard(context, id, { force: true });
+    });
     throw error;
   }
 }

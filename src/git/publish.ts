@@ -5,7 +5,7 @@ import { branchOf } from '../core/evidence.js';
 import { refusal } from '../core/findings.js';
 import { sha256 } from '../core/objects.js';
 import { isInside, realLocation, textIfPresent } from '../system/files.js';
-import { stopIfInterrupted } from '../system/interrupt.js';
+import { stopIfInterrupted, undoDespiteInterrupt } from '../system/interrupt.js';
 import { waitForLock } from '../system/lock.js';
 import { elsewhere, git, gitOrNo } from './process.js';
 import { HEADS } from './refs.js';
@@ -69,9 +69,7 @@ export async function publish(
       await git(repository, ['update-ref', '-m', 'gate', HEADS + branch, commit, '']);
       await stopIfInterrupted();
     } catch (error) {
-      if ((await tipOf(repository, branch)) === commit)
-        await git(repository, ['update-ref', '-d', HEADS + branch, commit]);
-      await undoUnfinished(repository, journal);
+      await undoDespiteInterrupt(() => withdraw(repository, publication, journal));
       throw error;
     }
     rmSync(journal);
@@ -106,6 +104,11 @@ const journalOf = (repository: Repository) => join(repository.location.commonDir
 async function tipOf(repository: Repository, branch: string): Promise<string | undefined> {
   const listing = await git(repository, ['for-each-ref', '--format=%(refname) %(objectname)', HEADS + branch]);
   return listing.startsWith(`${HEADS}${branch} `) ? listing.split(' ')[1] : undefined;
+}
+
+async function withdraw(repository: Repository, { branch, commit }: Publication, journal: string): Promise<void> {
+  if ((await tipOf(repository, branch)) === commit) await git(repository, ['update-ref', '-d', HEADS + branch, commit]);
+  await undoUnfinished(repository, journal);
 }
 
 async function undoUnfinished(repository: Repository, journal: string): Promise<void> {

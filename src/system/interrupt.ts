@@ -14,3 +14,8 @@ export async function stopIfInterrupted(): Promise<void> {
   await new Promise(setImmediate);
   interruption.throwIfAborted();
 }
+
+/** Gives `undo` a second go: Ctrl-C can end its git too, even the same Ctrl-C, if it reached a child before us. */
+export async function undoDespiteInterrupt(undo: () => Promise<unknown>): Promise<void> {
+  await undo().catch(undo);
+}

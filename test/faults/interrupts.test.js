@@ -72,6 +72,18 @@ test('Ctrl-C or SIGTERM at any git call leaves nothing', async (scene) => {
   });
 });
 
+test('Ctrl-C while a failed run is being undone leaves nothing', async (scene) => {
+  const before = scene.project(QUICK).state();
+  const folder = mkdtempSync(join(scene.top, 'saboteur-'));
+  const git = `#!/bin/sh
+    case "$*" in *update-ref*) touch ${folder}/failed; ${FAIL} ;; esac
+    if [ -e ${folder}/failed ] && mkdir ${folder}/signalled 2>/dev/null; then kill -INT $PPID $$; fi
+    exec ${REAL_GIT} "$@"\n`;
+  scene.write({ git }, folder, 0o755);
+  refused(withJson(await runAndKeep(scene.with({ PATH: `${folder}:${scene.env.PATH}` }))), 'interrupted');
+  assert.is(scene.state(), before);
+});
+
 test('after kill -9 at any git call, the next run works and tidies up', async (scene) => {
   const before = scene.project(QUICK).state();
   const lock = join(scene.dir, '.git/gate/branches.lock');
