@@ -88,6 +88,10 @@ const DIFFERENCES = {
   'V7: another contract': [setting('contract', 'other'), 'receipt-mismatch'],
   'V7: another plan': [setting('planSha256', '0'.repeat(64)), 'receipt-mismatch'],
   'V8: the test failed': [claiming((claim) => runOf(claim, 'test').exitCode++), 'receipt-insufficient'],
+  'V8: the test passed once and failed once': [
+    claiming((claim) => claim.runs.push({ ...runOf(claim, 'test'), exitCode: 1 })),
+    'receipt-insufficient',
+  ],
   'V8: the test timed out': [
     claiming((claim) => Object.assign(runOf(claim, 'test'), { timedOut: true })),
     'receipt-insufficient',
