@@ -70,6 +70,7 @@ async function lendOrUndo(context: Context, id: string, globs: string[]): Promis
     return await lendToWorktree(context, worktreePathFor(context.repository, id), globs);
   } catch (error) {
     await undoDespiteInterrupt(() => {
+      // A read that Ctrl-C has ended would be remembered as failed.
       context.repository.forgetRefsAndSettings();
       return discard(context, id, { force: true });
     });

@@ -3,7 +3,7 @@ import { messageOf, type Note, note } from '../core/findings.js';
 import { elsewhere } from '../git/process.js';
 import { readStatus } from '../git/status.js';
 import { listWorktrees, mainCheckoutAmong } from '../git/worktrees.js';
-import { foldersToLend, type Loan, lendFolder } from '../runner/lend.js';
+import { foldersToLend, lendFolder } from '../runner/lend.js';
 import { keyFiles } from '../setup/keys.js';
 import { stopIfInterrupted } from '../system/interrupt.js';
 import { removeTree, withWorkspace } from '../system/workspace.js';
@@ -17,24 +17,28 @@ export function lendToWorktree({ repository, progress }: Context, checkout: stri
   return withWorkspace(async (workspace) => {
     const mainCheckout = mainCheckoutAmong(await listWorktrees(repository), repository);
     const loan = { globs, mainCheckout, checkout, workspace, plannedPaths: [], keyFiles: keyFiles() };
-    const notes: Note[] = [];
-    for (const path of await foldersToLend(loan)) {
-      const obstacle = await lendIfIgnored(loan, path, progress);
+    const folders = await foldersToLend(loan);
+    const obstacles = new Map<string, string>();
+    for (const folder of folders) {
+      await lendFolder(loan, folder, progress).catch((error) => obstacles.set(folder, messageOf(error)));
       await stopIfInterrupted();
-      const hint = 'to run tests in the worktree, install the dependencies there.';
-      if (obstacle) notes.push(note('manual-step', `a folder was not lent: ${obstacle}`, { path, hint }));
     }
-    return notes;
+    // Asked afterwards, because a venv may bring its own .gitignore.
+    const lent = folders.filter((folder) => !obstacles.has(folder));
+    for (const folder of await notIgnoredAmong(lent, checkout)) {
+      removeTree(join(checkout, folder));
+      obstacles.set(folder, 'git does not ignore it, so the hooks would take it for a surprise');
+    }
+    await stopIfInterrupted();
+    const hint = 'to run tests in the worktree, install the dependencies there.';
+    return folders
+      .filter((path) => obstacles.has(path))
+      .map((path) => note('manual-step', `a folder was not lent: ${obstacles.get(path)}`, { path, hint }));
   });
 }
 
-/** Gives the reason if it was not lent. */
-async function lendIfIgnored(loan: Loan, folder: string, progress: Context['progress']): Promise<string | undefined> {
-  const failure = await lendFolder(loan, folder, progress).then(() => undefined, messageOf);
-  if (failure !== undefined) return failure;
-  // Asked afterwards, because a venv may bring its own .gitignore.
-  const { unstaged } = await readStatus(elsewhere(loan.checkout));
-  if (!unstaged.some(({ path }) => path.startsWith(`${folder}/`))) return undefined;
-  removeTree(join(loan.checkout, folder));
-  return 'git does not ignore it, so the hooks would take it for a surprise';
+async function notIgnoredAmong(folders: string[], checkout: string): Promise<string[]> {
+  if (folders.length === 0) return [];
+  const { unstaged } = await readStatus(elsewhere(checkout));
+  return folders.filter((folder) => unstaged.some(({ path }) => path.startsWith(`${folder}/`)));
 }
