@@ -1,9 +1,9 @@
 import { type Command, Option } from 'commander';
 import { type Report, reportOfError } from '../core/findings.js';
 import type { Context } from '../flows/context.js';
-import { endRunningGits } from '../git/process.js';
+import { endRunningGits, GitKilled } from '../git/process.js';
 import { withRepository } from '../git/repository.js';
-import { interrupt, interruption } from '../system/interrupt.js';
+import { deliverSignals, interrupt, interruption, waitForLateInterrupt } from '../system/interrupt.js';
 import { respond, type Wording } from './respond.js';
 import { ON_TERMINAL } from './terminal.js';
 
@@ -54,8 +54,7 @@ export async function resultOf(flow: (context: Context) => Promise<Report>): Pro
   try {
     return await withRepository(cwd, (repository) => flow({ ...ON_TERMINAL, repository, cwd }));
   } catch (error) {
-    // Ctrl-C can reach git before it reaches us.
-    await new Promise(setImmediate);
+    await (error instanceof GitKilled ? waitForLateInterrupt() : deliverSignals());
     return reportOfError(interruption.aborted ? interruption.reason : error);
   }
 }

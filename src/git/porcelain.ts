@@ -10,6 +10,7 @@ const PASSED_VARIABLES = ['GIT_CONFIG_GLOBAL', 'GIT_CONFIG_SYSTEM', 'GIT_CONFIG_
 
 /** Worktrees, branches and merges. No verdict rests on what these print. */
 async function porcelain(folder: string, args: string[]): Promise<void> {
+  let killed = false;
   const client = simpleGit({
     baseDir: folder,
     config: ['core.hooksPath=/dev/null'],
@@ -17,11 +18,14 @@ async function porcelain(folder: string, args: string[]): Promise<void> {
     allowEnvironment: PASSED_VARIABLES,
     completion: { onExit: false },
     // By itself simple-git takes a silent failure, or a killed git, for success.
-    errors: (error, { exitCode, stdErr }) =>
-      exitCode === 0 ? error : new Error(Buffer.concat(stdErr).toString() || `it ended with exit ${exitCode}`),
+    errors: (error, { exitCode, stdErr }) => {
+      killed = exitCode === null;
+      if (exitCode === 0) return error;
+      return new Error(Buffer.concat(stdErr).toString() || `it ended with ${killed ? 'a signal' : `exit ${exitCode}`}`);
+    },
   });
   await client.raw(args).catch((error: unknown) => {
-    throw gitFailed(args[0], singleLine(messageOf(error)));
+    throw gitFailed(args[0], singleLine(messageOf(error)), { killed });
   });
 }
 

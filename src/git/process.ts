@@ -1,5 +1,5 @@
 import { type ChildProcess, spawn } from 'node:child_process';
-import { type Refusal, refusal } from '../core/findings.js';
+import { finding, Refusal, refusal } from '../core/findings.js';
 import { MIB } from '../core/limits.js';
 import { shorten } from '../core/text.js';
 import { errorCodeOf } from '../system/files.js';
@@ -74,14 +74,18 @@ export function startGit(place: Place, args: string[], { env, settings = [] }: G
     child.on('error', (error) => resolve({ exitCode: null, stderr, failure: () => cannotStart(error) }));
     child.on('close', (exitCode, signal) => {
       const cause = stderr.trim().replace(/\s*\n\s*/g, ' ') || `it ended with ${signal ?? `exit ${exitCode}`}`;
-      resolve({ exitCode, stderr, failure: () => gitFailed(args[0], cause) });
+      resolve({ exitCode, stderr, failure: () => gitFailed(args[0], cause, { killed: signal !== null }) });
     });
   });
   return { child, ended };
 }
 
-export function gitFailed(command: string | undefined, cause: string): Refusal {
-  return refusal('git-failed', `git ${command} failed: ${shorten(cause, 600)}`);
+/** A signal ended git, which may have been Ctrl-C. */
+export class GitKilled extends Refusal {}
+
+export function gitFailed(command: string | undefined, cause: string, { killed = false } = {}): Refusal {
+  const findings = [finding('git-failed', `git ${command} failed: ${shorten(cause, 600)}`)];
+  return killed ? new GitKilled(findings) : new Refusal(findings);
 }
 
 function cannotStart(error: Error): Refusal {

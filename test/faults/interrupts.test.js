@@ -11,15 +11,18 @@ const test = situations('faults at every step');
 
 const REAL_GIT = spawnSync('which', ['git'], { encoding: 'utf8' }).stdout.trim();
 
-/** Puts a git in front of the real one that runs `action` instead of, or before, its Nth call. */
-function sabotaged(scene, action, nth) {
-  const folder = mkdtempSync(join(scene.top, 'saboteur-'));
-  const script = `n=1; until mkdir ${folder}/$n 2>/dev/null || [ $n = 999 ]; do n=$((n + 1)); done; if [ $n = ${nth} ]; then ${action}; fi`;
-  scene.write({ git: `#!/bin/sh\n${script}\nexec ${REAL_GIT} "$@"\n` }, folder, 0o755);
-  return {
-    scene: scene.with({ PATH: `${folder}:${scene.env.PATH}` }),
-    wasReached: () => existsSync(`${folder}/${nth}`),
-  };
+/** Puts a git in front of the real one that runs `script` first. It may keep notes in `$notes`. */
+function withScriptBeforeGit(scene, script) {
+  const notes = mkdtempSync(join(scene.top, 'saboteur-'));
+  scene.write({ git: `#!/bin/sh\nnotes=${notes}\n${script}\nexec ${REAL_GIT} "$@"\n` }, notes, 0o755);
+  return { scene: scene.with({ PATH: `${notes}:${scene.env.PATH}` }), notes };
+}
+
+/** Runs `action` instead of, or before, the Nth git call. */
+function sabotaged(original, action, nth) {
+  const script = `n=1; until mkdir $notes/$n 2>/dev/null || [ $n = 999 ]; do n=$((n + 1)); done; if [ $n = ${nth} ]; then ${action}; fi`;
+  const { scene, notes } = withScriptBeforeGit(original, script);
+  return { scene, wasReached: () => existsSync(`${notes}/${nth}`) };
 }
 
 async function atEveryGitCall(scene, action, attempt, check) {
@@ -37,6 +40,7 @@ async function atEveryGitCall(scene, action, attempt, check) {
 }
 
 const FAIL = 'echo "fatal: sabotaged" >&2; exit 1';
+const NO_PIPES = '</dev/null >/dev/null 2>&1';
 const runAndKeep = (scene) =>
   scene.launch('gate', ['run', '--plan', scene.input(plan()), '--name', 'add', '--keep', '--base', 'main', '--json'])
     .ended;
@@ -65,23 +69,60 @@ test('a failing git call never lets verify, audit or a hook pass', async (scene)
 
 test('Ctrl-C or SIGTERM at any git call leaves nothing', async (scene) => {
   const before = scene.project(QUICK).state();
-  const signal = 'if [ $((n % 2)) = 0 ]; then kill -INT $PPID $$; else kill -TERM $PPID; fi';
+  // Without the sleep, the last git could finish the run before the signal is delivered.
+  const signal = `if [ $((n % 2)) = 0 ]; then kill -INT $PPID $$; else kill -TERM $PPID; sleep 2 ${NO_PIPES}; fi`;
   await atEveryGitCall(scene, signal, runAndKeep, (result, where) => {
     refused(withJson(result), 'interrupted');
     assert.is(scene.state(), before, where);
   });
 });
 
+test('Ctrl-C that ends a git before it reaches gate is an interrupt, and a git killed alone is not', async (scene) => {
+  const before = scene.project(QUICK).state();
+  for (const command of ['cat-file', 'commit-tree', 'worktree add']) {
+    const endings = {
+      interrupted: `(sleep 0.1; kill -INT $PPID) ${NO_PIPES} & kill -INT $$`,
+      'git-failed': 'kill -9 $$',
+    };
+    for (const [code, action] of Object.entries(endings)) {
+      const sabotage = withScriptBeforeGit(scene, `case "$*" in *'${command}'*) ${action} ;; esac`);
+      refused(withJson(await runAndKeep(sabotage.scene)), code);
+      assert.is(scene.state(), before, command);
+    }
+  }
+});
+
+test('a signal that comes during synchronous work is honoured before the next step', async (scene) => {
+  const source = `import { readFile } from 'node:fs/promises';
+    import { interrupt, stopIfInterrupted } from '${import.meta.resolve('../../src/system/interrupt.ts')}';
+    process.on('SIGINT', interrupt);
+    await readFile('/dev/null');
+    process.kill(process.pid, 'SIGINT');
+    await stopIfInterrupted().catch(({ findings }) => console.log(findings[0].code));`;
+  const { text } = await scene
+    .project()
+    .exec('node', '--import', import.meta.resolve('tsx'), '--input-type=module', '-e', source);
+  assert.is(text.trim(), 'interrupted');
+});
+
 test('Ctrl-C while a failed run is being undone leaves nothing', async (scene) => {
   const before = scene.project(QUICK).state();
-  const folder = mkdtempSync(join(scene.top, 'saboteur-'));
-  const git = `#!/bin/sh
-    case "$*" in *update-ref*) touch ${folder}/failed; ${FAIL} ;; esac
-    if [ -e ${folder}/failed ] && mkdir ${folder}/signalled 2>/dev/null; then kill -INT $PPID $$; fi
-    exec ${REAL_GIT} "$@"\n`;
-  scene.write({ git }, folder, 0o755);
-  refused(withJson(await runAndKeep(scene.with({ PATH: `${folder}:${scene.env.PATH}` }))), 'interrupted');
+  const script = `case "$*" in *update-ref*) touch $notes/failed; ${FAIL} ;; esac
+    if [ -e $notes/failed ] && mkdir $notes/signalled 2>/dev/null; then kill -INT $PPID $$; fi`;
+  refused(withJson(await runAndKeep(withScriptBeforeGit(scene, script).scene)), 'interrupted');
   assert.is(scene.state(), before);
+});
+
+test('Ctrl-C that also ends a git of the undoing of `start` leaves nothing', async (scene) => {
+  const before = scene
+    .project({ contract: { link: ['deps'] }, files: { '.gitignore': 'deps\n' } })
+    .write({ 'deps/x': '' })
+    .state();
+  const script = 'if [ -e $notes/copying ] && mkdir $notes/killed 2>/dev/null; then kill -INT $$; fi';
+  const sabotage = withScriptBeforeGit(scene, script);
+  scene.write({ cp: `#!/bin/sh\ntouch ${sabotage.notes}/copying; kill -INT $PPID; sleep 60\n` }, sabotage.notes, 0o755);
+  refused(await sabotage.scene.gate('start', 'Make add add', '--file', 'lib/add.sh'), 'interrupted');
+  assert.equal([scene.state(), existsSync(`${sabotage.notes}/killed`)], [before, true]);
 });
 
 test('after kill -9 at any git call, the next run works and tidies up', async (scene) => {
