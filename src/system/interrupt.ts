@@ -30,5 +30,6 @@ export async function waitForLateInterrupt(): Promise<void> {
 
 /** Gives `undo` a second go: Ctrl-C can end its git too, even the same Ctrl-C, if it reached a child before us. */
 export async function undoDespiteInterrupt(undo: () => Promise<unknown>): Promise<void> {
-  await undo().catch(undo);
+  // Otherwise a late signal would have us end the git of the second go as well.
+  await undo().catch(() => waitForLateInterrupt().then(undo));
 }

@@ -41,6 +41,7 @@ async function atEveryGitCall(scene, action, attempt, check) {
 
 const FAIL = 'echo "fatal: sabotaged" >&2; exit 1';
 const NO_PIPES = '</dev/null >/dev/null 2>&1';
+const LATE_CTRL_C = `(sleep 0.1; kill -INT $PPID) ${NO_PIPES} & kill -INT $$`;
 const runAndKeep = (scene) =>
   scene.launch('gate', ['run', '--plan', scene.input(plan()), '--name', 'add', '--keep', '--base', 'main', '--json'])
     .ended;
@@ -81,7 +82,7 @@ test('Ctrl-C that ends a git before it reaches gate is an interrupt, and a git k
   const before = scene.project(QUICK).state();
   for (const command of ['cat-file', 'commit-tree', 'worktree add']) {
     const endings = {
-      interrupted: `(sleep 0.1; kill -INT $PPID) ${NO_PIPES} & kill -INT $$`,
+      interrupted: LATE_CTRL_C,
       'git-failed': 'kill -9 $$',
     };
     for (const [code, action] of Object.entries(endings)) {
@@ -107,8 +108,10 @@ test('a signal that comes during synchronous work is honoured before the next st
 
 test('Ctrl-C while a failed run is being undone leaves nothing', async (scene) => {
   const before = scene.project(QUICK).state();
+  // The git after the interrupted one is slow, so a signal that is still on its way would catch it running.
   const script = `case "$*" in *update-ref*) touch $notes/failed; ${FAIL} ;; esac
-    if [ -e $notes/failed ] && mkdir $notes/signalled 2>/dev/null; then kill -INT $PPID $$; fi`;
+    if [ -e $notes/failed ] && mkdir $notes/signalled 2>/dev/null; then ${LATE_CTRL_C}; fi
+    if [ -e $notes/signalled ] && mkdir $notes/slowed 2>/dev/null; then sleep 1; fi`;
   refused(withJson(await runAndKeep(withScriptBeforeGit(scene, script).scene)), 'interrupted');
   assert.is(scene.state(), before);
 });
