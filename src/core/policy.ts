@@ -1,5 +1,6 @@
 import { splitCommand } from './command.js';
 import { decodeText, type Parsed, parseJsonText } from './document.js';
+import { branchOf } from './evidence.js';
 import { refusal } from './findings.js';
 import { validate } from './generated/policy.js';
 import type { Condition, ContractFile, PolicyFile, Signer, ToolFile } from './generated/types.js';
@@ -54,6 +55,11 @@ export function acceptedSigners(policy: Policy, contract: Contract): Signer[] {
 /** Without a readable policy, the default still says which branches to block. */
 export function isAgentBranch(branch: string, policy: Policy | undefined): boolean {
   return matchingNames(policy?.agentBranches ?? ['agent/**'])(branch);
+}
+
+/** Gate's own branches hold one change each too, whether or not the policy has the hooks judge them. */
+export function isChangeBranch(branch: string, policy: Policy): boolean {
+  return branch.startsWith(branchOf('')) || isAgentBranch(branch, policy);
 }
 
 /** What JSON Schema can't say. */

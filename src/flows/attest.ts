@@ -2,10 +2,10 @@ import { note, type Report, refuseIfAny, report, withNotes } from '../core/findi
 import { sha256 } from '../core/objects.js';
 import { overwrittenSinceSigning } from '../core/rules/renewal.js';
 import { summarise } from '../core/summary.js';
-import { loadTarget } from '../git/policy.js';
 import { advanceBranch } from '../git/porcelain.js';
 import { resolveRevision } from '../git/revision.js';
 import { readStatus, uncommittedFiles } from '../git/status.js';
+import { loadTarget } from '../git/target.js';
 import { makeCommit, requireIdentity, treeWith } from '../git/writer.js';
 import { stopIfInterrupted } from '../system/interrupt.js';
 import type { Context } from './context.js';

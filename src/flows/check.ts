@@ -8,8 +8,9 @@ import { LIMITS } from '../core/limits.js';
 import { type FileVersions, unifiedDiff } from '../core/plan-diff.js';
 import { chosenContract } from '../core/policy.js';
 import { toJson } from '../core/text.js';
-import { loadTarget, teamSchemaOf } from '../git/policy.js';
+import { teamSchemaOf } from '../git/policy.js';
 import type { Repository } from '../git/repository.js';
+import { loadTarget } from '../git/target.js';
 import type { Context } from './context.js';
 import {
   contractNameIn,

@@ -11,8 +11,9 @@ import {
 } from '../core/findings.js';
 import { chosenContract, findContract } from '../core/policy.js';
 import { counted, listed, shellWord } from '../core/text.js';
-import { loadTarget, type Target, teamSchemaOf } from '../git/policy.js';
+import { type Target, teamSchemaOf } from '../git/policy.js';
 import { git } from '../git/process.js';
+import { loadTarget } from '../git/target.js';
 import { listWorktrees } from '../git/worktrees.js';
 import { requireIdentity } from '../git/writer.js';
 import { isModelSet, modelSettings, shownUrl } from '../model/settings.js';

@@ -2,12 +2,13 @@ import { branchOf, folderOf } from '../core/evidence.js';
 import { expectedFindings, type Report, report } from '../core/findings.js';
 import type { ChangeSummary } from '../core/generated/types.js';
 import { type Judgement, statusOf } from '../core/judge.js';
-import { isAgentBranch } from '../core/policy.js';
+import { isChangeBranch } from '../core/policy.js';
 import { summarise } from '../core/summary.js';
 import { contains } from '../git/history.js';
-import { loadTarget, POLICY_CODES } from '../git/policy.js';
+import { POLICY_CODES } from '../git/policy.js';
 import { localBranchOf } from '../git/refs.js';
 import type { Repository } from '../git/repository.js';
+import { loadTarget } from '../git/target.js';
 import { listWorktrees } from '../git/worktrees.js';
 import type { Context } from './context.js';
 import { judgeBranch } from './judge-branch.js';
@@ -19,7 +20,7 @@ export async function list({ repository }: Context, options: { base?: string }):
   const changes: ChangeSummary[] = [];
   for (const [ref, commit] of (await repository.branches()).commits) {
     const branch = localBranchOf(ref);
-    if (branch === undefined || !(branch.startsWith(branchOf('')) || isAgentBranch(branch, policy))) continue;
+    if (branch === undefined || !isChangeBranch(branch, policy)) continue;
     const worktree = worktrees.find((candidate) => candidate.branch === branch)?.path;
     changes.push({ ...(await stateOf(repository, branch, commit, options.base)), branch, worktree });
   }

@@ -1,11 +1,13 @@
 import { branchOf } from '../core/evidence.js';
 import { type Report, refusal, report } from '../core/findings.js';
+import { isChangeBranch } from '../core/policy.js';
+import { shellWord } from '../core/text.js';
 import { contains } from '../git/history.js';
-import { loadTarget, type Target } from '../git/policy.js';
+import type { Target } from '../git/policy.js';
 import { advanceBranch } from '../git/porcelain.js';
 import type { Repository } from '../git/repository.js';
-import { findRevision, resolveRevision } from '../git/revision.js';
-import { twinsOf } from '../git/target.js';
+import { findRevision, type Revision, resolveRevision } from '../git/revision.js';
+import { loadTarget, twinsOf } from '../git/target.js';
 import { makeCommit, requireIdentity } from '../git/writer.js';
 import { stopIfInterrupted } from '../system/interrupt.js';
 import type { Context } from './context.js';
@@ -23,6 +25,7 @@ export async function merge(
     (await findRevision(repository, branchOf(name))) ??
     (await resolveRevision(repository, name));
   const target = await loadTarget(repository, { base: options.base, branch: head.branch, head: head.commit });
+  requireLandingPlace(target, head);
   const local = await localBranchOf(repository, target);
   await requireIdentity(repository);
 
@@ -39,6 +42,15 @@ export async function merge(
   await advanceBranch(repository, { branch: local.name, from: local.commit, to: commit });
   const notes = result.notes.filter(({ code }) => code !== 'behind-target');
   return report({ ...result, notes, id: change.id, branch: head.branch, commit, target: local.name });
+}
+
+/** One branch holds one change, so a stacked change waits for its parent. */
+function requireLandingPlace({ branch, name, policy }: Target, head: Revision): void {
+  if (branch === undefined || !isChangeBranch(branch, policy)) return;
+  const rebase = `git rebase --onto TARGET ${shellWord(name)} ${shellWord(head.name)}`;
+  throw refusal('several-plans', `${head.name} is stacked on ${name}, which holds a change of its own`, {
+    hint: `merge ${name} first. If that was a squash, run \`${rebase}\`, then \`gate attest\`.`,
+  });
 }
 
 /** The target may be the remote's twin, which the local branch is then brought up to. */

@@ -28,9 +28,10 @@ export async function requireFreeName(repository: Repository, target: Target, id
   if ((await repository.branches()).commits.has(HEADS + branchOf(id))) throw nameTaken(id);
 }
 
-/** What to record as a branch's `gateBase` when it was given `--base`. */
-export function baseToRecord(target: Target, base: string | undefined): string | undefined {
-  if (base === undefined) return undefined;
+/** What to record as a branch's `gateBase`. Among several `gate.base`, another could later be the nearer one. */
+export async function baseToRecord(repository: Repository, target: Target, base?: string): Promise<string | undefined> {
+  const usualBases = (await repository.config()).get('gate.base') ?? [];
+  if (base === undefined) return usualBases.length > 1 ? target.name : undefined;
   return target.branch !== undefined && !/[~^]/.test(base) ? target.name : target.commit;
 }
 

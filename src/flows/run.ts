@@ -4,8 +4,8 @@ import type { PathChange } from '../core/generated/types.js';
 import { sha256 } from '../core/objects.js';
 import type { Write } from '../core/plan.js';
 import { summarise } from '../core/summary.js';
-import { loadTarget } from '../git/policy.js';
 import type { Repository } from '../git/repository.js';
+import { loadTarget } from '../git/target.js';
 import { makeCommit, requireIdentity, storeBlob, storeFile, treeWith } from '../git/writer.js';
 import { stopIfInterrupted } from '../system/interrupt.js';
 import type { Context } from './context.js';
@@ -65,7 +65,7 @@ export async function run(
   const published = await publishChange(repository, {
     id,
     commit,
-    base: baseToRecord(target, options.base),
+    base: await baseToRecord(repository, target, options.base),
     keep: options.keep,
   });
   return report({

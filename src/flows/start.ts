@@ -3,11 +3,12 @@ import { type Note, type Report, refusal, refuseIfAny, report } from '../core/fi
 import { chosenContract, isAgentBranch } from '../core/policy.js';
 import { summarise } from '../core/summary.js';
 import { listed, quote, shellWord } from '../core/text.js';
-import { loadTarget, type Target } from '../git/policy.js';
+import type { Target } from '../git/policy.js';
 import { advanceBranch } from '../git/porcelain.js';
 import { recordBase, worktreePathFor } from '../git/publish.js';
 import type { Repository } from '../git/repository.js';
 import { type Revision, resolveRevision } from '../git/revision.js';
+import { loadTarget } from '../git/target.js';
 import { makeCommit, requireIdentity, storeFile, treeWith } from '../git/writer.js';
 import { stopIfInterrupted, undoDespiteInterrupt } from '../system/interrupt.js';
 import { type Context, repositoryPath } from './context.js';
@@ -51,7 +52,7 @@ export async function start(context: Context, goal: string, options: StartOption
   refuseIfAny(judgement.findings);
   await stopIfInterrupted();
 
-  const base = baseToRecord(target, options.base);
+  const base = await baseToRecord(repository, target, options.base);
   const changes = summarise(judgement, commit).map((change) => ({ ...change, status: 'open' as const }));
   if (!head?.branch) {
     const published = await publishChange(repository, { id, commit, base, keep: true });

@@ -6,8 +6,9 @@ import { expectedFindings, type Finding, finding, type Report, report } from '..
 import type { LogEntry, Signer } from '../core/generated/types.js';
 import { parseLogLine } from '../core/tools/log-entry.js';
 import { inHistoryOf } from '../git/change-facts.js';
-import { loadTarget, POLICY_CODES, type Target, withPolicy } from '../git/policy.js';
+import { POLICY_CODES, type Target, withPolicy } from '../git/policy.js';
 import type { Repository } from '../git/repository.js';
+import { loadTarget } from '../git/target.js';
 import type { Context } from './context.js';
 
 export const toolLogFile = (repository: Repository) => join(repository.location.commonDir, 'gate/tools.jsonl');

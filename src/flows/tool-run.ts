@@ -9,7 +9,7 @@ import type { Policy } from '../core/policy.js';
 import { shorten } from '../core/text.js';
 import { decide, type ToolFacts, type ToolVerdict } from '../core/tools/decide.js';
 import { logLine } from '../core/tools/log-entry.js';
-import { loadTarget } from '../git/policy.js';
+import { loadTarget } from '../git/target.js';
 import { NO_TOOL, toolQuestion } from '../model/tool-prompt.js';
 import { kindsOnDisk, ToolObserver } from '../runner/tools/observer.js';
 import { listedSigner, loadKey } from '../setup/keys.js';

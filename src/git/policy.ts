@@ -6,7 +6,6 @@ import { type Contract, POLICY_FILES, type Policy, parsePolicy } from '../core/p
 import type { TeamSchema } from '../core/team-schema.js';
 import type { Repository } from './repository.js';
 import type { Revision } from './revision.js';
-import { resolveTarget, type TargetChoice } from './target.js';
 
 /** A commit that others are judged against, with the policy that it holds. */
 export interface Target extends Revision {
@@ -19,10 +18,6 @@ export const POLICY_CODES = ['policy-missing', 'policy-invalid'] as const;
 // An audit meets the same few files thousands of times. The key is the blob's id, which no branch can forge.
 const parsedPolicies = new Map<string, Promise<Parsed<Policy>>>();
 const compiledSchemas = new Map<string, Promise<Parsed<TeamSchema>>>();
-
-export async function loadTarget(repository: Repository, choice: TargetChoice = {}): Promise<Target> {
-  return withPolicy(repository, await resolveTarget(repository, choice));
-}
 
 /** V1. The policy is read from the commit, never from a working tree. */
 export async function withPolicy(repository: Repository, revision: Revision): Promise<Target> {

@@ -1,7 +1,8 @@
-import { branchOf, folderOf } from '../core/evidence.js';
 import { refusal } from '../core/findings.js';
+import { isChangeBranch } from '../core/policy.js';
 import { quote } from '../core/text.js';
-import { contains, distanceBetween } from './history.js';
+import { contains, distanceBetween, mergeBasesOf } from './history.js';
+import { type Target, withPolicy } from './policy.js';
 import { HEADS, isFullId, REMOTES } from './refs.js';
 import type { Repository } from './repository.js';
 import { findRevision, plainBranchName, type Revision } from './revision.js';
@@ -16,25 +17,44 @@ export interface TargetChoice {
   onServer?: boolean;
 }
 
+/** The branch under judgement, then its parent change, and so on down. */
+type Stack = Revision['branch'][];
+
 export const baseSettingOf = (branch: string) => `branch.${branch}.gatebase`;
 
-export async function resolveTarget(repository: Repository, choice: TargetChoice = {}): Promise<Revision> {
-  if (choice.base !== undefined) return namedTarget(repository, choice.base);
-  const own = choice.branch === undefined ? undefined : await repository.setting(baseSettingOf(choice.branch));
-
-  const recorded = own ? await (isFullId(own) ? findRevision(repository, own) : newerTwin(repository, own)) : undefined;
-  if (recorded && !recorded.branch?.startsWith(branchOf(''))) return recorded;
-  const usual = await nearest(repository, await usualTargets(repository, choice), choice.head);
-  return recorded && (await isStillStacked(repository, recorded, usual, choice.head)) ? recorded : usual;
+export async function loadTarget(repository: Repository, choice: TargetChoice = {}): Promise<Target> {
+  return withPolicy(repository, await resolveTarget(repository, choice));
 }
 
-/** A stacked change answers to its parent until that has landed under it. After a squash, that takes a rebase. */
-async function isStillStacked(repository: Repository, parent: Revision, usual: Revision, head = parent.commit) {
-  const parentId = `${parent.branch}`.slice(branchOf('').length);
-  if (!(await repository.objects.info(`${usual.commit}:${folderOf(parentId)}`))) return true;
-  return (
-    (await contains(repository, head, parent.commit)) && !(await contains(repository, usual.commit, parent.commit))
-  );
+export async function resolveTarget(repository: Repository, choice: TargetChoice = {}): Promise<Revision> {
+  return choice.base === undefined
+    ? defaultTarget(repository, choice, [choice.branch])
+    : namedTarget(repository, choice.base);
+}
+
+/** A stacked change answers to its parent while it builds on commits that the parent's own target lacks. */
+async function defaultTarget(repository: Repository, choice: TargetChoice, stack: Stack): Promise<Revision> {
+  const { head } = choice;
+  const recorded = await recordedBase(repository, stack);
+  if (!recorded) return nearest(repository, await usualTargets(repository, choice), head);
+  if (!(await isParentChange(repository, recorded))) return recorded;
+
+  const below = await defaultTarget(repository, choice, [...stack, recorded.branch]);
+  const [shared] = await mergeBasesOf(repository, recorded.commit, [head ?? recorded.commit]);
+  return shared === undefined || (await contains(repository, below.commit, shared)) ? below : recorded;
+}
+
+/** That of the lowest branch, unless it leads back into the stack. */
+async function recordedBase(repository: Repository, stack: Stack): Promise<Revision | undefined> {
+  const branch = stack.at(-1);
+  const name = branch && (await repository.setting(baseSettingOf(branch)));
+  if (!name) return undefined;
+  const base = await (isFullId(name) ? findRevision(repository, name) : newerTwin(repository, name));
+  return stack.includes(base?.branch) ? undefined : base;
+}
+
+async function isParentChange(repository: Repository, base: Revision): Promise<boolean> {
+  return base.branch !== undefined && isChangeBranch(base.branch, (await withPolicy(repository, base)).policy);
 }
 
 async function namedTarget(repository: Repository, base: string): Promise<Revision> {

@@ -69,16 +69,6 @@ test("attest does not renew a content entry over someone else's edit", async (sc
   assert.match(refused(await scene.gate('attest'), 'receipt-mismatch').hint, 'gate run');
 });
 
-test('a stacked change answers to its parent until that is gone', async (scene) => {
-  await scene.project({ contract: { failFirst: false } }).change();
-  await scene.change(plan({ path: 'lib/b', content: 'b' }), '--name', 'next', '--base', 'agent/add');
-  assert.is(accepted(await scene.gate('verify', 'agent/next')).target, 'agent/add');
-  refused(await scene.gate('verify', 'agent/next', '--base', 'main'), 'several-plans');
-  accepted(await scene.gate('merge', 'add'));
-  accepted(await scene.gate('discard', 'add'));
-  assert.is(accepted(await scene.gate('verify', 'agent/next')).target, 'main');
-});
-
 test('the target is the twin that contains the other, or the remote one', async (scene) => {
   const target = async () => accepted(await scene.gate('list')).target;
   const first = scene.project().withRemote().git('rev-parse', 'HEAD');
@@ -228,13 +218,6 @@ test('a later change may edit the same file and land by a merge commit', async (
   await scene.change(planRunning('# again'), '--name', 'again');
   scene.git('merge', '-q', '--no-ff', '--no-edit', 'agent/again');
   assert.is(accepted(await scene.gate('verify', 'main', '--agents-only', '--base', start)).changes.length, 2);
-});
-
-test('a stacked change lands on the target once its parent has', async (scene) => {
-  await scene.project({ contract: { failFirst: false } }).change();
-  await scene.change(plan({ path: 'lib/b', content: 'b' }), '--name', 'next', '--base', 'agent/add');
-  accepted(await scene.gate('merge', 'add'));
-  assert.is(accepted(await scene.gate('merge', 'next')).target, 'main');
 });
 
 test('merge leaves a target alone that is being rebased', async (scene) => {

@@ -7,9 +7,11 @@ import { judge } from '../../core/judge.js';
 import { isAgentBranch } from '../../core/policy.js';
 import { intendedWrite } from '../../core/rules/work.js';
 import { pendingFacts } from '../../git/pending-facts.js';
-import { loadTarget, type Target } from '../../git/policy.js';
+import type { Target } from '../../git/policy.js';
+import { HEADS } from '../../git/refs.js';
 import { Repository } from '../../git/repository.js';
 import { type Revision, resolveRevision } from '../../git/revision.js';
+import { loadTarget } from '../../git/target.js';
 import { isInside, realLocation } from '../../system/files.js';
 import { combined } from '../judgement-report.js';
 import { withoutPolicy } from './policy-fault.js';
@@ -47,9 +49,11 @@ async function inAgentCheckout(path: string, decide: (checkout: AgentCheckout) =
   );
   if (!repository) return report();
   try {
-    const { current: branch } = await repository.branches();
+    const { current: branch, commits } = await repository.branches();
     if (branch === undefined) return report();
-    const target = await loadTarget(repository, { branch }).catch((error: unknown) => withoutPolicy(error, [branch]));
+    const target = await loadTarget(repository, { branch, head: commits.get(HEADS + branch) }).catch((error: unknown) =>
+      withoutPolicy(error, [branch]),
+    );
     if ('ok' in target) return target;
     if (!isAgentBranch(branch, target.policy)) return report();
     return await decide({ repository, target, head: await resolveRevision(repository, 'HEAD') });

@@ -1,9 +1,10 @@
 import { type Report, refusal, report } from '../../core/findings.js';
 import { isAgentBranch, POLICY_FILES } from '../../core/policy.js';
-import { loadTarget, type Target } from '../../git/policy.js';
+import type { Target } from '../../git/policy.js';
 import { HEADS } from '../../git/refs.js';
 import type { Repository } from '../../git/repository.js';
 import { readStatus, type Status } from '../../git/status.js';
+import { loadTarget } from '../../git/target.js';
 import type { Context } from '../context.js';
 import { withoutPolicy } from './policy-fault.js';
 
