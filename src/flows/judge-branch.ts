@@ -1,6 +1,8 @@
+import { receiptPathOf } from '../core/evidence.js';
 import type { Facts } from '../core/facts.js';
-import { type Judgement, judge } from '../core/judge.js';
-import { branchFacts } from '../git/branch-facts.js';
+import { type Judgement, judge, statusOf } from '../core/judge.js';
+import { branchFacts, factsForMerge } from '../git/branch-facts.js';
+import { stateAfter } from '../git/change-facts.js';
 import type { Target } from '../git/policy.js';
 import type { Repository } from '../git/repository.js';
 import type { Revision } from '../git/revision.js';
@@ -13,4 +15,20 @@ export async function judgeBranch(
   more: Partial<Facts> = {},
 ): Promise<Judgement> {
   return judge({ ...(await branchFacts(repository, target, head)), ...more }, target.policy);
+}
+
+/** V1 to V12, as `verify` has it. V12 is left out for a change that a squash has landed: it would meet its own edits. */
+export async function standingOf(repository: Repository, target: Target, head: Revision) {
+  const facts = await factsForMerge(repository, target, head);
+  const alone = judge({ ...facts, landing: undefined }, target.policy);
+  const isSquashed = await isReceiptOn(repository, target, alone);
+  return { judgement: isSquashed ? alone : judge(facts, target.policy), isSquashed };
+}
+
+/** The id alone would not do: someone else may have used it, or the branch may have grown since. */
+async function isReceiptOn({ objects }: Repository, target: Target, judgement: Judgement): Promise<boolean> {
+  const { change } = judgement;
+  if (!change || statusOf(judgement) === 'refused') return false;
+  const path = receiptPathOf(change.id);
+  return (await objects.stateAt(target.tree, path)) === stateAfter(change.changes, path);
 }

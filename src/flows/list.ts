@@ -5,13 +5,13 @@ import { type Judgement, statusOf } from '../core/judge.js';
 import { isChangeBranch } from '../core/policy.js';
 import { summarise } from '../core/summary.js';
 import { contains } from '../git/history.js';
-import { POLICY_CODES } from '../git/policy.js';
+import { POLICY_CODES, type Target } from '../git/policy.js';
 import { localBranchOf } from '../git/refs.js';
 import type { Repository } from '../git/repository.js';
 import { loadTarget } from '../git/target.js';
 import { listWorktrees } from '../git/worktrees.js';
 import type { Context } from './context.js';
-import { judgeBranch } from './judge-branch.js';
+import { standingOf } from './judge-branch.js';
 
 /** The local agent branches and their state. It reports; it does not refuse. */
 export async function list({ repository }: Context, options: { base?: string }): Promise<Report> {
@@ -31,18 +31,19 @@ async function stateOf(repository: Repository, branch: string, commit: string, b
   const named = { id: branch.replace(branchOf(''), ''), commit };
   try {
     const target = await loadTarget(repository, { base, branch, head: commit });
-    const judgement = await judgeBranch(repository, target, { name: branch, commit });
+    const { judgement, isSquashed } = await standingOf(repository, target, { name: branch, commit });
+    const hasLanded = isSquashed || (await isMergedInto(repository, target, named));
     const summary = { ...named, ...summarise(judgement, commit)[0] };
-    // A squash leaves the folder on the target, but not the commit.
-    const isOnTarget = await repository.objects.stateAt(target.tree, folderOf(summary.id));
-    const isContained = await contains(repository, target.commit, commit);
-    const hasLanded = isContained
-      ? isOnTarget || commit !== target.commit
-      : isOnTarget && statusOf(judgement) !== 'refused';
     return hasLanded ? { ...summary, status: 'landed' } : { ...summary, ...verdictOf(judgement) };
   } catch (error) {
     return { ...named, ...verdictOf({ findings: expectedFindings(error, [...POLICY_CODES, 'too-large']), notes: [] }) };
   }
+}
+
+/** A branch that has just been made at the target's tip is contained in it too. */
+async function isMergedInto(repository: Repository, target: Target, { id, commit }: { id: string; commit: string }) {
+  if (commit !== target.commit) return contains(repository, target.commit, commit);
+  return (await repository.objects.stateAt(target.tree, folderOf(id))) !== undefined;
 }
 
 function verdictOf(judgement: Judgement): Pick<ChangeSummary, 'status' | 'reasons'> {

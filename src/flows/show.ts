@@ -9,7 +9,7 @@ import { findRevision, resolveRevision } from '../git/revision.js';
 import { loadTarget } from '../git/target.js';
 import type { Context } from './context.js';
 import { changesIn, judgeSpan } from './history-walk.js';
-import { judgeBranch } from './judge-branch.js';
+import { standingOf } from './judge-branch.js';
 
 /** One receipt, once its signature holds. What `verify` would refuse besides comes as notes. */
 export async function show({ repository }: Context, rev: string, options: { base?: string }): Promise<Report> {
@@ -36,7 +36,7 @@ async function findChange(
   const head = named ?? (isChangeId(rev) ? undefined : await resolveRevision(repository, rev));
   const target = await loadTarget(repository, { base, branch: head?.branch, head: head?.commit });
   if (head && !(await contains(repository, target.commit, head.commit))) {
-    return { judgement: await judgeBranch(repository, target, head), commit: head.commit };
+    return { judgement: (await standingOf(repository, target, head)).judgement, commit: head.commit };
   }
   const history = await changesIn(repository, { include: [(head ?? target).commit], exclude: [] });
   const span = history.spans.findLast(({ id }) => head !== undefined || id === rev);

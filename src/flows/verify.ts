@@ -4,7 +4,7 @@ import { isStale, judge, statusOf } from '../core/judge.js';
 import { isAgentBranch } from '../core/policy.js';
 import type { Change } from '../core/rules/change.js';
 import { conflictFindings } from '../core/rules/landing.js';
-import { branchFacts, type Landing, landingOf } from '../git/branch-facts.js';
+import { factsForMerge, type Landing, landingOf } from '../git/branch-facts.js';
 import { contains } from '../git/history.js';
 import type { Target } from '../git/policy.js';
 import { plainBranchName, type Revision, resolveRevision } from '../git/revision.js';
@@ -51,10 +51,9 @@ export interface Rigour {
 /** V1 to V12. No code of the branch runs unless every rule but staleness holds. */
 export async function verifyChange(context: Context, target: Target, head: Revision, { strict, retest }: Rigour) {
   const { repository } = context;
-  const facts = { ...(await branchFacts(repository, target, head)), strict };
-  const landing =
-    facts.change && (await landingOf(repository, target, head.commit, facts.change.base.commit !== target.commit));
-  const first = judge({ ...facts, landing }, target.policy);
+  const facts = { ...(await factsForMerge(repository, target, head)), strict };
+  const { landing } = facts;
+  const first = judge(facts, target.policy);
   const status = statusOf(first);
   const isWanted = retest === 'always' || (retest === 'untested' && (status === 'stale' || landing?.behind));
   if (!isWanted || status === 'refused' || !first.change || !landing) {
@@ -62,7 +61,7 @@ export async function verifyChange(context: Context, target: Target, head: Revis
   }
   const rerun = await testMerge(context, target, landing, [first.change]);
   const retested = rerun.findings.length === 0;
-  const second = judge({ ...facts, landing, retested }, target.policy);
+  const second = judge({ ...facts, retested }, target.policy);
   const judgement = {
     ...second,
     findings: [...rerun.findings, ...second.findings],

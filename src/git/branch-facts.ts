@@ -58,6 +58,14 @@ export interface Landing extends LandingFacts {
   tree?: string;
 }
 
+/** What V1 to V12 need to know of a branch. */
+export async function factsForMerge(repository: Repository, target: Target, head: Revision) {
+  const facts = await branchFacts(repository, target, head);
+  const landing =
+    facts.change && (await landingOf(repository, target, head.commit, facts.change.base.commit !== target.commit));
+  return { ...facts, landing };
+}
+
 /** What V12 needs: what a merge would put on the target. */
 export async function landingOf(
   repository: Repository,

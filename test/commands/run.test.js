@@ -104,7 +104,7 @@ test('a kept worktree is outside the checkout, and unsaved work in it takes --fo
 });
 
 test('list tells the states apart, and show finds a landed change by its id', async (scene) => {
-  await scene.project({ contract: { failFirst: false } }).start();
+  await scene.project({ contract: { failFirst: false }, files: { 'lib/add.sh': MENDED } }).start();
   for (const name of ['good', 'gone', 'bad']) await scene.change(planAlsoWriting(`lib/${name}`), '--name', name);
   await scene.onBranch('agent/bad', () => scene.commit({ stray: 'x' }));
   accepted(await scene.gate('merge', 'gone', '--squash'));
@@ -164,6 +164,24 @@ test("discard spares a user's own worktree, and commits that the branch lacks", 
   scene.git('worktree', 'remove', kept.dir);
   scene.git('worktree', 'add', '-q', '../mine', 'agent/add');
   refused(await scene.gate('discard', 'add'), 'checkout-busy');
+});
+
+test('list and show agree with verify, and call a change landed only if its own receipt has', async (scene) => {
+  const state = async () => {
+    const [{ status, reasons }] = accepted(await scene.gate('list')).changes;
+    return [status, ...(reasons ?? [])].join(' ');
+  };
+  const work = await scene.project().start();
+  work.commit({ 'lib/add.sh': MENDED });
+  accepted(await work.gate('attest'));
+  accepted(await scene.gate('merge', 'add', '--squash'));
+  assert.is(await state(), 'landed');
+  assert.is(accepted(await scene.gate('show', 'add')).changes[0].status, 'verified');
+  work.commit({ 'lib/add.sh': `${MENDED}# more\n` });
+  accepted(await work.gate('attest'));
+  refused(await scene.verify(), 'merge-conflict');
+  assert.is(await state(), 'refused merge-conflict');
+  assert.is(accepted(await scene.gate('show', 'add')).changes[0].status, 'refused');
 });
 
 test.run();
