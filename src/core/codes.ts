@@ -32,6 +32,7 @@ export const FINDING_CODES = {
   'receipt-stale': refused('run `gate attest` on the updated branch, or `gate verify --rerun`.'),
   'history-unsupported': refused('rebase the branch onto the target, then run `gate attest`.'),
   'merge-conflict': refused('rebase the branch onto the target, then run `gate attest`.'),
+  'policy-moved': refused('rebase the branch onto the target, or merge the target in, then run `gate attest`.'),
   'model-no-plan': refused('word the goal more narrowly, or use another model.'),
   'too-large': refused('split the change into smaller ones.'),
   'proposal-invalid': refused("make the proposal match the tool's entry in the policy."),

@@ -41,7 +41,8 @@ export class CommitGraph {
         // A side that has the commit already holds later work, which may change the same files.
         if (others.some((parent) => this.between(commit, parent).length > 0)) continue;
         merges.add(merge);
-        if (others.length === 0) tips.add(merge.id);
+        // As the second parent it has landed, and what is merged after that is people's work.
+        if (others.length === 0 && merge.parents[0] === tip) tips.add(merge.id);
       }
     }
     return [...merges];

@@ -1,9 +1,12 @@
-import { note, type Report, refuseIfAny, report, withNotes } from '../core/findings.js';
+import { expectedFindings, note, type Report, refusal, refuseIfAny, report, withNotes } from '../core/findings.js';
 import { sha256 } from '../core/objects.js';
 import { overwrittenSinceSigning } from '../core/rules/renewal.js';
 import { summarise } from '../core/summary.js';
+import { shortId } from '../core/text.js';
+import { POLICY_CODES, type Target, withPolicy } from '../git/policy.js';
 import { advanceBranch } from '../git/porcelain.js';
-import { resolveRevision } from '../git/revision.js';
+import type { Repository } from '../git/repository.js';
+import { type Revision, resolveRevision } from '../git/revision.js';
 import { readStatus, uncommittedFiles } from '../git/status.js';
 import { loadTarget } from '../git/target.js';
 import { makeCommit, requireIdentity, treeWith } from '../git/writer.js';
@@ -49,8 +52,21 @@ export async function attest(context: Context, options: { base?: string }): Prom
 
   const signed = await judgeBranch(repository, target, { ...head, commit });
   refuseIfAny(signed.findings);
+  await requireAuditable(repository, target, { ...head, commit }, baseCommit);
   await stopIfInterrupted();
   await advanceBranch(repository, { branch: head.branch, from: head.commit, to: commit });
   const notes = [...unsaved, ...tested.notes, ...signed.notes];
   return report({ notes, id, branch: head.branch, commit, target: target.name, changes: summarise(signed, commit) });
+}
+
+/** Once it has landed, `audit` judges a change under the policy at its base. That may be older than the target's. */
+async function requireAuditable(repository: Repository, target: Target, head: Revision, baseCommit: string) {
+  if (baseCommit === target.commit) return;
+  const [objection] = await withPolicy(repository, { name: shortId(baseCommit), commit: baseCommit }).then(
+    async (base) => (await judgeBranch(repository, base, head)).findings,
+    (error: unknown) => expectedFindings(error, POLICY_CODES),
+  );
+  if (!objection) return;
+  const message = `${head.name} needs a newer policy than the one at its base, by which \`gate audit\` would judge it`;
+  throw refusal('policy-moved', message, { detail: objection.message });
 }

@@ -1,17 +1,15 @@
-import { type Finding, type Report, refusal, report } from '../core/findings.js';
+import { type Report, refusal, report } from '../core/findings.js';
 import { isStale, type Judgement, statusOf } from '../core/judge.js';
-import { agentWorkCheck } from '../core/rules/authorship.js';
 import type { Span } from '../core/spans.js';
 import { summarise } from '../core/summary.js';
-import { editedMerges } from '../git/branch-facts.js';
 import type { CommitRange } from '../git/history.js';
 import { type Target, withPolicy } from '../git/policy.js';
-import type { Repository } from '../git/repository.js';
 import { resolveRevision } from '../git/revision.js';
 import { resolveTarget } from '../git/target.js';
 import { stopIfInterrupted } from '../system/interrupt.js';
+import { unplannedAgentWork } from './agent-work.js';
 import type { Context } from './context.js';
-import { changesIn, type History, judgeSpan } from './history-walk.js';
+import { changesIn, judgeSpan } from './history-walk.js';
 import { combined } from './judgement-report.js';
 
 /** Judged side by side, to keep git's pipes full. */
@@ -64,24 +62,6 @@ export async function inspect({ repository, tick }: Context, inspection: Inspect
   }
   if (current) reports.push(report({ findings: await unplannedAgentWork(repository, history, current) }));
   return { ...combined(reports), otherCommits: history.others.length };
-}
-
-async function unplannedAgentWork(
-  repository: Repository,
-  { graph, spans, others }: History,
-  { policy }: Target,
-): Promise<Finding[]> {
-  if (policy.agentEmails.length === 0) return [];
-  // Git's own merge of a signed change, such as "update branch", adds no work, whoever makes it.
-  const merges = spans.flatMap(({ last }) => graph.mergesOf(last.id)).filter(({ parents }) => parents.length === 2);
-  const edited = await editedMerges(repository, merges);
-  const automatic = new Set(merges.map(({ id }) => id).filter((id) => !edited.includes(id)));
-  const check = agentWorkCheck(policy);
-  const findings: Finding[] = [];
-  for (const { id } of others.filter((node) => !automatic.has(node.id))) {
-    findings.push(...check(id, (await repository.objects.read(id, 'commit')).toString()));
-  }
-  return findings;
 }
 
 function reportOfSpan({ id, last }: Span, judgement: Judgement, strict = false): Report {

@@ -2,6 +2,7 @@ import * as assert from 'uvu/assert';
 import { accepted, codesOf, refused } from '../support/expect.js';
 import { envelopeOf, RECEIPT, statementOn } from '../support/receipts.js';
 import { ADD_TEST, BROKEN, MENDED, plan, planRunning } from '../support/sample.js';
+import { makeSigner } from '../support/scene.js';
 import { situations } from '../support/situations.js';
 
 const test = situations('the way teams merge');
@@ -233,6 +234,50 @@ test('a shallow clone that lacks the signed base says so', async (scene) => {
   await onChange(scene, 'rebase', '-q', 'main');
   scene.git('clone', '-q', '--depth=2', '--no-single-branch', `file://${scene.dir}`, '../shallow');
   refused(await scene.at('../shallow').gate('verify', 'origin/agent/add'), 'history-incomplete');
+});
+
+test('attest signs nothing that audit would refuse under the policy at its base', async (scene) => {
+  await scene.project().change();
+  const attest = (who) => scene.onBranch('agent/add', () => who.gate('attest'));
+  scene.editPolicy((_policy, contract) => Object.assign(contract, { checks: ['true'] }));
+  accepted(await attest(scene));
+  const successor = makeSigner('successor');
+  const rotated = scene.with({ GATE_KEY: successor.pem });
+  scene.editPolicy((policy) => Object.assign(policy, { signers: [successor.entry] }));
+  const before = scene.state();
+  assert.match(refused(await attest(rotated), 'policy-moved').detail, 'no valid signature');
+  assert.is(scene.state(), before);
+  await onChange(scene, 'merge', '-q', '--no-edit', 'main');
+  accepted(await attest(rotated));
+  accepted(await scene.gate('merge', 'add'));
+  accepted(await scene.gate('audit', '--strict'));
+});
+
+test("once a change has landed by a merge commit, a person's merge may blend its files", async (scene) => {
+  const padding = '#\n'.repeat(9);
+  await scene
+    .project({ files: { 'lib/add.sh': padding + BROKEN } })
+    .change(plan({ path: 'lib/add.sh', content: padding + MENDED }));
+  await scene.onBranch('mine', () => scene.commit({ 'lib/add.sh': `# mine\n${padding}${BROKEN}` }));
+  const pushed = moveMain(scene);
+  accepted(await scene.gate('merge', 'add'));
+  scene.git('merge', '-q', '--no-edit', 'mine');
+  assert.is(accepted(await scene.gate('verify', 'main', '--agents-only', '--base', pushed)).gated, true);
+});
+
+test("an agent's empty commits before its plan are no unplanned work, and one with a file is", async (scene) => {
+  scene.project({ policy: { agentEmails: ['tester@*'] } }).git('switch', '-qc', 'agent/add');
+  scene.commit({}, 'Initial plan');
+  scene.commit({}, 'Still thinking');
+  accepted(await scene.gate('start', 'Make add add', '--here', '--file', 'lib/add.sh'));
+  scene.commit({ 'lib/add.sh': MENDED });
+  accepted(await scene.gate('attest'));
+  const asQueue = () => scene.verify('--agents-only', '--branch', 'queue');
+  accepted(await asQueue());
+  scene.git('switch', '-q', '--detach', 'main');
+  const stray = scene.commit({ stray: 'x' });
+  scene.git('rebase', '-q', stray, 'agent/add');
+  assert.equal(refused(await asQueue(), 'plan-missing').commit, stray);
 });
 
 test.run();

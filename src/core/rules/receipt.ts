@@ -18,6 +18,10 @@ export interface SignedReceipt {
 
 const SANDBOXES = ['bubblewrap'];
 
+const BASE_IS_GONE =
+  "run `gate attest` on the change's own branch. If a rebase of the branch that it was merged into did this, such as " +
+  '`git pull --rebase`, undo that (`git reflog` has the old tip) and merge instead.';
+
 /** V6. Keys come from the target's policy, so a branch can't vouch for itself. */
 export function signedReceipt(change: Change): { signed?: SignedReceipt; findings: Finding[] } {
   const { subject, receipt, policy, contract, contractName } = change;
@@ -88,5 +92,9 @@ export function treeWasTested(change: Change, signed: SignedReceipt): Finding[] 
     return [finding('history-incomplete', `this clone is too shallow to find the base on which ${subject} was tested`)];
   return signedBase === 'in-target'
     ? [finding('receipt-stale', `the signed edits of ${subject} are intact, but were tested on an earlier base`)]
-    : [finding('receipt-mismatch', `${subject} was tested on a base that is not in the target's history`)];
+    : [
+        finding('receipt-mismatch', `${subject} was tested on a base that is not in the target's history`, {
+          hint: BASE_IS_GONE,
+        }),
+      ];
 }
