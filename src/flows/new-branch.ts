@@ -6,7 +6,7 @@ import type { Target } from '../git/policy.js';
 import { nameTaken, publish, tidyUnfinishedPublication, worktreePathFor } from '../git/publish.js';
 import { HEADS } from '../git/refs.js';
 import type { Repository } from '../git/repository.js';
-import { armWorktree } from '../setup/shims.js';
+import { armWorktree, notesOnMissingHooks } from '../setup/shims.js';
 
 export const newId = (goal: string) => idFromGoal(goal, randomBytes(3).toString('hex'));
 
@@ -44,5 +44,6 @@ export async function publishChange(
   const worktree = change.keep ? worktreePathFor(repository, id) : undefined;
   const hooksPath = await repository.setting('core.hookspath');
   await publish(repository, id, { branch, commit, base, worktree }, async (path) => armWorktree(path, hooksPath));
-  return { id, branch, commit, worktree };
+  const notes = worktree ? notesOnMissingHooks(repository.cwd, worktree, hooksPath) : [];
+  return { id, branch, commit, worktree, notes };
 }

@@ -69,8 +69,8 @@ export async function run(
     keep: options.keep,
   });
   return report({
-    notes: [...notes, ...tested.notes, ...judgement.notes],
     ...published,
+    notes: [...notes, ...tested.notes, ...judgement.notes, ...published.notes],
     target: target.name,
     changes: summarise(judgement, commit),
   });

@@ -56,7 +56,7 @@ export async function start(context: Context, goal: string, options: StartOption
   const changes = summarise(judgement, commit).map((change) => ({ ...change, status: 'open' as const }));
   if (!head?.branch) {
     const published = await publishChange(repository, { id, commit, base, keep: true });
-    const notes = await lendOrUndo(context, id, contract.link);
+    const notes = [...published.notes, ...(await lendOrUndo(context, id, contract.link))];
     return report({ ...published, notes, target: target.name, changes });
   }
   await advanceBranch(repository, { branch: head.branch, from: head.commit, to: commit });

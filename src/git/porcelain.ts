@@ -9,12 +9,12 @@ import { checkoutOn, isBeingRebased } from './worktrees.js';
 const PASSED_VARIABLES = ['GIT_CONFIG_GLOBAL', 'GIT_CONFIG_SYSTEM', 'GIT_CONFIG_NOSYSTEM', 'GIT_EXEC_PATH'];
 
 /** Worktrees, branches and merges. No verdict rests on what these print. */
-async function porcelain(folder: string, args: string[]): Promise<void> {
+async function porcelain(folder: string, args: string[], settings: string[] = []): Promise<void> {
   let killed = false;
   const client = simpleGit({
     baseDir: folder,
-    config: ['core.hooksPath=/dev/null'],
-    allowConfig: ['core.hooksPath'],
+    config: ['core.hooksPath=/dev/null', ...settings],
+    allowConfig: ['core.hooksPath', 'safe.bareRepository'],
     allowEnvironment: PASSED_VARIABLES,
     completion: { onExit: false },
     // By itself simple-git takes a silent failure, or a killed git, for success.
@@ -33,14 +33,18 @@ export function addWorktree(repository: Repository, path: string, commit: string
   return porcelain(repository.cwd, ['worktree', 'add', '--detach', path, commit]);
 }
 
-/** With whatever it holds. It runs in the common folder, since the user may be in the worktree. */
-export async function removeWorktree(repository: Repository, path: string) {
-  const { commonDir } = repository.location;
-  await porcelain(commonDir, ['worktree', 'remove', '--force', '--force', path]);
+/** For when the user may be in a worktree that goes. Git takes the common folder for a bare repository. */
+function inCommonFolder({ location }: Repository, args: string[]): Promise<void> {
+  return porcelain(location.commonDir, args, ['safe.bareRepository=all']);
 }
 
-export async function deleteBranch(repository: Repository, branch: string): Promise<void> {
-  await porcelain(repository.location.commonDir, ['branch', '-D', branch]);
+/** With whatever it holds. */
+export function removeWorktree(repository: Repository, path: string): Promise<void> {
+  return inCommonFolder(repository, ['worktree', 'remove', '--force', '--force', path]);
+}
+
+export function deleteBranch(repository: Repository, branch: string): Promise<void> {
+  return inCommonFolder(repository, ['branch', '-D', branch]);
 }
 
 export interface Advance {

@@ -3,7 +3,7 @@ import { basename, dirname, join } from 'node:path';
 import { type Finding, finding } from '../core/findings.js';
 import { elsewhere, git, gitOrNo, startGit } from '../git/process.js';
 import { textIfPresent } from '../system/files.js';
-import { GATE_HOOKS, isHuskyPath } from './shims.js';
+import { GATE_HOOKS, isHuskyPath, requireReachableHooksPath } from './shims.js';
 
 const COMMIT_THE_HOOKS =
   'each worktree has its own copy of that folder: run `gate install` on the target, commit what it writes, and update this branch.';
@@ -11,8 +11,9 @@ const COMMIT_THE_HOOKS =
 /** Proves that each hook reaches the gate. Given GATE_PROBE, `gate hook` repeats it and fails, so no later line runs. */
 export async function hookFindings(worktree: string): Promise<Finding[]> {
   const place = elsewhere(worktree);
-  const folder = await git(place, ['rev-parse', '--path-format=absolute', '--git-path', 'hooks']);
   const hooksPath = await gitOrNo(place, ['config', 'core.hooksPath']);
+  requireReachableHooksPath(hooksPath);
+  const folder = await git(place, ['rev-parse', '--path-format=absolute', '--git-path', 'hooks']);
   const inactive = (what: string, more = {}) => [
     finding('hooks-inactive', what, { path: worktree, detail: hooksPath && `core.hooksPath is ${hooksPath}`, ...more }),
   ];

@@ -9,7 +9,7 @@ import { GATE_SCRIPT } from '../system/package.js';
 import type { FileEditor } from './file-editor.js';
 import { foreignHooksIn, installGitHooks, uninstallGitHooks } from './git-hooks.js';
 import { installHuskyHooks, uninstallHuskyHooks } from './husky-hooks.js';
-import { isHuskyPath, isOldHuskyPath, isShim } from './shims.js';
+import { isHuskyPath, isOldHuskyPath, isShim, requireReachableHooksPath } from './shims.js';
 
 export type HookManager = 'husky' | 'git';
 
@@ -28,6 +28,7 @@ async function survey(repository: Repository, editor: FileEditor) {
 }
 
 export async function installHooks(repository: Repository, editor: FileEditor, wanted?: HookManager): Promise<Note[]> {
+  requireReachableHooksPath(await repository.setting('core.hookspath'));
   const { root, hooksPath, active, husky, isOwn, underHusky } = await survey(repository, editor);
   const others = underHusky ? [] : foreignHooksIn(active);
   const isFreshNodeProject =

@@ -1,5 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { join, normalize, resolve } from 'node:path';
+import { type Note, note, refusal } from '../core/findings.js';
 import { isInside, realLocation, textIfPresent } from '../system/files.js';
 import { PACKAGE_ROOT } from '../system/package.js';
 import { FileEditor } from './file-editor.js';
@@ -21,6 +22,22 @@ export const isHuskyPath = (hooksPath: string | undefined): hooksPath is string 
 
 /** Up to version 8, husky points git at the committed scripts themselves. */
 export const isOldHuskyPath = (hooksPath: string | undefined) => /^(\.\/)?\.husky\/?$/.test(hooksPath ?? '');
+
+/** Git looks for a relative hooks folder in each worktree, and in a linked one `.git` is only a file. */
+export function requireReachableHooksPath(hooksPath: string | undefined): void {
+  if (normalize(hooksPath ?? '').split('/')[0] !== '.git') return;
+  throw refusal('hooks-inactive', `core.hooksPath is ${hooksPath}, so git runs no hook in a linked worktree`, {
+    hint: 'run `git config --unset core.hooksPath`, or set it to an absolute path, then `gate install`.',
+  });
+}
+
+/** Under a relative `core.hooksPath`, a new worktree has only the hooks that are committed. */
+export function notesOnMissingHooks(checkout: string, worktree: string, hooksPath: string | undefined): Note[] {
+  const hasShim = (top: string) => isShim(resolve(top, hooksPath ?? '', 'pre-commit'));
+  if (!hooksPath || !hasShim(checkout) || hasShim(worktree)) return [];
+  const message = `the new worktree lacks the hooks in ${hooksPath}, so commits there go unchecked`;
+  return [note('manual-step', message, { path: worktree, hint: '`gate doctor` says how to mend that.' })];
+}
 
 /** Gives a worktree the gate's hooks. The project's other husky lines start to run there after `npm install`. */
 export function armWorktree(worktree: string, hooksPath: string | undefined, editor = new FileEditor(worktree)): void {

@@ -184,4 +184,13 @@ test('list and show agree with verify, and call a change landed only if its own 
   assert.is(accepted(await scene.gate('show', 'add')).changes[0].status, 'refused');
 });
 
+test('a change is made, merged and discarded under safe.bareRepository=explicit', async (scene) => {
+  scene.project().git('config', '--global', 'safe.bareRepository', 'explicit');
+  const { worktree } = await scene.change(plan(), '--keep');
+  scene.commit({ 'NOTES.txt': 'moved' });
+  accepted(await scene.gate('merge', 'add'));
+  accepted(await scene.at(worktree).gate('discard', 'add'));
+  assert.equal([scene.git('branch', '--list', 'agent/*'), scene.has(worktree)], ['', false]);
+});
+
 test.run();

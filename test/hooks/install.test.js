@@ -202,4 +202,21 @@ test.needs('pre-commit')(
   },
 );
 
+test('a relative hooks folder that a new worktree would lack is named, with a remedy that works', async (scene) => {
+  scene.project().git('config', 'core.hooksPath', './.git/hooks');
+  scene.git('worktree', 'add', '-q', '../linked');
+  for (const command of ['install', 'doctor'])
+    assert.match(refused(await scene.gate(command), 'hooks-inactive').hint, 'git config --unset core.hooksPath');
+  scene.git('config', '--unset', 'core.hooksPath');
+  accepted(await scene.gate('install'));
+  await blocksAgents(scene.at('../linked'));
+
+  scene.git('config', 'core.hooksPath', '.githooks');
+  accepted(await scene.gate('install'));
+  const notesOfStart = async () => accepted(await scene.gate('start', 'Make add add', '--file', 'lib/add.sh')).notes;
+  assert.equal(codesOf(await notesOfStart()), ['manual-step']);
+  scene.commit();
+  assert.equal(await notesOfStart(), []);
+});
+
 test.run();
