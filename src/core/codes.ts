@@ -9,7 +9,9 @@ const hostile = (hint: string) => ({ exit: EXIT.hostile, hint });
 export const FINDING_CODES = {
   'plan-invalid': refused('correct the plan; `gate schema` prints what it must satisfy.'),
   'plan-missing': refused('commit a plan before any work: `gate start "GOAL" --here --file PATH`, or use `gate run`.'),
-  'several-plans': refused('keep one change on a branch. For a stacked change, name its parent with --base.'),
+  'several-plans': refused(
+    'keep one change on a branch. For a stacked change, name its parent with --base; if that was squashed, drop its commits with `git rebase -i TARGET`.',
+  ),
   'plan-changed': refused(
     'take the edit of the plan out (restore the file, and amend or rebase if it is committed), or start again.',
   ),

@@ -34,15 +34,17 @@ export class CommitGraph {
   /** The merges that bring `commit` into another line, directly or after updates from outside the graph. */
   mergesOf(commit: string): CommitNode[] {
     const merges = new Set<CommitNode>();
-    const tips = new Set([commit]);
-    for (const tip of tips) {
+    // A merge with the target as its first parent is an update or a landing: the two look alike.
+    const tips = new Map([[commit, { mayHaveLanded: false }]]);
+    for (const [tip, { mayHaveLanded }] of tips) {
       for (const merge of this.mergesByParent.get(tip) ?? []) {
         const others = merge.parents.filter((parent) => parent !== tip && this.has(parent));
         // A side that has the commit already holds later work, which may change the same files.
         if (others.some((parent) => this.between(commit, parent).length > 0)) continue;
-        merges.add(merge);
-        // As the second parent it has landed, and what is merged after that is people's work.
-        if (others.length === 0 && merge.parents[0] === tip) tips.add(merge.id);
+        const mergesIntoTip = merge.parents[0] === tip;
+        // What is merged into the line where it has landed is people's work.
+        if (!(mayHaveLanded && mergesIntoTip)) merges.add(merge);
+        if (others.length === 0) tips.set(merge.id, { mayHaveLanded: mayHaveLanded || !mergesIntoTip });
       }
     }
     return [...merges];

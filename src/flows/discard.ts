@@ -3,9 +3,11 @@ import { finding, type Report, refusal, refuseIfAny, report } from '../core/find
 import { quote } from '../core/text.js';
 import { deleteBranch, removeWorktree } from '../git/porcelain.js';
 import { elsewhere } from '../git/process.js';
-import { withBranchLock, worktreePathFor } from '../git/publish.js';
-import { HEADS } from '../git/refs.js';
+import { recordBase, withBranchLock, worktreePathFor } from '../git/publish.js';
+import { HEADS, localBranchOf } from '../git/refs.js';
+import type { Repository } from '../git/repository.js';
 import { readStatus, uncommittedFiles } from '../git/status.js';
+import { baseSettingOf } from '../git/target.js';
 import { listWorktrees, type Worktree } from '../git/worktrees.js';
 import type { Context } from './context.js';
 import { list } from './list.js';
@@ -29,10 +31,21 @@ export async function discard(context: Context, name: string, { force = false }:
   const inUse = worktrees.filter((worktree) => worktree.branch === branch || worktree.path === ownWorktree);
   for (const worktree of inUse) await requireDisposable(worktree, { branch, commit, ownWorktree, force });
   await withBranchLock(repository, async () => {
+    await handDownBase(repository, branch);
     for (const { path } of inUse) await removeWorktree(repository, path);
     if (commit) await deleteBranch(repository, branch);
   });
   return report({ id, branch, commit });
+}
+
+/** Otherwise what is stacked on a change for a release branch would fall back to the usual target. */
+async function handDownBase(repository: Repository, parent: string): Promise<void> {
+  const base = await repository.setting(baseSettingOf(parent));
+  if (!base) return;
+  for (const ref of (await repository.branches()).commits.keys()) {
+    const child = localBranchOf(ref);
+    if (child && (await repository.setting(baseSettingOf(child))) === parent) await recordBase(repository, child, base);
+  }
 }
 
 interface Discarding {

@@ -41,9 +41,7 @@ export async function judgeSpan(
 ): Promise<Judgement> {
   const { id, nodes, last } = span;
   const subject = `the change ${id}`;
-  const own = new Set(nodes.map((node) => node.id));
-  const outside = new Set(nodes.flatMap(({ parents }) => parents.filter((parent) => !own.has(parent))));
-  const mergeBases = await newestOf(repository, [...outside]);
+  const mergeBases = await basesOf(repository, nodes);
   const [commit] = mergeBases;
   if (commit === undefined)
     return { findings: [finding('history-unsupported', `${subject} builds on no commit`)], notes: [] };
@@ -57,6 +55,25 @@ export async function judgeSpan(
   } catch (error) {
     return { findings: expectedFindings(error, [...POLICY_CODES, 'too-large']), notes: [] };
   }
+}
+
+/** The newest commits outside a change that it contains. More than one is refused. */
+async function basesOf(repository: Repository, nodes: CommitNode[]): Promise<string[]> {
+  const own = new Set(nodes.map(({ id }) => id));
+  const outside = new Set(nodes.flatMap(({ parents }) => parents.filter((parent) => !own.has(parent))));
+  const bases = await newestOf(repository, [...outside]);
+  const start = nodes[0]?.parents[0];
+  if (bases.length < 2 || start === undefined || !bases.includes(start)) return bases;
+  // Empty commits before the plan lie on the change's own line, so a later update does not contain them.
+  const earlier = await originOfTree(repository, await repository.objects.commit(start));
+  return newestOf(repository, [...new Set([...bases.filter((base) => base !== start), earlier])]);
+}
+
+/** Goes back for as long as a parent has the very same files. */
+async function originOfTree(repository: Repository, { id, tree, parents }: CommitNode): Promise<string> {
+  const nodes = await Promise.all(parents.map((parent) => repository.objects.commit(parent)));
+  const same = nodes.find((parent) => parent.tree === tree);
+  return same ? originOfTree(repository, same) : id;
 }
 
 async function mergesOf(

@@ -3,6 +3,7 @@ import type { Facts } from '../core/facts.js';
 import { type Judgement, judge, statusOf } from '../core/judge.js';
 import { branchFacts, factsForMerge } from '../git/branch-facts.js';
 import { stateAfter } from '../git/change-facts.js';
+import { commitsTouching } from '../git/history.js';
 import type { Target } from '../git/policy.js';
 import type { Repository } from '../git/repository.js';
 import type { Revision } from '../git/revision.js';
@@ -21,14 +22,19 @@ export async function judgeBranch(
 export async function standingOf(repository: Repository, target: Target, head: Revision) {
   const facts = await factsForMerge(repository, target, head);
   const alone = judge({ ...facts, landing: undefined }, target.policy);
-  const isSquashed = await isReceiptOn(repository, target, alone);
+  const isSquashed = await hasReceiptLanded(repository, target, alone);
   return { judgement: isSquashed ? alone : judge(facts, target.policy), isSquashed };
 }
 
 /** The id alone would not do: someone else may have used it, or the branch may have grown since. */
-async function isReceiptOn({ objects }: Repository, target: Target, judgement: Judgement): Promise<boolean> {
+async function hasReceiptLanded(repository: Repository, target: Target, judgement: Judgement): Promise<boolean> {
   const { change } = judgement;
   if (!change || statusOf(judgement) === 'refused') return false;
   const path = receiptPathOf(change.id);
-  return (await objects.stateAt(target.tree, path)) === stateAfter(change.changes, path);
+  // Its folder may have been deleted from the target by now.
+  for (const commit of await commitsTouching(repository, change.base.commit, target.commit, path)) {
+    const { tree } = await repository.objects.commit(commit);
+    if ((await repository.objects.stateAt(tree, path)) === stateAfter(change.changes, path)) return true;
+  }
+  return false;
 }

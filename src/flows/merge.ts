@@ -1,16 +1,17 @@
 import { branchOf } from '../core/evidence.js';
 import { type Report, refusal, report } from '../core/findings.js';
 import { isChangeBranch } from '../core/policy.js';
-import { shellWord } from '../core/text.js';
+import { shortId } from '../core/text.js';
 import { contains } from '../git/history.js';
 import type { Target } from '../git/policy.js';
 import { advanceBranch } from '../git/porcelain.js';
 import type { Repository } from '../git/repository.js';
 import { findRevision, type Revision, resolveRevision } from '../git/revision.js';
-import { loadTarget, twinsOf } from '../git/target.js';
+import { loadTarget, twinsOf, usualTargets } from '../git/target.js';
 import { makeCommit, requireIdentity } from '../git/writer.js';
 import { stopIfInterrupted } from '../system/interrupt.js';
 import type { Context } from './context.js';
+import { changesIn } from './history-walk.js';
 import { verifyChange } from './verify.js';
 
 /** Verifies, tests the merged tree if nobody has, and only then moves the target. */
@@ -25,7 +26,7 @@ export async function merge(
     (await findRevision(repository, branchOf(name))) ??
     (await resolveRevision(repository, name));
   const target = await loadTarget(repository, { base: options.base, branch: head.branch, head: head.commit });
-  requireLandingPlace(target, head);
+  await requireLandingPlace(repository, target, head);
   const local = await localBranchOf(repository, target);
   await requireIdentity(repository);
 
@@ -45,11 +46,15 @@ export async function merge(
 }
 
 /** One branch holds one change, so a stacked change waits for its parent. */
-function requireLandingPlace({ branch, name, policy }: Target, head: Revision): void {
+async function requireLandingPlace(repository: Repository, target: Target, head: Revision): Promise<void> {
+  const { branch, name, policy } = target;
   if (branch === undefined || !isChangeBranch(branch, policy)) return;
-  const rebase = `git rebase --onto TARGET ${shellWord(name)} ${shellWord(head.name)}`;
-  throw refusal('several-plans', `${head.name} is stacked on ${name}, which holds a change of its own`, {
-    hint: `merge ${name} first. If that was a squash, run \`${rebase}\`, then \`gate attest\`.`,
+  if ((await usualTargets(repository, {})).some((usual) => usual.branch === branch)) return;
+  // By commit, since the parent's branch may have been rebased, or be another than this one's.
+  const { spans } = await changesIn(repository, { include: [head.commit], exclude: [target.commit] });
+  const rebase = `git rebase --onto TARGET ${shortId(spans.at(-1)?.nodes[0]?.parents[0] ?? target.commit)}`;
+  throw refusal('several-plans', `${head.name} is stacked on ${name}, and an agent branch holds one change only`, {
+    hint: `merge the changes below it first. After a squash, run \`${rebase}\` in a checkout of ${head.name}, then \`gate attest\`.`,
   });
 }
 

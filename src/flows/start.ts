@@ -52,7 +52,8 @@ export async function start(context: Context, goal: string, options: StartOption
   refuseIfAny(judgement.findings);
   await stopIfInterrupted();
 
-  const base = await baseToRecord(repository, target, options.base);
+  // Which of several `gate.base` an existing branch was cut from is only a guess.
+  const base = head && options.base === undefined ? undefined : await baseToRecord(repository, target, options.base);
   const changes = summarise(judgement, commit).map((change) => ({ ...change, status: 'open' as const }));
   if (!head?.branch) {
     const published = await publishChange(repository, { id, commit, base, keep: true });

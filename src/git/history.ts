@@ -18,6 +18,10 @@ export async function commitsIn(repository: Repository, range: CommitRange, most
   });
 }
 
+export async function commitsTouching(repository: Repository, from: string, to: string, path: string) {
+  return linesOf(await git(repository, ['rev-list', '--full-history', `${from}..${to}`, '--', path]));
+}
+
 /** With several heads, the merge bases of the target and the merge that they are about to become. */
 export async function mergeBasesOf(repository: Repository, target: string, heads: string[]): Promise<string[]> {
   return linesOf(await gitOrNo(repository, ['merge-base', '--all', target, ...heads]));

@@ -41,7 +41,11 @@ async function defaultTarget(repository: Repository, choice: TargetChoice, stack
 
   const below = await defaultTarget(repository, choice, [...stack, recorded.branch]);
   const [shared] = await mergeBasesOf(repository, recorded.commit, [head ?? recorded.commit]);
-  return shared === undefined || (await contains(repository, below.commit, shared)) ? below : recorded;
+  if (shared === undefined || (await contains(repository, below.commit, shared))) return below;
+  if (below.branch !== undefined) return recorded;
+  // Nothing lands on a tag or a commit.
+  const usual = await defaultTarget(repository, choice, []);
+  return (await contains(repository, usual.commit, shared)) ? usual : recorded;
 }
 
 /** That of the lowest branch, unless it leads back into the stack. */

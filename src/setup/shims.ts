@@ -27,7 +27,7 @@ export const isOldHuskyPath = (hooksPath: string | undefined) => /^(\.\/)?\.husk
 export function requireReachableHooksPath(hooksPath: string | undefined): void {
   if (normalize(hooksPath ?? '').split('/')[0] !== '.git') return;
   throw refusal('hooks-inactive', `core.hooksPath is ${hooksPath}, so git runs no hook in a linked worktree`, {
-    hint: 'run `git config --unset core.hooksPath`, or set it to an absolute path, then `gate install`.',
+    hint: 'run `git config --unset core.hooksPath` (with --global if it is set there), or set it to an absolute path, then `gate install`.',
   });
 }
 

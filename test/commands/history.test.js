@@ -110,7 +110,7 @@ test('--agents-only passes people, and finds agents by branch, address and chang
   refused(await verify('mine', '--branch', 'refs/remotes/fork/agent/x'), 'plan-missing');
   await scene.onBranch('mine', () => scene.git('merge', '-q', '--no-edit', 'agent/add'));
   assert.is(accepted(await verify('mine', '--rerun')).gated, true);
-  await scene.onBranch('mine', () => scene.commit({}, 'More\n\nco-authored-by: Bot <One@Bots.example.com>'));
+  await scene.onBranch('mine', () => scene.commit({ more: 'x' }, 'More\n\nco-authored-by: Bot <One@Bots.example.com>'));
   refused(await verify('mine'), 'plan-missing');
 });
 
@@ -265,19 +265,48 @@ test("once a change has landed by a merge commit, a person's merge may blend its
   assert.is(accepted(await scene.gate('verify', 'main', '--agents-only', '--base', pushed)).gated, true);
 });
 
-test("an agent's empty commits before its plan are no unplanned work, and one with a file is", async (scene) => {
+test("an agent's empty commits and updates around a change pass a queue and an audit, and its other work does not", async (scene) => {
   scene.project({ policy: { agentEmails: ['tester@*'] } }).git('switch', '-qc', 'agent/add');
+  const asQueue = () => scene.verify('--agents-only', '--branch', 'queue');
+  const update = (...flags) => {
+    scene.git('switch', '-q', 'main');
+    moveMain(scene);
+    scene.git('switch', '-q', 'agent/add');
+    scene.git('merge', '-q', '--no-edit', ...flags, 'main');
+  };
   scene.commit({}, 'Initial plan');
+  refused(await asQueue(), 'plan-missing');
+  update();
   scene.commit({}, 'Still thinking');
   accepted(await scene.gate('start', 'Make add add', '--here', '--file', 'lib/add.sh'));
   scene.commit({ 'lib/add.sh': MENDED });
+  update();
   accepted(await scene.gate('attest'));
-  const asQueue = () => scene.verify('--agents-only', '--branch', 'queue');
+  scene.commit({}, 'Run the checks again');
+  update();
   accepted(await asQueue());
-  scene.git('switch', '-q', '--detach', 'main');
-  const stray = scene.commit({ stray: 'x' });
-  scene.git('rebase', '-q', stray, 'agent/add');
-  assert.equal(refused(await asQueue(), 'plan-missing').commit, stray);
+  accepted(await scene.gate('audit', 'agent/add', '--strict'));
+
+  update('--strategy=ours');
+  const [ours, stray] = [scene.git('rev-parse', 'HEAD'), scene.commit({ stray: 'x' })];
+  const result = await asQueue();
+  refused(result, 'plan-missing');
+  assert.equal(
+    result.json.findings.map(({ commit }) => commit),
+    [ours, stray],
+  );
+});
+
+test('a queue must leave the signed files after an update that has the target as its first parent', async (scene) => {
+  await scene.project().change();
+  moveMain(scene);
+  await scene.onBranch('reversed', () => scene.git('merge', '-q', '--no-edit', 'agent/add'));
+  moveMain(scene);
+  await scene.onBranch('queue', () => {
+    scene.git('merge', '-q', '--no-commit', 'reversed');
+    scene.commit({ 'lib/add.sh': `${MENDED}# slipped in\n` });
+  });
+  refused(await scene.gate('verify', 'queue', '--agents-only'), 'receipt-mismatch');
 });
 
 test.run();

@@ -175,6 +175,7 @@ test('list and show agree with verify, and call a change landed only if its own 
   work.commit({ 'lib/add.sh': MENDED });
   accepted(await work.gate('attest'));
   accepted(await scene.gate('merge', 'add', '--squash'));
+  scene.commit({ '.gate': null });
   assert.is(await state(), 'landed');
   assert.is(accepted(await scene.gate('show', 'add')).changes[0].status, 'verified');
   work.commit({ 'lib/add.sh': `${MENDED}# more\n` });

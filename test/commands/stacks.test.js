@@ -25,18 +25,41 @@ test('a stack lands from the bottom, on the target of its lowest change', async 
   await stack(scene, 'next', 'agent/add');
   await stack(scene, 'last', 'agent/next');
   const before = scene.state();
-  assert.match(refused(await scene.gate('merge', 'next'), 'several-plans').hint, 'merge agent/add first');
+  assert.match(refused(await scene.gate('merge', 'next'), 'several-plans').hint, 'merge the changes below it first');
   assert.is(scene.state(), before);
   for (const id of ['add', 'next', 'last']) assert.is(accepted(await scene.gate('merge', id)).target, 'release');
 });
 
-test("after its parent's squash, the hint's commands land a stacked change", async (scene) => {
+test("the hint's commands land a stack by squashes", async (scene) => {
   await scene.project(QUICK).change();
   await stack(scene, 'next', 'agent/add');
+  await stack(scene, 'last', 'agent/next');
   accepted(await scene.gate('merge', 'add', '--squash'));
-  const { hint } = refused(await scene.gate('merge', 'next'), 'several-plans');
-  scene.git(.../`git (.*?)`/.exec(hint)[1].replace('TARGET', 'main').split(' '));
-  accepted(await scene.gate('attest'));
+  for (const id of ['next', 'last']) {
+    const { hint } = refused(await scene.gate('merge', id), 'several-plans');
+    await scene.onBranch(`agent/${id}`, async () => {
+      scene.git(.../`git (.*?)`/.exec(hint)[1].replace('TARGET', 'main').split(' '));
+      accepted(await scene.gate('attest'));
+    });
+    assert.is(accepted(await scene.gate('merge', id, '--squash')).target, 'main');
+  }
+});
+
+test('a discarded parent leaves its target to its child', async (scene) => {
+  scene.project(QUICK).git('branch', 'release');
+  await scene.change(plan(), '--base', 'release');
+  await stack(scene, 'next', 'agent/add');
+  accepted(await scene.gate('merge', 'add'));
+  accepted(await scene.gate('discard', 'add'));
+  assert.is(accepted(await scene.gate('verify', 'agent/next')).target, 'release');
+});
+
+test('a parent that was made on a tag lands on the usual target, even where every branch is an agent branch', async (scene) => {
+  scene.project({ ...QUICK, policy: { agentBranches: ['**'] } }).git('tag', 'v1');
+  await scene.change(plan(), '--base', 'v1');
+  await stack(scene, 'next', 'agent/add');
+  assert.is(accepted(await scene.gate('verify', 'agent/next')).target, 'agent/add');
+  accepted(await scene.gate('merge', 'add', '--base', 'main'));
   assert.is(accepted(await scene.gate('merge', 'next')).target, 'main');
 });
 
@@ -63,6 +86,10 @@ test('among several gate.base, a change keeps the one that it was made for', asy
   await scene.change();
   scene.commit({ 'NOTES.txt': 'moved' });
   assert.is(accepted(await scene.gate('merge', 'add')).target, 'main');
+
+  scene.git('switch', '-qc', 'agent/here');
+  accepted(await scene.gate('start', 'Make add add', '--here', '--file', 'lib/add.sh'));
+  assert.not.match(scene.git('config', '--list'), 'branch.agent/here');
 });
 
 test.run();

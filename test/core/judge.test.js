@@ -7,8 +7,8 @@ import { preAuthentication } from '../../src/core/dsse.ts';
 import { judge } from '../../src/core/judge.ts';
 import { parseReceipt } from '../../src/core/receipt.ts';
 import { branchFacts } from '../../src/git/branch-facts.ts';
-import { loadTarget } from '../../src/git/policy.ts';
 import { withRepository } from '../../src/git/repository.ts';
+import { loadTarget } from '../../src/git/target.ts';
 import { envelopeOn } from '../support/receipts.js';
 import { situations } from '../support/situations.js';
 
