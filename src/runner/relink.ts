@@ -9,6 +9,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
+import { refusal } from '../core/findings.js';
 import { MIB } from '../core/limits.js';
 import { entriesBelow, isInside } from '../system/files.js';
 import { toRaw } from '../system/fingerprint.js';
@@ -72,6 +73,16 @@ function redirectLink(
 function rewritePaths(file: string, { source, copy, mainCheckout, checkout }: CopiedFolder): void {
   if (statSync(file).size > MIB) return;
   const text = readFileSync(file, 'latin1');
+  if (file.endsWith('.pth') && text.includes('/build/__editable__.')) {
+    throw refusal(
+      'setup-failed',
+      'a strict editable install leads to a build folder, which the tested checkout lacks',
+      {
+        path: relative(checkout, file),
+        hint: 'install the project again with plain `pip install -e`.',
+      },
+    );
+  }
   const rewritten = movePaths(movePaths(text, toRaw(source), toRaw(copy)), toRaw(mainCheckout), toRaw(checkout));
   if (rewritten !== text && !text.includes('\0')) writeFileSync(file, rewritten, 'latin1');
 }

@@ -4,7 +4,6 @@ import { argvOf } from '../core/command.js';
 import { type Finding, type Note, refusal } from '../core/findings.js';
 import type { PathChange } from '../core/generated/types.js';
 import { coveredPaths } from '../core/globs.js';
-import { ancestorsOf } from '../core/paths.js';
 import type { Contract } from '../core/policy.js';
 import { leftoverFindings, outcomeFindings, type Role } from '../core/runs.js';
 import { Checkout } from '../git/checkout.js';
@@ -22,6 +21,7 @@ import { copyFolder } from './copy.js';
 import type { Isolation, Reach } from './isolation.js';
 import { lendFolders } from './lend.js';
 import { isCopyOfProject, standsInForChange } from './project-copy.js';
+import { redirectPythonImports } from './python-imports.js';
 import { movePaths } from './relink.js';
 import { differencesFrom, type Snapshot, type Tolerance, takeSnapshot, withPaths } from './snapshot.js';
 
@@ -40,6 +40,7 @@ interface Parts {
   isolation: Isolation;
   checkout: Checkout;
   mainCheckout: string;
+  pythonFolder?: string;
   snapshot: Snapshot;
   tolerance: Tolerance;
   reach: Pick<Reach, 'readable' | 'hiddenFolders'>;
@@ -88,11 +89,20 @@ export class Rig {
     const borrowed = linesOf(textIfPresent(join(objectsDir, 'info/alternates'))).map((other) =>
       resolve(objectsDir, other),
     );
+    const originals = worktrees.map((worktree) => worktree.path);
+    const pythonFolder = redirectPythonImports(workspace, { checkout: path, originals, plannedPaths });
     const reach = {
-      readable: [objectsDir, ...borrowed, ...objectFolders, ...lent.outsidePaths],
-      hiddenFolders: [commonDir, dirname(workspace), ...worktrees.map((worktree) => worktree.path)],
+      readable: [
+        objectsDir,
+        ...borrowed,
+        ...objectFolders,
+        ...lent.outsidePaths,
+        ...(pythonFolder ? [pythonFolder] : []),
+      ],
+      hiddenFolders: [commonDir, dirname(workspace), ...originals],
     };
-    const parts = { workspace, isolation, checkout, mainCheckout, snapshot, tolerance: { isExempt, ignored }, reach };
+    const tolerance = { isExempt, ignored };
+    const parts = { workspace, isolation, checkout, mainCheckout, pythonFolder, snapshot, tolerance, reach };
     return new Rig(order, parts, [...notes, ...lent.notes]);
   }
 
@@ -168,25 +178,12 @@ export class Rig {
 
   /** What led to the main checkout, such as an activated venv on PATH, leads to this one. */
   private environment(network: boolean): Variables {
-    const { mainCheckout, checkout } = this.parts;
+    const { mainCheckout, checkout, pythonFolder } = this.parts;
     const env = commandEnvironment(this.order.contract.env, { network });
     for (const [name, value] of Object.entries(env)) {
       if (name !== 'HOME') env[name] = movePaths(value, mainCheckout, checkout.path);
     }
-    // An environment kept elsewhere may hold an editable install of the main checkout. These come before it.
-    const roots = pythonRoots(checkout.path, this.order.plannedPaths);
-    if (roots.length > 0) env.PYTHONPATH = [...roots, env.PYTHONPATH].filter(Boolean).join(delimiter);
+    if (pythonFolder) env.PYTHONPATH = [pythonFolder, env.PYTHONPATH].filter(Boolean).join(delimiter);
     return env;
   }
-}
-
-/** Where the Python projects that a change touches are imported from. */
-function pythonRoots(checkout: string, plannedPaths: string[]): string[] {
-  const folders = new Set(['', ...plannedPaths.flatMap(ancestorsOf)].map((folder) => join(checkout, folder)));
-  return [...folders].flatMap((folder) => {
-    const has = (file: string) => existsSync(join(folder, file));
-    if (!['pyproject.toml', 'setup.py', 'setup.cfg'].some(has) || (has('__init__.py') && folder !== checkout))
-      return [];
-    return has('src') && !has('src/__init__.py') ? [join(folder, 'src'), folder] : [folder];
-  });
 }
