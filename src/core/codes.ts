@@ -77,7 +77,7 @@ export const NOTE_CODES = {
   'submodule-empty': 'run `git submodule update --init` in the main checkout if the tests need it.',
   'link-unmatched': 'install the dependencies in the main checkout if the tests need them.',
   'uncommitted-work': 'commit it and run `gate attest` again if it belongs to the change.',
-  'context-omitted': 'name the files that matter with --context, or raise MODEL_PROMPT_CHARS.',
+  'context-omitted': 'name the files that matter with --context, or raise MODEL_PROMPT_BYTES.',
   'model-unset': 'set MODEL_BASE_URL and MODEL_NAME, or MODEL_COMMAND, to run from a goal.',
   'manual-step': 'do this once.',
 } as const;

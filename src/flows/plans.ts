@@ -100,14 +100,17 @@ export async function questionFor(
   );
 }
 
-export function omissionNotes({ leftOut }: PlanQuestion): Note[] {
-  if (leftOut.length === 0) return [];
-  return [
-    note(
-      'context-omitted',
-      `the prompt leaves out the text of ${counted(leftOut.length, 'file')}: ${listed(leftOut, 5)}`,
-    ),
-  ];
+export function omissionNotes({ leftOut, heldOut }: PlanQuestion): Note[] {
+  const noteOn = (paths: string[], why = '') =>
+    paths.length === 0
+      ? []
+      : [
+          note(
+            'context-omitted',
+            `the prompt leaves out the text of ${counted(paths.length, 'file')}${why}: ${listed(paths, 5)}`,
+          ),
+        ];
+  return [...noteOn(leftOut), ...noteOn(heldOut, ', held out for a check')];
 }
 
 export async function planFromModel(

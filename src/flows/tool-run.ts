@@ -1,7 +1,7 @@
 import { appendFileSync, closeSync, fstatSync, mkdirSync, openSync, readSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { dig, type Parsed, parseJson } from '../core/document.js';
-import { expectedFindings, type Report, refusal, report, reportOfError } from '../core/findings.js';
+import { expectedFindings, type Finding, type Report, refusal, report, reportOfError } from '../core/findings.js';
 import type { Decision } from '../core/generated/types.js';
 import { GATE_VERSION } from '../core/generated/version.js';
 import { LIMITS } from '../core/limits.js';
@@ -20,6 +20,8 @@ import { toolLogFile } from './tool-log.js';
 
 type Source = { request: string } | { file: string };
 type FinalVerdict = Exclude<ToolVerdict, { outcome: 'undecided' }>;
+
+const STEP_OF_THE_CALL = 5;
 
 /** The maintenance gate. */
 export async function runTool(
@@ -81,7 +83,14 @@ async function settle(facts: ToolFacts, policy: Policy, observer: ToolObserver):
       Object.assign(facts, { [verdict.needs]: await observer[verdict.needs](verdict.call) });
     }
   } catch (error) {
-    return { outcome: 'rejected', step, findings: reportOfError(error).findings };
+    const { findings } = reportOfError(error);
+    const hint = 'the tool may have run, and nothing was undone: look at `git status`.';
+    const cutShort = ({ code }: Finding) => code === 'interrupted' && step >= STEP_OF_THE_CALL;
+    return {
+      outcome: 'rejected',
+      step,
+      findings: findings.map((found) => (cutShort(found) ? { ...found, hint } : found)),
+    };
   } finally {
     await observer.release();
   }

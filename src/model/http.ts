@@ -60,7 +60,7 @@ function answerIn({ api, url, key }: Endpoint, status: number, retryAfter: unkno
   if (reply === undefined && says(/^\s*</))
     throw fail('answered with a web page, as a proxy or a login would', `check your proxy. Then ${CHECK_THE_URL}`);
   if (status === 413 || (status === 400 && says(/context.(length|size|window)|too long/i))) {
-    throw fail('finds the prompt too long', 'lower MODEL_PROMPT_CHARS, or name fewer files.');
+    throw fail('finds the prompt too long', 'lower MODEL_PROMPT_BYTES, or name fewer files.');
   }
   if (status >= 500) throw fail('failed on its own side', `try again ${waitFor(retryAfter)}.`);
   if (status >= 400) {

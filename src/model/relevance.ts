@@ -19,6 +19,8 @@ export interface Relevance {
   named: string[];
   /** The rest of the contract's files, likeliest first. */
   others: string[];
+  /** What would be among those, but for a check that names it. */
+  heldOut: string[];
 }
 
 const isAtOrUnder = (name: string) => (path: string) => path === name || path.startsWith(`${name}/`);
@@ -36,7 +38,7 @@ export function relevanceOf(tracked: string[], { goal, only, context, policy, co
   const isTracked = new Set(tracked);
 
   const fromContext = context.flatMap((name) => {
-    const found = tracked.filter(isAtOrUnder(name));
+    const found = name === '' ? tracked : tracked.filter(isAtOrUnder(name));
     if (found.length > 0) return found;
     throw refusal('usage', '--context names a file that the target does not track', {
       path: name,
@@ -52,12 +54,14 @@ export function relevanceOf(tracked: string[], { goal, only, context, policy, co
   const named = new Set([...only.filter((path) => isTracked.has(path)), ...fromContext, ...fromGoal, ...fromTest]);
 
   // A held-out test that the model has read catches nothing. A linter's `src` is not one.
+  const isTest = coveredPaths(contract.testPaths);
   const checked = argumentsOf(contract.checks);
   const isHeldOut = (path: string) =>
-    checked.some((word) => isAtOrUnder(word)(path) && (isFrozen(path) || /test|spec|check/i.test(word)));
+    checked.some(
+      (word) => isAtOrUnder(word)(path) && (isFrozen(path) || isTest(path) || /test|spec|check/i.test(word)),
+    );
   const rest = inContract.filter((path) => !named.has(path) && !isHeldOut(path));
   // Where the command names no file, the likeliest few of its tests stand for it.
-  const isTest = coveredPaths(contract.testPaths);
   const testFolders = argumentsOf(contract.tests).map(isAtOrUnder);
   const tests =
     fromTest.length > 0
@@ -72,6 +76,7 @@ export function relevanceOf(tracked: string[], { goal, only, context, policy, co
       only.length > 0 ? only.filter((path) => isTracked.has(path)) : inContract.filter((path) => !isFrozen(path)),
     named: [...named],
     others: [...new Set([...likelyTests, ...rest])],
+    heldOut: [...new Set([...tests, ...inContract])].filter((path) => !named.has(path) && isHeldOut(path)),
   };
 }
 

@@ -25,7 +25,7 @@ const variable = (name: string) => process.env[name]?.trim() || undefined;
 
 export const isModelSet = () => Boolean(variable('MODEL_COMMAND') ?? variable('MODEL_BASE_URL'));
 
-export const promptBudget = () => wholeNumber('MODEL_PROMPT_CHARS', 8_000_000);
+export const promptBudget = () => wholeNumber('MODEL_PROMPT_BYTES', 8_000_000);
 
 /** Without what may be secret: a password or a query. */
 export const shownUrl = (url: URL) => url.origin + url.pathname;

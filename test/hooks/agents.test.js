@@ -89,4 +89,21 @@ test('settings that are there are kept, and ones that cannot be read are left al
   assert.equal([scene.read(SETTINGS.claude), scene.read(SETTINGS.gemini)], [saved, '{ "a": 1, }']);
 });
 
+test("a submodule in an agent's worktree is not to be written, no way out, and not discarded unasked", async (scene) => {
+  const library = scene.at('../library').repository({ version: '1\n' });
+  scene.project().git('submodule', '-q', 'add', library.dir, 'vendor');
+  scene.commit();
+  const work = await scene.start();
+  work.git('submodule', '-q', 'update', '--init');
+  const vendor = work.at('vendor');
+  const write = (from, path) => ask(from, PAYLOADS.gemini(from.dir, path));
+  blocked(await write(work, 'vendor/version'), 'surprise-file');
+  blocked(await write(vendor, join(scene.dir, 'NOTES.txt')), 'surprise-file');
+  accepted(await write(vendor, '../lib/add.sh'));
+  accepted(await write(scene, 'vendor/version'));
+
+  assert.match(refused(await scene.gate('discard', 'add'), 'checkout-busy').message, 'submodules');
+  accepted(await scene.gate('discard', 'add', '--force'));
+});
+
 test.run();

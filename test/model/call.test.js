@@ -159,4 +159,15 @@ test('a file that the model has not seen whole may be edited, but not overwritte
   accepted(await ask(answering(plan({ path: 'lib/add.sh', replace: [{ old: 'echo 0', new: 'echo 5' }] }))));
 });
 
+test('a test in any folder that a check names is held out, with a note, unless --context names it', async (scene) => {
+  scene.project({
+    contract: { tests: ['make'], checks: ['run hidden lib'], testPaths: ['**/*_case.sh'] },
+    files: { 'hidden/a_case.sh': 'HELD' },
+  });
+  const { prompt, notes } = accepted(await ask(scene, '--print-prompt'));
+  assert.equal([prompt.includes('HELD'), prompt.includes(BROKEN)], [false, true]);
+  assert.match(notes[0].message, 'held out for a check: hidden/a_case.sh');
+  assert.match(accepted(await ask(scene, '--print-prompt', '--context', '.')).prompt, 'HELD');
+});
+
 test.run();

@@ -140,4 +140,10 @@ test('a request becomes one proposal, and a model may find that no tool fits', a
   );
 });
 
+test('a call that is interrupted is logged, and does not claim that nothing ran', async (scene) => {
+  withTool(scene, writer('mkdir out; kill -TERM $PPID; sleep 300'));
+  assert.match(rejected(await propose(scene), 5, 'interrupted').hint, 'nothing was undone');
+  assert.is(accepted(await scene.gate('tool', 'log')).entries[0].decision.reasons[0].code, 'interrupted');
+});
+
 test.run();

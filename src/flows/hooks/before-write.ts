@@ -8,6 +8,7 @@ import { isAgentBranch } from '../../core/policy.js';
 import { intendedWrite } from '../../core/rules/work.js';
 import { pendingFacts } from '../../git/pending-facts.js';
 import type { Target } from '../../git/policy.js';
+import { elsewhere, git } from '../../git/process.js';
 import { HEADS } from '../../git/refs.js';
 import { Repository } from '../../git/repository.js';
 import { type Revision, resolveRevision } from '../../git/revision.js';
@@ -49,6 +50,10 @@ async function inAgentCheckout(path: string, decide: (checkout: AgentCheckout) =
   );
   if (!repository) return report();
   try {
+    // No plan reaches into a submodule, so the checkout around it has the first word.
+    const superproject = await git(elsewhere(repository.cwd), ['rev-parse', '--show-superproject-working-tree']);
+    const around = superproject ? await inAgentCheckout(superproject, decide) : report();
+    if (!around.ok) return around;
     const { current: branch, commits } = await repository.branches();
     if (branch === undefined) return report();
     const target = await loadTarget(repository, { branch, head: commits.get(HEADS + branch) }).catch((error: unknown) =>
