@@ -14,18 +14,23 @@ export async function unplannedAgentWork(
 ): Promise<Finding[]> {
   if (policy.agentEmails.length === 0) return [];
   const check = agentWorkCheck(policy);
-  const findings: Finding[] = [];
+  const byAgents = new Map<CommitNode, Finding[]>();
   for (const node of others) {
     const found = check(node.id, (await repository.objects.read(node.id, 'commit')).toString());
-    if (found.length > 0 && (spans.length === 0 || (await addsWork(repository, node)))) findings.push(...found);
+    if (found.length > 0) byAgents.set(node, found);
   }
-  return findings;
+  const exempt = new Set(spans.length > 0 ? await addingNoWork(repository, [...byAgents.keys()]) : []);
+  return [...byAgents].flatMap(([node, found]) => (exempt.has(node) ? [] : found));
 }
 
 /** `verify` accepts empty commits and git's own merges around a change, so a queue must too. */
-async function addsWork(repository: Repository, node: CommitNode): Promise<boolean> {
-  const [parent, ...merged] = node.parents;
-  if (parent === undefined || merged.length > 1) return true;
-  if (merged.length === 1) return (await editedMerges(repository, [node])).length > 0;
-  return (await repository.objects.commit(parent)).tree !== node.tree;
+async function addingNoWork(repository: Repository, nodes: CommitNode[]): Promise<CommitNode[]> {
+  const merges = nodes.filter(({ parents }) => parents.length === 2);
+  const edited = await editedMerges(repository, merges);
+  const idle = merges.filter(({ id }) => !edited.includes(id));
+  for (const node of nodes) {
+    const [parent, merged] = node.parents;
+    if (parent && !merged && (await repository.objects.commit(parent)).tree === node.tree) idle.push(node);
+  }
+  return idle;
 }

@@ -3,7 +3,7 @@ import { branchOf } from '../core/evidence.js';
 import { finding, type Report, refusal, refuseIfAny, report } from '../core/findings.js';
 import { quote } from '../core/text.js';
 import { deleteBranch, removeWorktree } from '../git/porcelain.js';
-import { elsewhere, git } from '../git/process.js';
+import { elsewhere, gitPath } from '../git/process.js';
 import { recordBase, withBranchLock, worktreePathFor } from '../git/publish.js';
 import { HEADS, localBranchOf } from '../git/refs.js';
 import type { Repository } from '../git/repository.js';
@@ -71,7 +71,7 @@ async function requireDisposable(
     (head !== commit && `is no longer on ${branch}`);
   if (objection) throw refusal('checkout-busy', `the worktree ${path} ${objection}`, { hint });
   if (!present) return;
-  const submodules = await git(elsewhere(path), ['rev-parse', '--path-format=absolute', '--git-path', 'modules']);
+  const submodules = await gitPath(elsewhere(path), 'modules');
   if (existsSync(submodules))
     throw refusal('checkout-busy', `the worktree ${path} has submodules, whose commits may exist nowhere else`, {
       hint,

@@ -124,5 +124,9 @@ export async function gitOrNo(place: Place, args: string[], options: GitOptions 
   return stdout.replace(/\n$/, '');
 }
 
+/** Where git keeps `name`, such as its hooks, for this checkout. */
+export const gitPath = (place: Place, name: string) =>
+  git(place, ['rev-parse', '--path-format=absolute', '--git-path', name]);
+
 export const linesOf = (output = '') => output.split('\n').filter(Boolean);
 export const fieldsOf = (output = '') => output.split('\0').slice(0, -1);

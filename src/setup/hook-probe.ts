@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { basename, dirname, join } from 'node:path';
 import { type Finding, finding } from '../core/findings.js';
-import { elsewhere, git, gitOrNo, startGit } from '../git/process.js';
+import { elsewhere, gitOrNo, gitPath, startGit } from '../git/process.js';
 import { textIfPresent } from '../system/files.js';
 import { GATE_HOOKS, isHuskyPath, requireReachableHooksPath } from './shims.js';
 
@@ -13,7 +13,7 @@ export async function hookFindings(worktree: string): Promise<Finding[]> {
   const place = elsewhere(worktree);
   const hooksPath = await gitOrNo(place, ['config', 'core.hooksPath']);
   requireReachableHooksPath(hooksPath);
-  const folder = await git(place, ['rev-parse', '--path-format=absolute', '--git-path', 'hooks']);
+  const folder = await gitPath(place, 'hooks');
   const inactive = (what: string, more = {}) => [
     finding('hooks-inactive', what, { path: worktree, detail: hooksPath && `core.hooksPath is ${hooksPath}`, ...more }),
   ];

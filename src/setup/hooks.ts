@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { type Note, refusal } from '../core/findings.js';
-import { git } from '../git/process.js';
+import { git, gitPath } from '../git/process.js';
 import type { Repository } from '../git/repository.js';
 import { writeCodeCache } from '../system/code-cache.js';
 import { isInside, realLocation } from '../system/files.js';
@@ -20,7 +20,7 @@ async function survey(repository: Repository, editor: FileEditor) {
   const root = repository.root();
   const { commonDir } = repository.location;
   const hooksPath = await repository.setting('core.hookspath');
-  const active = realLocation(await git(repository, ['rev-parse', '--path-format=absolute', '--git-path', 'hooks']));
+  const active = realLocation(await gitPath(repository, 'hooks'));
   const husky = { repository, root, editor, folder: isHuskyPath(hooksPath) ? dirname(hooksPath) : '.husky' };
   const repositoryFolders = [root, commonDir.replace(/\/\.git$/, '')];
   const isOwn = repositoryFolders.some((folder) => isInside(folder, active));
