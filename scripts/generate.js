@@ -36,7 +36,7 @@ function writeValidator(name, schema) {
   writeFileSync(`${OUTPUT}/${name}.js`, `import lengthHelper from '${LENGTH_HELPER}.js';\n${code}`);
   writeFileSync(
     `${OUTPUT}/${name}.d.ts`,
-    `import type { Validator } from '../validation.js';
+    `import type { Validator } from '../input/validation.js';
 import type { ${schema.title} } from './types.js';
 export declare const validate: Validator<${schema.title}>;\n`,
   );

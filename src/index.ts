@@ -1,13 +1,14 @@
 // The library. Each function gives the object that the command prints with --json, and never prints, exits or throws.
-import { type Parsed, parseJson } from './core/document.js';
+
 import { type Report, reportOfError } from './core/findings.js';
 import type { Result } from './core/generated/types.js';
+import { type Parsed, parseJson } from './core/input/document.js';
 import { LIMITS, tooLarge } from './core/limits.js';
-import { check } from './flows/check.js';
-import { type Context, SILENT } from './flows/context.js';
-import { show } from './flows/show.js';
-import { verify } from './flows/verify.js';
+import { check } from './flows/author/check.js';
+import { show } from './flows/review/show.js';
+import { verify } from './flows/review/verify.js';
 import { withRepository } from './git/repository.js';
+import { type Context, SILENT } from './steps/context.js';
 
 export type { ChangeSummary, Plan, PolicyFile, Receipt, Remark, Result } from './core/generated/types.js';
 

@@ -1,7 +1,7 @@
 // The GitHub Action's script. Everything that a branch can name arrives in the event file or the environment.
 import { readFileSync } from 'node:fs';
 import { refusal } from '../core/findings.js';
-import { verifyEvent } from '../flows/github-event.js';
+import { verifyEvent } from '../flows/review/github-event.js';
 import { handleSignals, resultOf } from './perform.js';
 import { failClosed } from './respond.js';
 import { respondToReviewer, VERIFIED } from './review.js';

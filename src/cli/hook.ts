@@ -1,9 +1,9 @@
 import { EXIT } from '../core/codes.js';
 import { type Report, refusal, report, reportOfError } from '../core/findings.js';
 import { MIB } from '../core/limits.js';
-import { type Context, SILENT } from '../flows/context.js';
 import { preCommit } from '../flows/hooks/pre-commit.js';
 import { Repository } from '../git/repository.js';
+import { type Context, SILENT } from '../steps/context.js';
 import { respond } from './respond.js';
 
 const MAX_INPUT_BYTES = 64 * MIB;
@@ -13,13 +13,13 @@ const input = async () => (await import('../system/input.js')).readInput('-', MA
 async function push(context: Context, onServer: boolean): Promise<Report> {
   const [{ judgePushes }, { parsePrePush, parsePreReceive }] = await Promise.all([
     import('../flows/hooks/push.js'),
-    import('../git/hook-input.js'),
+    import('../git/read/hook-input.js'),
   ]);
   return judgePushes(context, (onServer ? parsePreReceive : parsePrePush)((await input()).toString()), { onServer });
 }
 
 async function postCheckout({ repository }: Context): Promise<Report> {
-  (await import('../setup/shims.js')).armWorktree(repository.root(), await repository.setting('core.hookspath'));
+  (await import('../setup/hooks/shims.js')).armWorktree(repository.root(), await repository.setting('core.hookspath'));
   return report();
 }
 

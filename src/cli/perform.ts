@@ -1,9 +1,9 @@
 import { type Command, Option } from 'commander';
 import { type Report, reportOfError } from '../core/findings.js';
-import type { Context } from '../flows/context.js';
 import { endRunningGits, GitKilled } from '../git/process.js';
 import { withRepository } from '../git/repository.js';
-import { deliverSignals, interrupt, interruption, waitForLateInterrupt } from '../system/interrupt.js';
+import type { Context } from '../steps/context.js';
+import { deliverSignals, interrupt, interruption, waitForLateInterrupt } from '../system/request.js';
 import { respond, type Wording } from './respond.js';
 import { ON_TERMINAL } from './terminal.js';
 

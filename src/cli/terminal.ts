@@ -1,5 +1,5 @@
 import { printable, printableLines, toJson } from '../core/text.js';
-import type { Progress } from '../flows/context.js';
+import type { Progress } from '../steps/context.js';
 
 type Stream = 'stdout' | 'stderr';
 

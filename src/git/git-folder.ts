@@ -1,7 +1,7 @@
 import { copyFileSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ifPresent } from '../system/files.js';
-import { elsewhere, type Place } from './process.js';
+import { type GitLocation, gitIn } from './process.js';
 import type { Repository } from './repository.js';
 
 /** Makes a git folder that borrows the repository's objects, and has none of its settings, refs, hooks or excludes. */
@@ -10,7 +10,7 @@ export async function makeGitFolder(
   gitDir: string,
   { bare }: { bare: boolean },
 ): Promise<void> {
-  const { objectsDir, shallowFile } = repository.location;
+  const { objectsDir, shallowFile } = repository.paths;
   const format = await repository.setting('extensions.objectformat');
   const extensions = format === 'sha256' ? '[extensions]\nobjectformat = sha256\n' : '';
   mkdirSync(join(gitDir, 'objects/info'), { recursive: true });
@@ -25,9 +25,9 @@ export async function makeGitFolder(
 }
 
 /** Git in such a folder, without the user's or the system's settings, attributes and excludes. */
-export function impersonal(gitDir: string, cwd = gitDir): Place {
+export function impersonal(gitDir: string, cwd = gitDir): GitLocation {
   const env = {
-    ...elsewhere(cwd).env,
+    ...gitIn(cwd).env,
     GIT_DIR: gitDir,
     HOME: gitDir,
     XDG_CONFIG_HOME: gitDir,

@@ -1,4 +1,4 @@
-import { type GitOptions, type Place, startGit } from './process.js';
+import { type GitLocation, type GitOptions, startGit } from './process.js';
 
 /** One long-lived git that answers many requests, in order. */
 export class GitPipe {
@@ -7,8 +7,8 @@ export class GitPipe {
   private unread: Buffer = Buffer.alloc(0);
   private lastAnswer: Promise<unknown> = Promise.resolve();
 
-  constructor(place: Place, args: string[], options?: GitOptions) {
-    this.git = startGit(place, args, options);
+  constructor(location: GitLocation, args: string[], options?: GitOptions) {
+    this.git = startGit(location, args, options);
     this.chunks = this.git.child.stdout[Symbol.asyncIterator]();
   }
 

@@ -6,7 +6,7 @@ import { errorCodeOf } from '../system/files.js';
 
 export type Environment = Record<string, string | undefined>;
 
-export interface Place {
+export interface GitLocation {
   cwd: string;
   env: Environment;
 }
@@ -44,7 +44,7 @@ const REPOSITORY_VARIABLES =
   /^GIT_(DIR|WORK_TREE|COMMON_DIR|INDEX_FILE|PREFIX|NAMESPACE|SHALLOW_FILE|QUARANTINE_PATH|\w*OBJECT_DIRECTOR\w+)$/;
 
 /** For git in another folder. With a hook's variables it would act on the user's repository and index. */
-export function elsewhere(cwd: string): Place {
+export function gitIn(cwd: string): GitLocation {
   const kept = Object.entries(process.env).filter(([name]) => !REPOSITORY_VARIABLES.test(name));
   return { cwd, env: Object.fromEntries(kept) };
 }
@@ -57,11 +57,11 @@ export function endRunningGits(): void {
 }
 
 /** Every git process that a verdict rests on starts here. */
-export function startGit(place: Place, args: string[], { env, settings = [] }: GitOptions = {}) {
+export function startGit(location: GitLocation, args: string[], { env, settings = [] }: GitOptions = {}) {
   const flags = [...FIXED_SETTINGS, ...settings].flatMap((setting) => ['-c', setting]);
   const child = spawn('git', [...flags, ...args], {
-    cwd: place.cwd,
-    env: { ...place.env, ...FIXED_VARIABLES, ...env },
+    cwd: location.cwd,
+    env: { ...location.env, ...FIXED_VARIABLES, ...env },
   });
   running.add(child.on('close', () => running.delete(child)));
   let stderr = '';
@@ -93,8 +93,8 @@ function cannotStart(error: Error): Refusal {
   return refusal('git-failed', `git could not be started: ${cause}`, { hint: 'install git 2.39 or later.' });
 }
 
-async function finish(place: Place, args: string[], options: GitOptions) {
-  const { child, ended } = startGit(place, args, options);
+async function finish(location: GitLocation, args: string[], options: GitOptions) {
+  const { child, ended } = startGit(location, args, options);
   const chunks: Buffer[] = [];
   let size = 0;
   child.stdout.on('data', (chunk: Buffer) => {
@@ -110,23 +110,27 @@ async function finish(place: Place, args: string[], options: GitOptions) {
 }
 
 /** The output, without its final line feed. */
-export async function git(place: Place, args: string[], options: GitOptions = {}): Promise<string> {
-  const { exitCode, stdout, failure } = await finish(place, args, options);
+export async function git(location: GitLocation, args: string[], options: GitOptions = {}): Promise<string> {
+  const { exitCode, stdout, failure } = await finish(location, args, options);
   if (exitCode !== 0) throw failure();
   return stdout.replace(/\n$/, '');
 }
 
 /** For commands that say "no" with a silent exit 1. With a complaint, exit 1 is a failure. */
-export async function gitOrNo(place: Place, args: string[], options: GitOptions = {}): Promise<string | undefined> {
-  const { exitCode, stdout, stderr, failure } = await finish(place, args, options);
+export async function gitOrNo(
+  location: GitLocation,
+  args: string[],
+  options: GitOptions = {},
+): Promise<string | undefined> {
+  const { exitCode, stdout, stderr, failure } = await finish(location, args, options);
   if (exitCode === 1 && !/^(?!warning:|hint:)./m.test(stderr)) return undefined;
   if (exitCode !== 0) throw failure();
   return stdout.replace(/\n$/, '');
 }
 
 /** Where git keeps `name`, such as its hooks, for this checkout. */
-export const gitPath = (place: Place, name: string) =>
-  git(place, ['rev-parse', '--path-format=absolute', '--git-path', name]);
+export const gitPath = (location: GitLocation, name: string) =>
+  git(location, ['rev-parse', '--path-format=absolute', '--git-path', name]);
 
 export const linesOf = (output = '') => output.split('\n').filter(Boolean);
 export const fieldsOf = (output = '') => output.split('\0').slice(0, -1);

@@ -2,12 +2,12 @@ import { existsSync, realpathSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { messageOf, refusal } from '../core/findings.js';
 import { textIfPresent } from '../system/files.js';
-import { ObjectReader } from './objects.js';
-import { type Environment, fieldsOf, git, gitFailed, type Place } from './process.js';
-import { type Branches, readBranches } from './refs.js';
-import { TreeDiffer } from './tree-diff.js';
+import { type Environment, fieldsOf, type GitLocation, git, gitFailed } from './process.js';
+import { ObjectReader } from './read/objects.js';
+import { type Branches, readBranches } from './read/refs.js';
+import { TreeDiffer } from './read/tree-diff.js';
 
-export interface Location {
+export interface RepositoryPaths {
   /** Absent in a bare repository. */
   root?: string;
   gitDir: string;
@@ -20,7 +20,7 @@ export interface Location {
 export type Config = Map<string, string[]>;
 
 /** The one reader of a repository. It looks at refs and settings once, so that one verdict sees one state. */
-export class Repository implements Place {
+export class Repository implements GitLocation {
   readonly objects = new ObjectReader(this);
   readonly differ = new TreeDiffer(this);
   private knownConfig?: Promise<Config>;
@@ -30,13 +30,13 @@ export class Repository implements Place {
   private constructor(
     readonly cwd: string,
     readonly env: Environment,
-    readonly location: Location,
+    readonly paths: RepositoryPaths,
   ) {}
 
   static async open(folder: string, env: Environment = process.env): Promise<Repository> {
-    const location = await locate({ cwd: folder, env });
-    const { root, gitDir } = location;
-    return new Repository(root ?? gitDir, { ...env, GIT_DIR: gitDir, GIT_WORK_TREE: root }, location);
+    const paths = await locate({ cwd: folder, env });
+    const { root, gitDir } = paths;
+    return new Repository(root ?? gitDir, { ...env, GIT_DIR: gitDir, GIT_WORK_TREE: root }, paths);
   }
 
   /** Git starts a hook at the top of the checkout, and names a linked worktree's folder. That spares asking it. */
@@ -51,7 +51,7 @@ export class Repository implements Place {
   }
 
   root(): string {
-    const { root } = this.location;
+    const { root } = this.paths;
     if (root !== undefined) return root;
     throw refusal('usage', 'this command needs a checkout', { hint: 'run it in a clone with a working tree.' });
   }
@@ -91,12 +91,12 @@ export async function withRepository<T>(folder: string, work: (repository: Repos
   }
 }
 
-async function locate(place: Place): Promise<Location> {
+async function locate(location: GitLocation): Promise<RepositoryPaths> {
   const paths = ['--git-dir', '--git-common-dir', '--git-path', 'objects', '--git-path', 'shallow'];
   const flags = ['--path-format=absolute', ...paths, '--is-inside-work-tree', '--show-cdup'];
-  const output = await git(place, ['rev-parse', ...flags]).catch((error: unknown) => {
+  const output = await git(location, ['rev-parse', ...flags]).catch((error: unknown) => {
     if (!messageOf(error).includes('not a git repository')) throw error;
-    throw refusal('usage', `${place.cwd} is not in a git repository`, {
+    throw refusal('usage', `${location.cwd} is not in a git repository`, {
       hint: 'go to your project, or run `git init`.',
     });
   });
@@ -110,13 +110,13 @@ async function locate(place: Place): Promise<Location> {
   ) {
     throw gitFailed('rev-parse', 'its answer could not be read; git 2.39 or later is needed');
   }
-  const root = inCheckout === 'true' ? resolve(realpathSync.native(place.cwd), wayUp) : undefined;
+  const root = inCheckout === 'true' ? resolve(realpathSync.native(location.cwd), wayUp) : undefined;
   return { root, gitDir, commonDir, objectsDir, shallowFile };
 }
 
-async function readConfig(place: Place): Promise<Config> {
+async function readConfig(location: GitLocation): Promise<Config> {
   const config: Config = new Map();
-  for (const entry of fieldsOf(await git(place, ['config', '-z', '--list']))) {
+  for (const entry of fieldsOf(await git(location, ['config', '-z', '--list']))) {
     const [key = '', ...lines] = entry.split('\n');
     config.set(key, [...(config.get(key) ?? []), lines.length > 0 ? lines.join('\n') : 'true']);
   }

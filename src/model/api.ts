@@ -1,5 +1,5 @@
-import type { JsonSchema } from '../core/contract-schema.js';
 import { refusal } from '../core/findings.js';
+import type { JsonSchema } from '../core/policy/contract-schema.js';
 
 export interface Question {
   /** What is asked for: `plan` or `proposal`. */

@@ -1,11 +1,11 @@
 import { mkdirSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { decodeText } from '../core/document.js';
 import { refusal } from '../core/findings.js';
+import { decodeText } from '../core/input/document.js';
 import { LIMITS, tooLarge } from '../core/limits.js';
 import { userEnvironment } from '../system/environment.js';
 import { runProcess } from '../system/process.js';
-import { withWorkspace } from '../system/workspace.js';
+import { withTempFolder } from '../system/temp-folders.js';
 import type { Question } from './api.js';
 import { jsonInReply } from './reply.js';
 import { type Endpoint, isModelSet, type LocalCommand, modelSettings, shownUrl } from './settings.js';
@@ -35,7 +35,7 @@ const bodyOf = (question: Question, endpoint: Endpoint) =>
 async function runCommand({ argv: [program, ...args], timeoutSeconds }: LocalCommand, prompt: string): Promise<string> {
   const chunks: Buffer[] = [];
   let size = 0;
-  const { startError, timedOut, exitCode } = await withWorkspace((workspace) => {
+  const { startError, timedOut, exitCode } = await withTempFolder((workspace) => {
     const cwd = join(workspace, 'empty');
     mkdirSync(cwd);
     return runProcess({

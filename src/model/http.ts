@@ -1,10 +1,10 @@
 import { EnvHttpProxyAgent, request } from 'undici';
-import { dig, parseJson } from '../core/document.js';
 import { Refusal, refusal } from '../core/findings.js';
+import { dig, parseJson } from '../core/input/document.js';
 import { LIMITS } from '../core/limits.js';
 import { counted } from '../core/text.js';
 import { readAtMost } from '../system/input.js';
-import { interruption } from '../system/interrupt.js';
+import { interruption } from '../system/request.js';
 import { failedMidway } from './api.js';
 import { type Endpoint, shownUrl } from './settings.js';
 

@@ -1,8 +1,8 @@
-import { argvOf } from '../core/command.js';
 import { refusal } from '../core/findings.js';
-import { allowedPaths, coveredPaths } from '../core/globs.js';
-import { checkPath } from '../core/paths.js';
-import type { Contract, Policy } from '../core/policy.js';
+import { checkPath } from '../core/plan/paths.js';
+import { argvOf } from '../core/policy/command.js';
+import { allowedPaths, coveredPaths } from '../core/policy/globs.js';
+import type { Contract, Policy } from '../core/policy/policy.js';
 
 export interface Brief {
   goal: string;

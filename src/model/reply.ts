@@ -1,5 +1,5 @@
-import { parseJsonText } from '../core/document.js';
 import { refusal } from '../core/findings.js';
+import { parseJsonText } from '../core/input/document.js';
 
 const THINK_END = '</think>';
 

@@ -1,5 +1,5 @@
-import { type Argv, splitCommand } from '../core/command.js';
 import { refusal } from '../core/findings.js';
+import { type Argv, splitCommand } from '../core/policy/command.js';
 import { listed, quote } from '../core/text.js';
 import type { Api, ModelChoice } from './api.js';
 import { anthropic } from './apis/anthropic.js';

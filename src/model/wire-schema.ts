@@ -1,5 +1,5 @@
-import type { JsonSchema } from '../core/contract-schema.js';
-import { isRecord } from '../core/document.js';
+import { isRecord } from '../core/input/document.js';
+import type { JsonSchema } from '../core/policy/contract-schema.js';
 
 /**
  * The part of a schema that every API accepts. Limits and patterns get a 400 from some, and make others drop the

@@ -1,12 +1,12 @@
 import { type Note, note, refusal, refuseIfAny } from '../core/findings.js';
 import type { PathChange, Run } from '../core/generated/types.js';
-import { coveredPaths } from '../core/globs.js';
-import type { Contract } from '../core/policy.js';
-import { absentTestFindings } from '../core/runs.js';
-import { tidyAbandonedWorkspaces, withWorkspace } from '../system/workspace.js';
-import { bubblewrap, bubblewrapFault } from './bubblewrap.js';
-import { type Isolation, unsandboxed } from './isolation.js';
-import { type Order, Rig } from './rig.js';
+import { absentTestFindings } from '../core/judge/rules/commands.js';
+import { coveredPaths } from '../core/policy/globs.js';
+import type { Contract } from '../core/policy/policy.js';
+import { tidyAbandonedTempFolders, withTempFolder } from '../system/temp-folders.js';
+import { bubblewrap, bubblewrapFault } from './sandbox/bubblewrap.js';
+import { type Isolation, unsandboxed } from './sandbox/sandbox.js';
+import { type Order, Rig } from './test-environment.js';
 
 export interface TestJob extends Omit<Order, 'plannedPaths'> {
   /** From the base to the tree under test, without the evidence. */
@@ -43,9 +43,9 @@ export async function runTests(job: TestJob): Promise<Tested> {
   const absentAtFirst = edits.flatMap(({ path, before }) => (before === null && !isTest(path) ? path : []));
   if (job.failFirst) refuseIfAny(absentTestFindings(testCommand, absentAtFirst));
 
-  tidyAbandonedWorkspaces();
+  tidyAbandonedTempFolders();
   const { isolation, notes } = await chooseIsolation(contract);
-  return withWorkspace(async (workspace) => {
+  return withTempFolder(async (workspace) => {
     const rig = await Rig.assemble({ ...job, plannedPaths: edits.map(({ path }) => path) }, workspace, isolation);
     const tested: Tested = { tree: '', runs: [], sandbox: isolation.name, notes: [...notes, ...rig.notes] };
     for (const command of contract.setup) {

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { EVIDENCE_FOLDER } from '../core/evidence.js';
+import { EVIDENCE_FOLDER } from '../core/evidence/files.js';
 import { type Note, note } from '../core/findings.js';
+import type { FileEditor } from '../system/file-editor.js';
 import { textIfPresent } from '../system/files.js';
-import type { FileEditor } from './file-editor.js';
 import type { Project } from './presets.js';
 
 /** Settings that are not the gate's to edit: the file, what shows that it needs the line, and the line. */

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { dig } from '../core/document.js';
 import type { ContractFile } from '../core/generated/types.js';
+import { dig } from '../core/input/document.js';
+import { readJsonObject } from '../system/file-editor.js';
 import { textIfPresent } from '../system/files.js';
-import { readJsonObject } from './file-editor.js';
 
 export interface Project {
   root: string;

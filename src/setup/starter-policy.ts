@@ -2,11 +2,11 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { refusal } from '../core/findings.js';
-import type { ContractFile, PolicyFile, Signer } from '../core/generated/types.js';
-import { coveredPaths } from '../core/globs.js';
+import type { ContractFile, PolicyFile, SignerEntry } from '../core/generated/types.js';
+import { coveredPaths } from '../core/policy/globs.js';
+import { starterTools } from '../maintenance/starter-tools.js';
 import { PACKAGE_ROOT } from '../system/package.js';
 import type { Preset, Project } from './presets.js';
-import { starterTools } from './starter-tools.js';
 
 export interface Wishes {
   paths: string[];
@@ -47,7 +47,11 @@ export function starterContracts(
   return { default: { ...shared, testPaths }, refactor: { ...shared, failFirst: false, frozen: testPaths } };
 }
 
-export function starterPolicy(project: Project, contracts: Record<string, ContractFile>, signer: Signer): PolicyFile {
+export function starterPolicy(
+  project: Project,
+  contracts: Record<string, ContractFile>,
+  signer: SignerEntry,
+): PolicyFile {
   const [local, schema] = ['./node_modules/plangate', 'schemas/policy.schema.json'];
   const $schema = existsSync(join(project.root, local))
     ? `${local}/${schema}`

@@ -1,6 +1,6 @@
 import { type Dirent, existsSync, readdirSync, readFileSync, realpathSync } from 'node:fs';
 import { basename, delimiter, dirname, isAbsolute, join, relative } from 'node:path';
-import { dig } from '../core/document.js';
+import { dig } from '../core/input/document.js';
 
 export const errorCodeOf = (error: unknown) => dig(error, 'code');
 

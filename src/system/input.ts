@@ -2,7 +2,7 @@ import { createReadStream } from 'node:fs';
 import { addAbortSignal, type Readable } from 'node:stream';
 import { messageOf, refusal } from '../core/findings.js';
 import { tooLarge } from '../core/limits.js';
-import { interruption } from './interrupt.js';
+import { interruption } from './request.js';
 
 /** Stops at the limit, before the whole input is read. */
 export async function readAtMost(stream: Readable, limitBytes: number, name: string): Promise<Buffer> {

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import lockfile from 'proper-lockfile';
 import { refusal } from '../core/findings.js';
 import { errorCodeOf } from './files.js';
-import { interruption } from './interrupt.js';
+import { interruption } from './request.js';
 
 /** The holder renews its lock every second, so one that is this old was left by a killed process. */
 const LOCK_STALE_SECONDS = 10;

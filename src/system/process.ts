@@ -2,10 +2,10 @@ import { createHash } from 'node:crypto';
 import { constants } from 'node:os';
 import { stripVTControlCharacters } from 'node:util';
 import { execa } from 'execa';
-import type { Argv } from '../core/command.js';
-import { interruption } from './interrupt.js';
+import type { Argv } from '../core/policy/command.js';
 import { endProcessGroup } from './liveness.js';
-import { recordProcessGroup } from './workspace.js';
+import { interruption } from './request.js';
+import { recordProcessGroup } from './temp-folders.js';
 
 export interface Invocation {
   argv: Argv;

@@ -95,7 +95,7 @@ test('Ctrl-C that ends a git before it reaches gate is an interrupt, and a git k
 
 test('a signal that comes during synchronous work is honoured before the next step', async (scene) => {
   const source = `import { readFile } from 'node:fs/promises';
-    import { interrupt, stopIfInterrupted } from '${import.meta.resolve('../../src/system/interrupt.ts')}';
+    import { interrupt, stopIfInterrupted } from '${import.meta.resolve('../../src/system/request.ts')}';
     process.on('SIGINT', interrupt);
     await readFile('/dev/null');
     process.kill(process.pid, 'SIGINT');

@@ -9,7 +9,7 @@ export function attestCommand(program: Command): void {
     example: 'git commit -am "Implement slugify" && gate attest',
     flags: ['base'],
   }).action((options) =>
-    perform(options, async (context) => (await import('../../flows/attest.js')).attest(context, options), {
+    perform(options, async (context) => (await import('../../flows/author/attest.js')).attest(context, options), {
       accepted: signedLines,
     }),
   );

@@ -26,7 +26,7 @@ export function auditCommand(program: Command): void {
     .action((range, options) =>
       respondToReviewer(
         options,
-        () => resultOf(async (context) => (await import('../../flows/audit.js')).audit(context, range, options)),
+        () => resultOf(async (context) => (await import('../../flows/review/audit.js')).audit(context, range, options)),
         {
           body: (result) => printLines('stdout', auditLines(result)),
         },

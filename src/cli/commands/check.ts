@@ -9,8 +9,8 @@ export function checkCommand(program: Command): void {
     example: 'gate check plan.json',
     flags: ['base', 'contract', 'only'],
   }).action(async (file, options) => {
-    const { check } = await import('../../flows/check.js');
-    const { readPlanFile } = await import('../../flows/plans.js');
+    const { check } = await import('../../flows/author/check.js');
+    const { readPlanFile } = await import('../../steps/plans/validate.js');
     await perform(options, async (context) => check(context, await readPlanFile(file), options), {
       body: showDiff,
       accepted: (result) => [validLine(result)],

@@ -10,11 +10,15 @@ export function discardCommand(program: Command): void {
   })
     .option('--force', 'even if the worktree holds work that is not committed')
     .action((id, options) =>
-      perform(options, async (context) => (await import('../../flows/discard.js')).discard(context, id, options), {
-        accepted: ({ branch = '', commit }) => [
-          `Discarded: ${branch}`,
-          ...(commit ? [`To bring it back: git branch ${shellWord(branch)} ${commit.slice(0, 12)}`] : []),
-        ],
-      }),
+      perform(
+        options,
+        async (context) => (await import('../../flows/author/discard.js')).discard(context, id, options),
+        {
+          accepted: ({ branch = '', commit }) => [
+            `Discarded: ${branch}`,
+            ...(commit ? [`To bring it back: git branch ${shellWord(branch)} ${commit.slice(0, 12)}`] : []),
+          ],
+        },
+      ),
     );
 }

@@ -11,7 +11,7 @@ export function doctorCommand(program: Command): void {
   })
     .option('--test', 'also run the tests once, as the gate will')
     .action((options) =>
-      perform(options, async (context) => (await import('../../flows/doctor.js')).doctor(context, options), {
+      perform(options, async (context) => (await import('../../flows/project/doctor.js')).doctor(context, options), {
         body: ({ passed = [] }) =>
           printLines(
             'stdout',

@@ -27,7 +27,7 @@ export function initCommand(program: Command): void {
     .option('--test <command>', 'a test command to allow; repeatable', collect)
     .option('--no-trial', 'do not try the test')
     .action((options) =>
-      perform(options, async (context) => (await import('../../flows/init.js')).init(context, options), {
+      perform(options, async (context) => (await import('../../flows/project/init.js')).init(context, options), {
         accepted: initLines,
       }),
     );

@@ -9,7 +9,7 @@ export function installCommand(program: Command): void {
     example: 'gate install --agent claude',
     flags: ['hooks', 'agent'],
   }).action((options) =>
-    perform(options, async (context) => (await import('../../flows/install.js')).install(context, options), {
+    perform(options, async (context) => (await import('../../flows/project/install.js')).install(context, options), {
       accepted: (result) => [
         `The hooks are installed. ${result.written?.length ? 'Changed:' : 'No file needed a change.'}`,
         ...changedLines(result),

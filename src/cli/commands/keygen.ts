@@ -9,7 +9,7 @@ export function keygenCommand(program: Command): void {
     summary: 'make a key if there is none, and print its "signers" entry',
     example: 'gate keygen',
   }).action(async (options) => {
-    const { keyFile, loadKey, makeKeyIfMissing, signerEntry } = await import('../../setup/keys.js');
+    const { keyFile, loadKey, makeKeyIfMissing, signerEntry } = await import('../../signing/keys.js');
     const made = makeKeyIfMissing();
     const file = process.env.GATE_KEY ? undefined : keyFile();
     respond(report({ signer: signerEntry(loadKey()), file }), options.json, {

@@ -20,7 +20,7 @@ export function listCommand(program: Command): void {
     example: 'gate list',
     flags: ['base'],
   }).action((options) =>
-    perform(options, async (context) => (await import('../../flows/list.js')).list(context, options), {
+    perform(options, async (context) => (await import('../../flows/review/list.js')).list(context, options), {
       accepted: listLines,
     }),
   );

@@ -12,12 +12,16 @@ export function mergeCommand(program: Command): void {
   })
     .option('--squash', 'land the change as one commit')
     .action((branch, options) =>
-      perform(options, async (context) => (await import('../../flows/merge.js')).merge(context, branch, options), {
-        accepted: ({ id = '', branch = id, target, commit = '', changes }) => [
-          `Merged: ${id} into ${target} at ${shortId(commit)}`,
-          ...changeLines(changes?.[0]),
-          `Next: push ${target}, and tidy up with gate discard ${shellWord(branch)}`,
-        ],
-      }),
+      perform(
+        options,
+        async (context) => (await import('../../flows/review/merge.js')).merge(context, branch, options),
+        {
+          accepted: ({ id = '', branch = id, target, commit = '', changes }) => [
+            `Merged: ${id} into ${target} at ${shortId(commit)}`,
+            ...changeLines(changes?.[0]),
+            `Next: push ${target}, and tidy up with gate discard ${shellWord(branch)}`,
+          ],
+        },
+      ),
     );
 }

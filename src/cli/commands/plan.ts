@@ -15,7 +15,7 @@ export function planCommand(program: Command): void {
     .option('-o, --output <file>', 'where to write the plan; - is standard output', 'plan.json')
     .option('--print-prompt', 'show what would be sent, and send nothing')
     .action(async (goal, options) => {
-      const { makePlan, printPrompt } = await import('../../flows/check.js');
+      const { makePlan, printPrompt } = await import('../../flows/author/check.js');
       if (options.printPrompt) {
         return perform(options, (context) => printPrompt(context, goal, options), {
           body: ({ prompt = '' }) => printText('stdout', prompt),

@@ -16,8 +16,12 @@ export function runCommand(program: Command): void {
       if ((goal === undefined) === (options.plan === undefined))
         throw refusal('usage', '`gate run` takes either a goal or --plan FILE');
       const source = goal === undefined ? { file: options.plan } : { goal };
-      return perform(options, async (context) => (await import('../../flows/run.js')).run(context, source, options), {
-        accepted: signedLines,
-      });
+      return perform(
+        options,
+        async (context) => (await import('../../flows/author/run.js')).run(context, source, options),
+        {
+          accepted: signedLines,
+        },
+      );
     });
 }

@@ -13,7 +13,7 @@ export function schemaCommand(program: Command): void {
   }).action(async (options) => {
     let schema: unknown;
     const result = await resultOf(async (context) => {
-      schema = await (await import('../../flows/check.js')).schemaOf(context, options);
+      schema = await (await import('../../flows/author/check.js')).schemaOf(context, options);
       return report();
     });
     respond(result, options.json && !result.ok, { body: ({ ok }) => ok && printJson(schema) });

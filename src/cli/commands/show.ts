@@ -25,9 +25,10 @@ export function showCommand(program: Command): void {
   })
     .option('--bundle', 'print the receipt as a Sigstore bundle')
     .action(async (rev = 'HEAD', options) => {
-      const show = () => resultOf(async (context) => (await import('../../flows/show.js')).show(context, rev, options));
+      const show = () =>
+        resultOf(async (context) => (await import('../../flows/review/show.js')).show(context, rev, options));
       if (!options.bundle) return respondToReviewer(options, show, { accepted: showLines });
-      const { sigstoreBundle } = await import('../../core/dsse.js');
+      const { sigstoreBundle } = await import('../../core/evidence/dsse.js');
       const result = await show();
       respond(result, options.json && !result.ok, {
         body: ({ envelope }) => envelope && printJson(sigstoreBundle(envelope)),

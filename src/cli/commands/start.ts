@@ -26,7 +26,7 @@ export function startCommand(program: Command): void {
     .option('--test <command>', 'the test, if the contract allows several')
     .option('--here', 'use the current agent branch, and make no worktree')
     .action((goal, options) =>
-      perform(options, async (context) => (await import('../../flows/start.js')).start(context, goal, options), {
+      perform(options, async (context) => (await import('../../flows/author/start.js')).start(context, goal, options), {
         accepted: startedLines,
       }),
     );

@@ -54,7 +54,7 @@ export function toolCommand(program: Command): void {
       const source = request === undefined ? { file: options.proposal } : { request };
       return perform(
         options,
-        async (context) => (await import('../../flows/tool-run.js')).runTool(context, source, options),
+        async (context) => (await import('../../maintenance/run.js')).runTool(context, source, options),
         { body: showRun },
       );
     });
@@ -65,7 +65,7 @@ export function toolCommand(program: Command): void {
     example: 'gate tool log',
     flags: ['base'],
   }).action((options) =>
-    perform(options, async (context) => (await import('../../flows/tool-log.js')).toolLog(context, options), {
+    perform(options, async (context) => (await import('../../maintenance/log.js')).toolLog(context, options), {
       body: (result) => printLines('stdout', logLines(result)),
     }),
   );

@@ -9,7 +9,7 @@ export function uninstallCommand(program: Command): void {
     example: 'gate uninstall',
     flags: ['agent'],
   }).action((options) =>
-    perform(options, async (context) => (await import('../../flows/install.js')).uninstall(context, options), {
+    perform(options, async (context) => (await import('../../flows/project/install.js')).uninstall(context, options), {
       accepted: (result) => [
         result.written?.length ? 'Removed or restored:' : 'There was nothing to remove.',
         ...changedLines(result),

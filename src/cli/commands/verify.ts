@@ -16,7 +16,7 @@ export function verifyCommand(program: Command): void {
     .action((rev = 'HEAD', options) =>
       respondToReviewer(
         options,
-        () => resultOf(async (context) => (await import('../../flows/verify.js')).verify(context, rev, options)),
+        () => resultOf(async (context) => (await import('../../flows/review/verify.js')).verify(context, rev, options)),
         VERIFIED,
       ),
     );

@@ -4,7 +4,7 @@ import { printable } from '../../core/text.js';
 import { circumstanceOf, headingOf } from './remarks.js';
 
 /** GitHub shows ten of each level. */
-const MOST_ANNOTATIONS = 10;
+const MAX_ANNOTATIONS = 10;
 
 const escapeData = (text: string) => text.replace(/[%\r\n]/g, encodeURIComponent);
 const escapeProperty = (text: string) => text.replace(/[%\r\n:,]/g, encodeURIComponent);
@@ -18,7 +18,7 @@ function annotation(level: string, heading: string, remark: Remark): string {
 
 export function annotationsOf({ findings, notes }: Report): string[] {
   return [
-    ...findings.slice(0, MOST_ANNOTATIONS).map((found) => annotation('error', headingOf(found), found)),
-    ...notes.slice(0, MOST_ANNOTATIONS).map((found) => annotation('notice', 'Worth a look', found)),
+    ...findings.slice(0, MAX_ANNOTATIONS).map((found) => annotation('error', headingOf(found), found)),
+    ...notes.slice(0, MAX_ANNOTATIONS).map((found) => annotation('notice', 'Worth a look', found)),
   ];
 }

@@ -5,9 +5,9 @@ import { rowsOf } from './change.js';
 import { circumstanceOf, grouped, headingOf } from './remarks.js';
 
 // A step summary holds 1 MiB. These bounds keep a report well below that.
-const MOST_CHANGES = 20;
-const MOST_GROUPS = 20;
-const MOST_PLACES = 10;
+const MAX_CHANGES = 20;
+const MAX_GROUPS = 20;
+const MAX_PLACES = 10;
 
 /** In a code span nothing is markup, and no link or mention is made. */
 function span(text: string): string {
@@ -26,12 +26,12 @@ export function markdownOf({ ok, gated, findings, notes, changes = [] }: Report)
   const blocks = [
     `## plangate: ${verdict}`,
     ...grouped(findings)
-      .slice(0, MOST_GROUPS)
+      .slice(0, MAX_GROUPS)
       .map((group) => remarkBlock(headingOf(group[0]), group)),
-    ...changes.slice(0, MOST_CHANGES).map(changeBlock),
-    ...(changes.length > MOST_CHANGES ? [`And ${changes.length - MOST_CHANGES} more changes.`] : []),
+    ...changes.slice(0, MAX_CHANGES).map(changeBlock),
+    ...(changes.length > MAX_CHANGES ? [`And ${changes.length - MAX_CHANGES} more changes.`] : []),
     ...grouped(notes)
-      .slice(0, MOST_GROUPS)
+      .slice(0, MAX_GROUPS)
       .map((group) => remarkBlock('Worth a look', group)),
   ];
   return `${blocks.join('\n\n')}\n`;
@@ -46,7 +46,7 @@ function changeBlock(change: ChangeSummary): string {
 
 function remarkBlock(heading: string, group: [Remark, ...Remark[]]): string {
   const [{ code, message, hint, excerpt }] = group;
-  const places = group.filter(({ path, commit }) => path ?? commit).slice(0, MOST_PLACES);
+  const places = group.filter(({ path, commit }) => path ?? commit).slice(0, MAX_PLACES);
   return [
     `**${heading}** (${code}): ${span(message)}`,
     places.map((place) => `- ${place.path ? span(place.path) : ''} ${circumstanceOf(place)}`.trimEnd()).join('\n'),

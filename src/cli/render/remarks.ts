@@ -3,8 +3,8 @@ import type { Finding, Report } from '../../core/findings.js';
 import type { Remark } from '../../core/generated/types.js';
 import { shortId } from '../../core/text.js';
 
-const MOST_PLACES = 20;
-const MOST_HINTS = 3;
+const MAX_PLACES = 20;
+const MAX_HINTS = 3;
 
 /** Git hides a hook's exit code, so the words must carry it. */
 export function headingOf({ code }: Finding): string {
@@ -38,7 +38,7 @@ export function remarkLines({ findings, notes }: Report): string[] {
 /** The fact, the places, the next step. */
 function groupLines(heading: string, group: [Remark, ...Remark[]]): string[] {
   const [{ message, code, detail }] = group;
-  const shown = group.slice(0, MOST_PLACES);
+  const shown = group.slice(0, MAX_PLACES);
   const width = Math.min(60, Math.max(...shown.map(({ path = '' }) => path.length)));
   const places = shown.flatMap((remark) => {
     const place = [remark.path?.padEnd(width), circumstanceOf(remark)].filter(Boolean).join('   ').trimEnd();
@@ -49,6 +49,6 @@ function groupLines(heading: string, group: [Remark, ...Remark[]]): string[] {
     ...places,
     ...(group.length > shown.length ? [`  and ${group.length - shown.length} more`] : []),
     ...(detail ? [detail] : []),
-    ...[...new Set(group.map(({ hint }) => `Hint: ${hint}`))].slice(0, MOST_HINTS),
+    ...[...new Set(group.map(({ hint }) => `Hint: ${hint}`))].slice(0, MAX_HINTS),
   ];
 }

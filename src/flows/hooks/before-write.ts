@@ -1,21 +1,21 @@
 import { existsSync, statSync } from 'node:fs';
 import { dirname, relative, resolve } from 'node:path';
-import { pathsToWrite } from '../../core/agent-write.js';
-import { dig, parseJson } from '../../core/document.js';
+import { pathsToWrite } from '../../agents/payload.js';
 import { expectedFindings, finding, type Report, refusal, report } from '../../core/findings.js';
-import { judge } from '../../core/judge.js';
-import { isAgentBranch } from '../../core/policy.js';
-import { intendedWrite } from '../../core/rules/work.js';
-import { pendingFacts } from '../../git/pending-facts.js';
-import type { Target } from '../../git/policy.js';
-import { elsewhere, git } from '../../git/process.js';
-import { HEADS } from '../../git/refs.js';
+import { dig, parseJson } from '../../core/input/document.js';
+import { judge } from '../../core/judge/change.js';
+import { intendedWrite } from '../../core/judge/rules/files.js';
+import { isAgentBranch } from '../../core/policy/policy.js';
+import { pendingFacts } from '../../facts/pending.js';
+import type { Target } from '../../facts/target/policy.js';
+import { loadTarget } from '../../facts/target/target.js';
+import { git, gitIn } from '../../git/process.js';
+import { HEADS } from '../../git/read/refs.js';
+import { type Revision, resolveRevision } from '../../git/read/revision.js';
 import { Repository } from '../../git/repository.js';
-import { type Revision, resolveRevision } from '../../git/revision.js';
-import { loadTarget } from '../../git/target.js';
+import { combined } from '../../steps/judging/result.js';
+import { withoutPolicy } from '../../steps/policy-fault.js';
 import { isInside, realLocation } from '../../system/files.js';
-import { combined } from '../judgement-report.js';
-import { withoutPolicy } from './policy-fault.js';
 
 interface AgentCheckout {
   repository: Repository;
@@ -51,7 +51,7 @@ async function inAgentCheckout(path: string, decide: (checkout: AgentCheckout) =
   if (!repository) return report();
   try {
     // No plan reaches into a submodule, so the checkout around it has the first word.
-    const superproject = await git(elsewhere(repository.cwd), ['rev-parse', '--show-superproject-working-tree']);
+    const superproject = await git(gitIn(repository.cwd), ['rev-parse', '--show-superproject-working-tree']);
     const around = superproject ? await inAgentCheckout(superproject, decide) : report();
     if (!around.ok) return around;
     const { current: branch, commits } = await repository.branches();
@@ -82,7 +82,7 @@ async function judgeWrite({ repository, target, head }: AgentCheckout, file: str
 
 /** An agent that works in a worktree must not reach into the main checkout, or into .git. */
 async function strayFromWorktree({ repository, head }: AgentCheckout, file: string): Promise<Report> {
-  const { commonDir } = repository.location;
+  const { commonDir } = repository.paths;
   const isElsewhere = !isInside(repository.cwd, file) && isInside(commonDir.replace(/\/\.git$/, ''), file);
   if (!isElsewhere && !isInside(commonDir, file)) return report();
   const hint = `work only on the planned files in ${repository.cwd}.`;

@@ -1,12 +1,12 @@
 import { type Report, refusal, report } from '../../core/findings.js';
-import { isAgentBranch, POLICY_FILES } from '../../core/policy.js';
-import type { Target } from '../../git/policy.js';
-import { HEADS } from '../../git/refs.js';
+import { isAgentBranch, POLICY_FILES } from '../../core/policy/policy.js';
+import type { Target } from '../../facts/target/policy.js';
+import { loadTarget } from '../../facts/target/target.js';
+import { HEADS } from '../../git/read/refs.js';
+import { readStatus, type Status } from '../../git/read/status.js';
 import type { Repository } from '../../git/repository.js';
-import { readStatus, type Status } from '../../git/status.js';
-import { loadTarget } from '../../git/target.js';
-import type { Context } from '../context.js';
-import { withoutPolicy } from './policy-fault.js';
+import type { Context } from '../../steps/context.js';
+import { withoutPolicy } from '../../steps/policy-fault.js';
 
 /** Starts work whose result may not be needed. If it is, its failure is raised then. */
 function early<T>(work: Promise<T>): Promise<T> {
@@ -44,9 +44,9 @@ async function judgePending(
 ) {
   repository.differ.start();
   const [{ pendingFacts }, { judge }, { reportOf }] = await Promise.all([
-    import('../../git/pending-facts.js'),
-    import('../../core/judge.js'),
-    import('../judgement-report.js'),
+    import('../../facts/pending.js'),
+    import('../../core/judge/change.js'),
+    import('../../steps/judging/result.js'),
   ]);
   const judgement = judge(await pendingFacts(repository, target, head, status), target.policy);
   const { findings, notes } = await reportOf(repository, judgement, head.commit);

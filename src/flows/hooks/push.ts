@@ -1,20 +1,20 @@
 import { type Note, note, type Report, report } from '../../core/findings.js';
-import { isAgentBranch, POLICY_FILES } from '../../core/policy.js';
-import { contains, hasCommit } from '../../git/history.js';
-import type { RefUpdate } from '../../git/hook-input.js';
-import { type Target, withPolicy } from '../../git/policy.js';
-import { elsewhere, gitFailed } from '../../git/process.js';
-import { HEADS, localBranchOf, REMOTES } from '../../git/refs.js';
+import { isAgentBranch, POLICY_FILES } from '../../core/policy/policy.js';
+import { type Target, withPolicy } from '../../facts/target/policy.js';
+import { resolveTarget, twinsOf, usualTargets } from '../../facts/target/target.js';
+import { gitFailed, gitIn } from '../../git/process.js';
+import { contains, hasCommit } from '../../git/read/history.js';
+import type { RefUpdate } from '../../git/read/hook-input.js';
+import { HEADS, localBranchOf, REMOTES } from '../../git/read/refs.js';
+import { branchRefOf, plainBranchName, type Revision } from '../../git/read/revision.js';
+import { readStatus, uncommittedFiles } from '../../git/read/status.js';
+import { checkoutOn } from '../../git/read/worktrees.js';
 import type { Repository } from '../../git/repository.js';
-import { branchRefOf, plainBranchName, type Revision } from '../../git/revision.js';
-import { readStatus, uncommittedFiles } from '../../git/status.js';
-import { resolveTarget, twinsOf, usualTargets } from '../../git/target.js';
-import { checkoutOn } from '../../git/worktrees.js';
-import { inspect } from '../audit.js';
-import type { Context } from '../context.js';
-import { judgeBranch } from '../judge-branch.js';
-import { combined, reportOf } from '../judgement-report.js';
-import { withoutPolicy } from './policy-fault.js';
+import type { Context } from '../../steps/context.js';
+import { combined, reportOf } from '../../steps/judging/result.js';
+import { judgeBranch } from '../../steps/judging/standing.js';
+import { withoutPolicy } from '../../steps/policy-fault.js';
+import { inspect } from '../review/audit.js';
 
 interface Push {
   commit: string;
@@ -135,7 +135,7 @@ async function alreadyShared(
 async function workingFilesOf(repository: Repository, { source, commit }: Push) {
   const isTip = source !== undefined && (await repository.branches()).commits.get(HEADS + source) === commit;
   const checkout = isTip ? await checkoutOn(repository, source) : undefined;
-  return checkout === undefined ? [] : uncommittedFiles(await readStatus(elsewhere(checkout)));
+  return checkout === undefined ? [] : uncommittedFiles(await readStatus(gitIn(checkout)));
 }
 
 async function policyNotes({ objects }: Repository, target: Target, commit: string): Promise<Note[]> {

@@ -1,4 +1,4 @@
-import { dig } from '../../core/document.js';
+import { dig } from '../../core/input/document.js';
 import { type Api, cutOff, declined } from '../api.js';
 
 const DEFAULT_MAX_TOKENS = 16_000;

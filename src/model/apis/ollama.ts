@@ -1,4 +1,4 @@
-import { dig } from '../../core/document.js';
+import { dig } from '../../core/input/document.js';
 import { type Api, cutOff } from '../api.js';
 
 const ROOM_FOR_REPLY = 8192;

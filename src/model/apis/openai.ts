@@ -1,4 +1,4 @@
-import { dig } from '../../core/document.js';
+import { dig } from '../../core/input/document.js';
 import { type Api, cutOff, declined, failedMidway } from '../api.js';
 
 export const openai: Api = {

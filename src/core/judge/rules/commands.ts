@@ -1,0 +1,100 @@
+import { type Finding, finding } from '../../findings.js';
+import type { Run } from '../../generated/types.js';
+import { argvOf } from '../../policy/command.js';
+import { quote } from '../../text.js';
+import type { WorkingFile } from '../facts.js';
+
+export type Role = Run['role'] | 'setup';
+
+export interface FinishedRun {
+  role: Role;
+  command: string;
+  exitCode: number;
+  timedOut: boolean;
+  timeoutSeconds: number;
+  tail: string;
+  startError?: string;
+}
+
+export const runPassed = ({ exitCode, timedOut }: Pick<Run, 'exitCode' | 'timedOut'>) => exitCode === 0 && !timedOut;
+
+const NOUNS: Record<Role, string> = {
+  setup: 'the setup command',
+  'fail-first': 'the test',
+  test: 'the test',
+  check: 'the check',
+};
+
+/** How launchers say that the runner itself is missing, with an exit that a failing test could have too. */
+const MISSING_RUNNER = [
+  /^Error: Cannot find module .*(?=[\s\S]*requireStack: \[\])/m,
+  /^\S*python[\w.]*: No module named .*/m,
+  /^npm (error|ERR!) (Missing script|could not determine executable|npx canceled|code (ENOTCACHED|EAI_AGAIN|ENOENT)).*/m,
+  /ERR_PNPM_NO_SCRIPT.*|^error Command ".*" not found.*|^error: no such command.*/m,
+  /^error: rustup could not choose.*|^pyenv: version .* is not installed.*/m,
+];
+
+function whyNotStarted({ exitCode, tail, startError }: FinishedRun): string | undefined {
+  if (startError !== undefined || exitCode === 0) return startError;
+  if (exitCode === 126 || exitCode === 127) return `exit ${exitCode} means that a program is missing or can't be run`;
+  // A launcher that gives up prints little. A long output comes from a runner that ran.
+  if (tail.split('\n').length > 25) return undefined;
+  return MISSING_RUNNER.map((pattern) => pattern.exec(tail)?.[0]).find(Boolean);
+}
+
+/** What a command's end means. One that could not start has not failed: it says nothing about the change. */
+export function outcomeFindings(run: FinishedRun): Finding[] {
+  const { role, timedOut, exitCode } = run;
+  const name = `${NOUNS[role]} ${quote(run.command)}`;
+  const output = { excerpt: run.tail || undefined };
+  const notStarted = role === 'setup' ? run.startError : whyNotStarted(run);
+  if (notStarted)
+    return [finding('command-not-found', `${name} could not start: ${notStarted}`, run.startError ? {} : output)];
+  if (role === 'fail-first')
+    return runPassed(run) ? [finding('test-already-passes', `${name} passes without the change`)] : [];
+  if (runPassed(run)) return [];
+  const message = `${name} ${timedOut ? `did not finish in ${run.timeoutSeconds} seconds` : `failed with exit ${exitCode}`}`;
+  if (role === 'setup') return [finding('setup-failed', message, output)];
+  if (role === 'check') return [finding('check-failed', message, output)];
+  return [finding(timedOut ? 'test-timeout' : 'test-failed', message, output)];
+}
+
+/** A test whose own file is not there yet fails for no reason that matters, and would let an empty one through. */
+export function absentTestFindings(command: string, absentPaths: string[]): Finding[] {
+  const named = argvOf(command).map((word) => word.replace(/^\.\//, '').replace(/::.*/, ''));
+  return absentPaths
+    .filter((path) => named.includes(path))
+    .map((path) =>
+      finding('command-not-found', `the test ${quote(command)} cannot run without the change, which brings its file`, {
+        path,
+        hint: 'add the file to "testPaths" in the contract, so that it is in place for the first run.',
+      }),
+    );
+}
+
+/** What a command left in its checkout. */
+export function leftoverFindings(
+  { role, command }: FinishedRun,
+  differences: WorkingFile[],
+  plannedPaths: string[],
+): Finding[] {
+  const name = `${NOUNS[role]} ${quote(command)}`;
+  const planned = new Set(plannedPaths);
+  return differences.map((file) => {
+    if (planned.has(file.path)) {
+      return finding('content-mismatch', `${name} changed a planned file`, {
+        ...file,
+        hint: 'what is tested must be what is signed: make the command leave it alone.',
+      });
+    }
+    return file.state === 'added'
+      ? finding('surprise-file', `${name} left a file that the plan does not name`, {
+          ...file,
+          hint: 'if it is meant to, add the path to "scratch" in the contract or to .gitignore, on the target.',
+        })
+      : finding('surprise-file', `${name} changed a file that the plan does not name`, {
+          ...file,
+          hint: 'make the command leave tracked files alone.',
+        });
+  });
+}

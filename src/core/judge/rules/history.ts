@@ -1,0 +1,49 @@
+import { type Finding, finding } from '../../findings.js';
+import type { CommitNode, Facts } from '../facts.js';
+
+/** V1. In a shallow clone git can name an older, wrong merge base without complaint. */
+export function historyIsComplete({ displayName, history }: Facts): Finding | undefined {
+  if (history.complete) return undefined;
+  return finding('history-incomplete', `this clone is too shallow to tell where ${displayName} leaves the target`);
+}
+
+/** V2. A side branch would bring commits that no rule looks at. */
+export function oneLineOfCommits({ displayName, history }: Facts): Finding | undefined {
+  const bases = history.mergeBases.length;
+  if (bases !== 1) {
+    return finding(
+      'history-unsupported',
+      `${displayName} has ${bases === 0 ? 'no history in common' : 'more than one merge base'} with the target`,
+    );
+  }
+  const stray = firstOffTheLine(history.nodes);
+  return (
+    stray &&
+    finding('history-unsupported', `${displayName} is not one line of commits with merges from the target only`, {
+      commit: stray.id,
+    })
+  );
+}
+
+/** Each commit must follow the one before it, and may merge in one commit of the target. */
+export function firstOffTheLine(nodes: CommitNode[]): CommitNode | undefined {
+  const own = new Set(nodes.map(({ id }) => id));
+  const octopusOrSide = nodes.find(({ parents }) => parents.filter((parent) => own.has(parent)).length > 1);
+  return (
+    octopusOrSide ??
+    nodes.find(({ parents }, index) => {
+      const fromTarget = parents.filter((parent) => !own.has(parent));
+      const previous = nodes[index - 1];
+      return previous ? !parents.includes(previous.id) || fromTarget.length > 1 : parents.length !== 1;
+    })
+  );
+}
+
+/** V2. An edit made while merging belongs to neither parent, so reviewers rarely see it. */
+export function mergesAreAutomatic({ displayName, history }: Facts): Finding[] {
+  return history.editedMerges.map((commit) =>
+    finding('history-unsupported', `${displayName} has a merge that is not git's automatic merge of its parents`, {
+      commit,
+    }),
+  );
+}

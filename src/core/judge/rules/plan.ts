@@ -1,0 +1,66 @@
+import { folderOf, isChangeId, isEvidence, planPathOf } from '../../evidence/files.js';
+import { type Finding, finding } from '../../findings.js';
+import type { PathChange, Plan } from '../../generated/types.js';
+import { checkPlan, contractNameOf, hostileUnderAnyContract, type PlanRules, type Write } from '../../plan/plan.js';
+import { findContract, type Policy } from '../../policy/policy.js';
+import { listed, quote, shellWord } from '../../text.js';
+import type { ChangeFacts, Facts, PlanFile } from '../facts.js';
+
+/** A change whose plan could be read. Every rule after V3 starts from one. */
+export interface Change extends ChangeFacts, PlanRules {
+  displayName: string;
+  id: string;
+  planFile: PlanFile;
+  plan: Plan;
+  writes: Write[];
+  /** `changes` without the evidence. */
+  edits: PathChange[];
+}
+
+/** V3. The plan answers to the target's policy as it is now, not as it was when the plan was written. */
+export function oneValidPlan(
+  { displayName, change: facts }: Facts,
+  policy: Policy,
+): { change?: Change; findings: Finding[] } {
+  const [id, ...others] = facts?.newFolders ?? [];
+  if (id !== undefined && others.length > 0) {
+    return {
+      findings: [finding('several-plans', `${displayName} holds more than one change: ${listed([id, ...others])}`)],
+    };
+  }
+  if (id !== undefined && !isChangeId(id)) {
+    return { findings: [finding('plan-invalid', 'a change id has only a-z, 0-9 and hyphens', { path: folderOf(id) })] };
+  }
+  const planFile = facts?.commits.at(-1)?.plan;
+  if (!facts || id === undefined || !planFile) return { findings: [noPlan(displayName, id, facts)] };
+
+  const contractName = contractNameOf(planFile.document.value);
+  const contract = findContract(policy, contractName);
+  if (!contract) {
+    const message = `the plan names the contract ${quote(contractName)}, which the target's policy does not have`;
+    return {
+      findings: [
+        ...hostileUnderAnyContract(planFile.document.value, policy, facts.base),
+        finding('plan-invalid', message, { path: planPathOf(id) }),
+      ],
+    };
+  }
+
+  const rules = { ...facts, policy, contractName, contract };
+  const { findings, plan, writes } = checkPlan(planFile.document, rules);
+  const edits = facts.changes.filter(({ path }) => !isEvidence(path));
+  return { findings, change: plan && { ...rules, displayName, id, planFile, plan, writes, edits } };
+}
+
+function noPlan(displayName: string, id: string | undefined, facts: ChangeFacts | undefined): Finding {
+  if (id !== undefined)
+    return finding('plan-missing', `${displayName} has a change folder without a plan`, { path: planPathOf(id) });
+  if (facts?.commits.length === 0)
+    return finding('plan-missing', `${displayName} has no commits that the target lacks`);
+  const firstWork = facts?.commits.find((commit) => commit.id !== undefined && commit.touched.length > 0);
+  if (!facts || !firstWork) return finding('plan-missing', `${displayName} has no plan`);
+  return finding('plan-missing', `${displayName} has commits but no plan`, {
+    commit: firstWork.id,
+    hint: `a plan comes before the work: \`git reset --soft ${shellWord(facts.base.commit)}\`, then \`gate start "GOAL" --here --file PATH\`, and commit again.`,
+  });
+}

@@ -1,0 +1,65 @@
+import { join } from 'node:path';
+import { planPathOf } from '../core/evidence/files.js';
+import { composeChanges } from '../core/git/file-state.js';
+import type { Facts } from '../core/judge/facts.js';
+import { linesOf } from '../git/process.js';
+import { commitsIn, isCutOff, mergeBasesOf } from '../git/read/history.js';
+import type { Revision } from '../git/read/revision.js';
+import type { Status } from '../git/read/status.js';
+import type { Repository } from '../git/repository.js';
+import { textIfPresent } from '../system/files.js';
+import { newFoldersIn } from './evidence/files.js';
+import type { Target } from './target/policy.js';
+import { changeFactsOf, type Step, stateAfter } from './work.js';
+
+/**
+ * The commit that is about to be made, as if it were the branch's only one: its tree against F, and its plan
+ * against HEAD's. Earlier commits are left out, so that a mistake can be amended away.
+ */
+export async function pendingFacts(
+  repository: Repository,
+  target: Target,
+  head: Revision,
+  status: Promise<Status>,
+): Promise<Facts> {
+  const { objects, differ } = repository;
+  const merging = linesOf(textIfPresent(join(repository.paths.gitDir, 'MERGE_HEAD')));
+  const heads = [head.commit, ...merging];
+  const headNode = await objects.commit(head.commit);
+  const sitsOnTarget = merging.length === 0 && headNode.parents.includes(target.commit);
+  const mergeBases = sitsOnTarget ? [target.commit] : await mergeBasesOf(repository, target.commit, heads);
+  const complete = !(await isCutOff(repository, { include: [...heads, target.commit], exclude: mergeBases }));
+  const facts: Facts = {
+    displayName: head.name,
+    stage: 'draft',
+    history: { complete, mergeBases, nodes: [], editedMerges: [] },
+  };
+  if (!complete || mergeBases[0] === undefined) return facts;
+
+  const base = await objects.commit(mergeBases[0]);
+  const committed = await differ.between(base.tree, headNode.tree);
+  const { staged, unstaged } = await status;
+  const changes = composeChanges(committed, staged);
+
+  const [id = ''] = await newFoldersIn(repository, base.tree, changes);
+  const stagedPlan = staged.find(({ path, before }) => path === planPathOf(id) && before !== null);
+  // Putting the plan back as first committed is how a changed plan is amended away.
+  const restored = stagedPlan && stagedPlan.after === (await firstVersionOf(repository, stagedPlan.path, head, target));
+  const steps: Step[] = [
+    { id: head.commit, touched: [], planAt: (path) => stateAfter(restored ? changes : committed, path) ?? null },
+    { touched: changes, staged, planAt: (path) => stateAfter(changes, path) ?? null },
+  ];
+  return {
+    ...facts,
+    change: await changeFactsOf(repository, target, { base, changes, steps }),
+    workingFiles: unstaged,
+  };
+}
+
+async function firstVersionOf(repository: Repository, path: string, head: Revision, target: Target) {
+  for (const { tree } of await commitsIn(repository, { include: [head.commit], exclude: [target.commit] })) {
+    const state = await repository.objects.stateAt(tree, path);
+    if (state !== undefined) return state;
+  }
+  return undefined;
+}

@@ -1,0 +1,106 @@
+import { statSync } from 'node:fs';
+import {
+  type Finding,
+  type Note,
+  note,
+  type Report,
+  refusal,
+  refuseIfAny,
+  report,
+  reportOfError,
+} from '../../core/findings.js';
+import { chosenContract, findContract } from '../../core/policy/policy.js';
+import { counted, listed, shellWord } from '../../core/text.js';
+import { type Target, teamSchemaOf } from '../../facts/target/policy.js';
+import { loadTarget } from '../../facts/target/target.js';
+import { git } from '../../git/process.js';
+import { listWorktrees } from '../../git/read/worktrees.js';
+import { requireIdentity } from '../../git/write/commits.js';
+import { isModelSet, modelSettings, shownUrl } from '../../model/settings.js';
+import { chooseIsolation } from '../../runner/run-tests.js';
+import { hookFindings } from '../../setup/hooks/probe.js';
+import { keyFile, listedSigner, loadKey } from '../../signing/keys.js';
+import type { Context } from '../../steps/context.js';
+import { contractNameIn, type PlanOptions } from '../../steps/plans/validate.js';
+import { signingKeyFor } from '../../steps/sign-change.js';
+import { trial } from '../../steps/testing/trial.js';
+
+/** Each check says what works, or gives notes, or throws what is wrong. None stops the others. */
+export async function doctor(context: Context, options: PlanOptions & { test?: boolean }): Promise<Report> {
+  const { repository } = context;
+  const passed: string[] = [];
+  const findings: Finding[] = [];
+  const notes: Note[] = [];
+  const check = async (examine: () => Promise<string | Note[]> | string | Note[]) => {
+    try {
+      const outcome = await examine();
+      if (typeof outcome === 'string') passed.push(outcome);
+      else notes.push(...outcome);
+    } catch (error) {
+      findings.push(...reportOfError(error).findings);
+    }
+  };
+
+  let target: Target | undefined;
+  await check(() => gitVersion(context));
+  await check(async () => {
+    target = await loadTarget(repository, options);
+    for (const contract of Object.values(target.policy.contracts)) await teamSchemaOf(repository, target, contract);
+    return `policy on ${target.name}, with the contracts ${listed(Object.keys(target.policy.contracts))}`;
+  });
+  await check(() => keyAndSigner(target, contractNameIn(options)));
+  for (const { path } of (await listWorktrees(repository)).filter(({ present }) => present)) {
+    await check(async () => {
+      refuseIfAny(await hookFindings(path));
+      return `hooks in ${path}`;
+    });
+  }
+  await check(() => sandbox(target));
+  await check(model);
+  if (options.test) await check(() => tests(context, options));
+  return report({ findings, notes, passed });
+}
+
+async function gitVersion({ repository }: Context): Promise<string> {
+  const version = await git(repository, ['version']);
+  const [major = 0, minor = 0] = version.match(/\d+/g)?.map(Number) ?? [];
+  if (major < 2 || (major === 2 && minor < 39))
+    throw refusal('git-failed', `${version} is too old`, { hint: 'install git 2.39 or later.' });
+  await requireIdentity(repository);
+  return version;
+}
+
+function keyAndSigner(target: Target | undefined, contractName: string): string | Note[] {
+  const key = loadKey();
+  const signer = target && listedSigner(key, target.policy.signers, `on ${target.name}`);
+  if (target && findContract(target.policy, contractName)) signingKeyFor(target, contractName);
+  if (!process.env.GATE_KEY && statSync(keyFile()).mode & 0o077) {
+    return [
+      note('manual-step', 'other users can read the signing key', {
+        hint: `run \`chmod 600 ${shellWord(keyFile())}\`.`,
+      }),
+    ];
+  }
+  return `key in ${process.env.GATE_KEY ? 'GATE_KEY' : keyFile()}${signer ? `, listed as ${signer.name}` : ''}`;
+}
+
+async function sandbox(target: Target | undefined): Promise<string | Note[]> {
+  const modes = Object.values(target?.policy.contracts ?? {}).map((contract) => contract.sandbox);
+  if (modes.length > 0 && modes.every((mode) => mode === 'off')) return 'sandbox: off, as the policy says';
+  const { isolation, notes } = await chooseIsolation({ sandbox: modes.includes('required') ? 'required' : 'auto' });
+  return notes.length > 0 ? notes : `sandbox: ${isolation.name}`;
+}
+
+function model(): string | Note[] {
+  if (!isModelSet())
+    return [note('model-unset', 'no model is set, which `gate start` and `gate run --plan` do without')];
+  const settings = modelSettings();
+  return `model settings: ${'argv' in settings ? settings.argv[0] : `${settings.model} at ${shownUrl(settings.url)}`} (not called)`;
+}
+
+async function tests(context: Context, options: PlanOptions): Promise<string> {
+  const { policy, commit } = await loadTarget(context.repository, options);
+  const contract = chosenContract(policy, contractNameIn(options));
+  refuseIfAny((await trial(context, contract, commit)).findings);
+  return `${counted(contract.tests.length, 'test command')}, run as the gate will`;
+}

@@ -1,0 +1,105 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expectedFindings, type Note, note, type Report, refusal, report } from '../../core/findings.js';
+import { chosenContract, DEFAULT_CONTRACT, POLICY_FILES, type Policy, parsePolicy } from '../../core/policy/policy.js';
+import { toJson } from '../../core/text.js';
+import { loadTarget } from '../../facts/target/target.js';
+import { findRevision } from '../../git/read/revision.js';
+import { checkoutFiles } from '../../git/read/tracked-files.js';
+import { type HookManager, installHooks } from '../../setup/hooks/install.js';
+import { keepEvidenceAside } from '../../setup/housekeeping.js';
+import { type Project, recognise } from '../../setup/presets.js';
+import { starterContracts, starterPolicy } from '../../setup/starter-policy.js';
+import { loadKey, makeKeyIfMissing, signerEntry } from '../../signing/keys.js';
+import type { Context } from '../../steps/context.js';
+import { trial } from '../../steps/testing/trial.js';
+import { FileEditor } from '../../system/file-editor.js';
+
+export interface InitOptions {
+  paths?: string[];
+  test?: string[];
+  hooks?: HookManager;
+  trial?: boolean;
+}
+
+/** Safe to repeat, and never commits. */
+export async function init(context: Context, options: InitOptions): Promise<Report> {
+  const { repository } = context;
+  const root = repository.root();
+  const project = { root, files: await checkoutFiles(repository) };
+  const editor = new FileEditor(root);
+  const target = await loadTarget(repository).catch(
+    (error: unknown) => void expectedFindings(error, ['policy-missing', 'policy-invalid']),
+  );
+  const existing = POLICY_FILES.find((name) => existsSync(join(root, name)));
+  const file = existing ?? POLICY_FILES[0];
+  const isNew = !existing && !target;
+
+  if (isNew) await writePolicy(context, project, options, editor);
+  else keyForSigning(context);
+  const policy = existing || !target ? await policyIn(file, readFileSync(join(root, file))) : target.policy;
+  const signer = signerEntry(loadKey());
+  const notes: Note[] = [
+    ...keepEvidenceAside(project, editor),
+    ...(await installHooks(repository, editor, options.hooks)),
+  ];
+  if (!isNew && (options.paths || options.test)) {
+    notes.push(
+      note('manual-step', 'the policy was left as it is, so --paths and --test had no effect', {
+        hint: `edit ${file}.`,
+      }),
+    );
+  }
+  if (!policy.signers.some(({ key }) => key === signer.key)) {
+    notes.push(
+      note('manual-step', 'your key is not among the signers', {
+        hint: `add this to "signers" in ${file}: ${JSON.stringify(signer)}`,
+      }),
+    );
+  }
+  if (isNew && options.trial !== false) notes.push(...(await tryTests(context, policy)));
+  return report({ notes, file, signer, written: editor.written, target: target?.name });
+}
+
+function keyForSigning({ progress }: Context) {
+  const made = makeKeyIfMissing();
+  if (made) progress(`Made a signing key: ${made}`);
+  return loadKey();
+}
+
+async function writePolicy(
+  context: Context,
+  project: Project,
+  options: InitOptions,
+  editor: FileEditor,
+): Promise<void> {
+  const preset = recognise(project);
+  const contracts = starterContracts(project, preset, { paths: options.paths ?? [], tests: options.test ?? [] });
+  const [file] = POLICY_FILES;
+  const text = toJson(starterPolicy(project, contracts, signerEntry(keyForSigning(context))));
+  await policyIn(file, Buffer.from(text));
+  editor.write(join(project.root, file), text);
+  const { tests = [], paths = [] } = contracts.default ?? {};
+  if (preset) context.progress(`Recognised a ${preset.name} project`);
+  context.progress(`Test command: ${tests.join(', ')}`);
+  context.progress(`Agents may change: ${paths.filter((glob) => !glob.startsWith('!')).join(' ')}`);
+}
+
+async function policyIn(file: string, bytes: Buffer): Promise<Policy> {
+  const parsed = await parsePolicy(file, bytes);
+  if (parsed.problem === undefined) return parsed.value;
+  throw refusal('policy-invalid', `${file} ${parsed.problem}`, { hint: 'correct that, then run `gate init` again.' });
+}
+
+async function tryTests(context: Context, policy: Policy): Promise<Note[]> {
+  const head = await findRevision(context.repository, 'HEAD');
+  if (!head)
+    return [
+      note('manual-step', 'the test was not tried, because nothing is committed yet', {
+        hint: 'after the first commit, run `gate doctor --test`.',
+      }),
+    ];
+  const { findings, notes } = await trial(context, chosenContract(policy, DEFAULT_CONTRACT), head.commit);
+  if (findings.length === 0) context.progress('The test passes and leaves nothing behind');
+  return [...notes, ...findings];
+}

@@ -1,0 +1,62 @@
+import type { CommitNode } from '../../core/judge/facts.js';
+import { textIfPresent } from '../../system/files.js';
+import { git, gitOrNo, linesOf } from '../process.js';
+import type { Repository } from '../repository.js';
+
+export interface CommitRange {
+  include: string[];
+  exclude: string[];
+}
+
+/** Parents first. With `most`, only that many of the newest. */
+export async function commitsIn(repository: Repository, range: CommitRange, most = -1): Promise<CommitNode[]> {
+  const input = [...range.include, ...range.exclude.map((id) => `^${id}`), ''].join('\n');
+  const flags = ['--topo-order', '--reverse', '--no-commit-header', '--format=%H %T %P', `--max-count=${most}`];
+  return linesOf(await git(repository, ['rev-list', ...flags, '--stdin'], { input })).map((line) => {
+    const [id = '', tree = '', ...parents] = line.trim().split(' ');
+    return { id, tree, parents };
+  });
+}
+
+export async function commitsTouching(repository: Repository, from: string, to: string, path: string) {
+  return linesOf(await git(repository, ['rev-list', '--full-history', `${from}..${to}`, '--', path]));
+}
+
+/** With several heads, the merge bases of the target and the merge that they are about to become. */
+export async function mergeBasesOf(repository: Repository, target: string, heads: string[]): Promise<string[]> {
+  return linesOf(await gitOrNo(repository, ['merge-base', '--all', target, ...heads]));
+}
+
+export async function contains(repository: Repository, descendant: string, ancestor: string): Promise<boolean> {
+  if (descendant === ancestor) return true;
+  return (await gitOrNo(repository, ['merge-base', '--is-ancestor', ancestor, descendant])) !== undefined;
+}
+
+export async function hasCommit(repository: Repository, id: string): Promise<boolean> {
+  const info = await repository.objects.info(id);
+  return info?.type === 'commit' && info.id === id;
+}
+
+/** Those that no other of the commits contains. */
+export async function newestOf(repository: Repository, commits: string[]): Promise<string[]> {
+  return commits.length < 2 ? commits : linesOf(await git(repository, ['merge-base', '--independent', ...commits]));
+}
+
+export async function distanceBetween(repository: Repository, base: string, head: string) {
+  const counts = await git(repository, ['rev-list', '--count', '--left-right', `${base}...${head}`]);
+  const [behind = 0, ahead = 0] = counts.split('\t').map(Number);
+  return { ahead, behind };
+}
+
+export const isShallow = ({ paths }: Repository) => Boolean(textIfPresent(paths.shallowFile));
+
+/** Whether a shallow clone cuts history off somewhere in the range. */
+export async function isCutOff(repository: Repository, range: CommitRange): Promise<boolean> {
+  const boundary = new Set(linesOf(textIfPresent(repository.paths.shallowFile)));
+  if (boundary.size === 0) return false;
+  for (const { id } of await commitsIn(repository, range)) {
+    // A first commit can be listed as a boundary too.
+    if (boundary.has(id) && (await repository.objects.commit(id)).parents.length > 0) return true;
+  }
+  return false;
+}

@@ -1,0 +1,45 @@
+import type { PathChange } from '../../core/generated/types.js';
+import { stateOf } from '../../core/git/file-state.js';
+import type { WorkingFile } from '../../core/judge/facts.js';
+import { fieldsOf, type GitLocation, git, gitFailed } from '../process.js';
+
+export interface Status {
+  /** From HEAD to the index. Under `commit -a` and `commit PATH` that is the temporary index in GIT_INDEX_FILE. */
+  staged: PathChange[];
+  /** Untracked, or different from the index. */
+  unstaged: WorkingFile[];
+}
+
+export async function readStatus(location: GitLocation): Promise<Status> {
+  const flags = ['--porcelain=v2', '-z', '--untracked-files=all', '--no-renames', '--ignore-submodules=none'];
+  return parseStatus(await git(location, ['status', ...flags]));
+}
+
+export function parseStatus(output: string): Status {
+  const status: Status = { staged: [], unstaged: [] };
+  for (const record of fieldsOf(output)) {
+    const fields = record.split(' ');
+    const pathFrom = (index: number) => fields.slice(index).join(' ');
+    const [kind, letters = '', , oldMode, newMode, , oldId, newId] = fields;
+    if (kind === '?') {
+      status.unstaged.push({ path: pathFrom(1), state: 'untracked' });
+    } else if (kind === 'u') {
+      status.unstaged.push({ path: pathFrom(10), state: 'in conflict' });
+    } else if (kind === '1') {
+      const path = pathFrom(8);
+      if (letters[0] !== '.')
+        status.staged.push({ path, before: stateOf(oldMode, oldId), after: stateOf(newMode, newId) });
+      if (letters[1] !== '.')
+        status.unstaged.push({ path, state: letters[1] === 'D' ? 'deleted, not staged' : 'changed, not staged' });
+    } else if (kind !== '#') {
+      throw gitFailed('status', 'its answer could not be read');
+    }
+  }
+  return status;
+}
+
+/** Everything in a checkout that is not in its HEAD. */
+export function uncommittedFiles({ staged, unstaged }: Status): WorkingFile[] {
+  const files = [...staged.map(({ path }) => ({ path, state: 'staged' })), ...unstaged];
+  return [...new Map(files.map((file) => [file.path, file])).values()];
+}

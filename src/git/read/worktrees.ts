@@ -1,0 +1,53 @@
+import { existsSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { ifPresent, textIfPresent } from '../../system/files.js';
+import { type GitLocation, git } from '../process.js';
+import type { Repository } from '../repository.js';
+import { localBranchOf } from './refs.js';
+
+export interface Worktree {
+  path: string;
+  branch?: string;
+  head?: string;
+  main: boolean;
+  locked: boolean;
+  /** False for one whose folder has been deleted. */
+  present: boolean;
+}
+
+export async function listWorktrees(location: GitLocation): Promise<Worktree[]> {
+  const records = (await git(location, ['worktree', 'list', '--porcelain', '-z'])).split('\0\0');
+  return records.flatMap((record, index) => {
+    const lines = record.split('\0');
+    const value = (label: string) => lines.find((line) => line.startsWith(`${label} `))?.slice(label.length + 1);
+    const path = value('worktree');
+    if (path === undefined || lines.includes('bare')) return [];
+    return {
+      path,
+      branch: localBranchOf(value('branch')),
+      head: value('HEAD'),
+      main: index === 0,
+      locked: lines.some((line) => line.startsWith('locked')),
+      present: existsSync(path),
+    };
+  });
+}
+
+/** Where dependencies are installed. A bare repository has none, so the current one stands in. */
+export function mainCheckoutAmong(worktrees: Worktree[], { cwd, paths }: Repository): string {
+  return worktrees.find(({ main, path }) => main && path !== paths.commonDir)?.path ?? cwd;
+}
+
+export async function checkoutOn(location: GitLocation, branch: string): Promise<string | undefined> {
+  return (await listWorktrees(location)).find((worktree) => worktree.branch === branch && worktree.present)?.path;
+}
+
+/** Its checkout is detached meanwhile, and the end of the rebase would write over any move of the branch. */
+export function isBeingRebased(commonDir: string, branch: string): boolean {
+  const linked = ifPresent(() => readdirSync(join(commonDir, 'worktrees'))) ?? [];
+  return [commonDir, ...linked.map((name) => join(commonDir, 'worktrees', name))]
+    .flatMap((gitDir) =>
+      ['rebase-merge', 'rebase-apply'].map((state) => textIfPresent(join(gitDir, state, 'head-name'))),
+    )
+    .some((ref) => localBranchOf(ref?.trim()) === branch);
+}

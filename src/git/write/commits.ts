@@ -1,0 +1,75 @@
+import { join } from 'node:path';
+import { messageOf, refusal } from '../../core/findings.js';
+import type { PathChange } from '../../core/generated/types.js';
+import { idOf, modeOf, PLAIN_FILE_MODE } from '../../core/git/file-state.js';
+import { withoutEvidence } from '../../core/git/objects.js';
+import { singleLine } from '../../core/text.js';
+import { withTempFolder } from '../../system/temp-folders.js';
+import { type GitOptions, git } from '../process.js';
+import { isOn, type Repository } from '../repository.js';
+
+/** Git on an index of its own, complete whatever the user's checkout leaves out, with none of the user's hooks. */
+export function onPrivateIndex(indexFile: string): GitOptions & { settings: string[] } {
+  const off = ['core.sparseCheckout', 'index.sparse', 'core.splitIndex', 'core.fsmonitor', 'core.ignoreCase'];
+  return {
+    env: { GIT_INDEX_FILE: indexFile },
+    settings: [...off.map((key) => `${key}=false`), 'core.hooksPath=/dev/null'],
+  };
+}
+
+export function storeBlob(repository: Repository, bytes: Buffer): Promise<string> {
+  return git(repository, ['hash-object', '-w', '--no-filters', '--stdin'], { input: bytes });
+}
+
+export async function storeFile(repository: Repository, path: string, bytes: Buffer): Promise<PathChange> {
+  return { path, before: null, after: `${PLAIN_FILE_MODE} ${await storeBlob(repository, bytes)}` };
+}
+
+export async function storeTestedTree(repository: Repository, tree: string): Promise<string> {
+  const tested = withoutEvidence(await repository.objects.tree(tree));
+  if (tested.id === tree) return tree;
+  return git(repository, ['hash-object', '-w', '-t', 'tree', '--stdin'], { input: tested.bytes });
+}
+
+/** Applies changes, whose blobs are stored, to a private index, and gives its tree. */
+export async function applyToIndex(repository: Repository, indexFile: string, changes: PathChange[]): Promise<string> {
+  const records = changes.map(({ path, before, after }) =>
+    after === null ? `0 ${idOf(before ?? '')}\t${path}\0` : `${modeOf(after)} ${idOf(after)}\t${path}\0`,
+  );
+  const options = onPrivateIndex(indexFile);
+  if (records.length > 0)
+    await git(repository, ['update-index', '-z', '--index-info'], { ...options, input: records.join('') });
+  return git(repository, ['write-tree'], options);
+}
+
+export function treeWith(repository: Repository, tree: string, changes: PathChange[]): Promise<string> {
+  return withTempFolder(async (folder) => {
+    const indexFile = join(folder, 'index');
+    await git(repository, ['read-tree', tree], onPrivateIndex(indexFile));
+    return applyToIndex(repository, indexFile, changes);
+  });
+}
+
+/** Asked before any long work, which would be wasted if its commit could not be made. */
+export async function requireIdentity(repository: Repository): Promise<void> {
+  try {
+    await Promise.all(['GIT_AUTHOR_IDENT', 'GIT_COMMITTER_IDENT'].map((name) => git(repository, ['var', name])));
+  } catch (error) {
+    if (!/identity unknown|ident name/.test(messageOf(error))) throw error;
+    throw refusal('git-failed', 'git has no identity to make a commit with', {
+      hint: 'run `git config --global user.name "Your Name"` and `git config --global user.email you@example.com`.',
+    });
+  }
+}
+
+export async function makeCommit(
+  repository: Repository,
+  tree: string,
+  parents: string[],
+  subject: string,
+): Promise<string> {
+  // commit-tree ignores commit.gpgSign.
+  const signing = isOn(await repository.setting('commit.gpgsign')) ? ['-S'] : [];
+  const args = ['commit-tree', ...signing, ...parents.flatMap((parent) => ['-p', parent]), tree];
+  return git(repository, args, { input: `${singleLine(subject)}\n`, settings: ['i18n.commitEncoding=UTF-8'] });
+}

@@ -1,0 +1,70 @@
+import { basename } from 'node:path';
+import type { WorkingFile } from '../../core/judge/facts.js';
+import { ancestorsOf } from '../../core/plan/paths.js';
+import type { Matcher } from '../../core/policy/globs.js';
+import { entriesOf, type FolderEntry, fingerprintOf, fromRaw, type RawPath, toRaw } from '../../system/fingerprint.js';
+import type { IgnoreRules } from './ignore-rules.js';
+
+/** The fingerprint of every file that a checkout is meant to have. */
+export type Snapshot = Map<RawPath, string>;
+
+export interface Tolerance {
+  /** Lent folders and `scratch`. */
+  isExempt: Matcher;
+  ignored: IgnoreRules;
+}
+
+const MAX_DIFFERENCES = 1000;
+
+export function takeSnapshot(root: string): Snapshot {
+  const snapshot: Snapshot = new Map();
+  const visit = (folder: RawPath) => {
+    for (const { path, isFolder } of entriesOf(root, folder)) {
+      // The checkout's own .git, and a submodule's, need only be there.
+      if (isFolder && basename(path) !== '.git') visit(path);
+      else snapshot.set(path, fingerprintOf(root, path) ?? '');
+    }
+  };
+  visit('');
+  return snapshot;
+}
+
+/** The snapshot, with these paths as they are on disk now. */
+export function withPaths(snapshot: Snapshot, root: string, paths: string[]): Snapshot {
+  const updated = new Map(snapshot);
+  for (const path of paths.map(toRaw)) {
+    const fingerprint = fingerprintOf(root, path);
+    if (fingerprint === undefined) updated.delete(path);
+    else updated.set(path, fingerprint);
+  }
+  return updated;
+}
+
+export async function differencesFrom(
+  snapshot: Snapshot,
+  root: string,
+  { isExempt, ignored }: Tolerance,
+): Promise<WorkingFile[]> {
+  const differences: WorkingFile[] = [];
+  const knownFolders = new Set(['']);
+  for (const [path, expected] of snapshot) {
+    const actual = fingerprintOf(root, path);
+    if (actual !== expected)
+      differences.push({ path: fromRaw(path), state: actual === undefined ? 'deleted' : 'changed' });
+    for (const folder of ancestorsOf(path)) knownFolders.add(folder);
+  }
+
+  // One level at a time, so that a large ignored folder is never entered.
+  const isNew = ({ path, isFolder }: FolderEntry) => !snapshot.has(path) && !(isFolder && knownFolders.has(path));
+  let level = [...knownFolders].flatMap((folder) => entriesOf(root, folder)).filter(isNew);
+  while (level.length > 0 && differences.length < MAX_DIFFERENCES) {
+    const entries = level
+      .map((entry) => ({ ...entry, raw: entry.path, path: fromRaw(entry.path) }))
+      .filter(({ path }) => !isExempt(path));
+    const ignoredPaths = await ignored(entries);
+    const strays = entries.filter(({ path }) => !ignoredPaths.has(path));
+    for (const { path, isFolder } of strays) if (!isFolder) differences.push({ path, state: 'added' });
+    level = strays.flatMap(({ raw, isFolder }) => (isFolder ? entriesOf(root, raw) : []));
+  }
+  return differences.slice(0, MAX_DIFFERENCES);
+}

@@ -1,0 +1,101 @@
+import { existsSync, lstatSync } from 'node:fs';
+import { homedir, tmpdir } from 'node:os';
+import { basename, delimiter, dirname, isAbsolute, join, relative } from 'node:path';
+import type { Variables } from '../../system/environment.js';
+import { textIfPresent } from '../../system/files.js';
+import { DOWNLOADED_PROGRAMS, type Reach } from './sandbox.js';
+
+// What a sandbox shows of the host. Homes are hidden whole and toolchains let back in, since no list of
+// credential stores is ever complete.
+
+const PRIVATE_FOLDERS = ['/home', '/root', '/run', '/var/run', '/var/tmp', '/mnt/wsl', '/mnt/c/Users'];
+
+const TOOLCHAINS_IN_HOME = [
+  ...['.nvm', '.fnm', '.volta', '.nodenv', '.bun/bin', '.deno/bin', '.pyenv', '.rbenv', '.rustup', '.asdf', '.sdkman'],
+  ...['.tool-versions', '.nix-profile', '.config/go/env', '.config/mise', '.local/lib', '.local/pipx'],
+  ...['fnm', 'mise', 'pipx', 'pnpm', 'uv/python', 'uv/tools'].map((name) => `.local/share/${name}`),
+  ...DOWNLOADED_PROGRAMS,
+];
+
+const REGISTRY_SETTINGS_IN_HOME = [
+  '.npmrc',
+  '.yarnrc',
+  '.yarnrc.yml',
+  '.pip',
+  '.config/pip',
+  '.config/uv',
+  '.m2/settings.xml',
+];
+
+/** These would point at folders that are read-only here. Their contents appear at the usual place in the home. */
+export const RELOCATED_VARIABLES = ['CARGO_HOME', 'GOPATH', 'GOMODCACHE'];
+
+export const privateFolders = (): string[] => [
+  ...PRIVATE_FOLDERS,
+  homedir(),
+  tmpdir(),
+  process.env.XDG_RUNTIME_DIR ?? '/run',
+];
+
+const cargoHome = () => process.env.CARGO_HOME ?? join(homedir(), '.cargo');
+
+function onHost(placeInHome: string): string {
+  const { XDG_CONFIG_HOME } = process.env;
+  const isRelocated = XDG_CONFIG_HOME && placeInHome.startsWith('.config/');
+  return isRelocated ? join(XDG_CONFIG_HOME, relative('.config', placeInHome)) : join(homedir(), placeInHome);
+}
+
+/** Pairs of a path on the host and its place in the home. */
+export function homeContents({ isSetup, lendsCaches }: Reach): [source: string, place: string][] {
+  const { GOMODCACHE, GOPATH = join(homedir(), 'go') } = process.env;
+  const names = [
+    ...TOOLCHAINS_IN_HOME,
+    ...(isSetup ? REGISTRY_SETTINGS_IN_HOME : []),
+    ...(lendsCaches ? ['.m2/repository'] : []),
+  ];
+  const ofCargo = ['bin', 'config.toml', 'config', ...(lendsCaches ? ['registry', 'git'] : [])];
+  const contents = names.map((name): [string, string] => [onHost(name), name]);
+  for (const name of ofCargo) contents.push([join(cargoHome(), name), `.cargo/${name}`]);
+  if (lendsCaches) contents.push([GOMODCACHE ?? join(GOPATH, 'pkg/mod'), 'go/pkg/mod']);
+  return contents;
+}
+
+/** The folders on PATH, the installations around them, and what the toolchain and certificate variables name. */
+export function toolchainPaths(env: Variables): string[] {
+  const onPath = (env.PATH ?? '').split(delimiter);
+  const installations = onPath
+    .filter((folder) => ['bin', 'shims'].includes(basename(folder)))
+    .map((folder) => dirname(folder))
+    .filter((prefix) => ['lib', 'versions', 'pkg/tool'].some((part) => existsSync(join(prefix, part))));
+  const named = Object.entries(env).flatMap(([name, value]) =>
+    /^(RUSTUP|JAVA|VOLTA|PNPM|COREPACK)_HOME$|ENV_ROOT$|^GOROOT$|^(NVM|ASDF|MISE)\w*_DIR$|CERT|CA_BUNDLE$|CAINFO$/.test(
+      name,
+    )
+      ? [value]
+      : [],
+  );
+  return [...onPath, ...installations, ...named].filter((path) => isAbsolute(path));
+}
+
+/** Secrets that can lie outside the home, or inside a toolchain's folder. */
+export function credentialFiles(): string[] {
+  const { KUBECONFIG = '', AWS_SHARED_CREDENTIALS_FILE, GOOGLE_APPLICATION_CREDENTIALS, NETRC } = process.env;
+  const named = [...KUBECONFIG.split(delimiter), AWS_SHARED_CREDENTIALS_FILE, GOOGLE_APPLICATION_CREDENTIALS, NETRC];
+  const usual = [join(cargoHome(), 'credentials'), join(cargoHome(), 'credentials.toml'), '/etc/shadow'];
+  return [...named, ...usual].filter((path): path is string => path !== undefined && isAbsolute(path));
+}
+
+export function credentialFolders(): string[] {
+  const { XDG_CONFIG_HOME, GNUPGHOME, DOCKER_CONFIG, GH_CONFIG_DIR } = process.env;
+  return [XDG_CONFIG_HOME, GNUPGHOME, DOCKER_CONFIG, GH_CONFIG_DIR].filter(
+    (path): path is string => !!path && isAbsolute(path),
+  );
+}
+
+/** A read-only mount does not stop a connection to a socket file. */
+export function hostSockets(): string[] {
+  const listening = textIfPresent('/proc/net/unix')?.match(/(?<= )\/.*$/gm) ?? [];
+  return [...new Set([...listening, process.env.SSH_AUTH_SOCK ?? '/'])].filter(
+    (path) => existsSync(path) && !lstatSync(path, { throwIfNoEntry: false })?.isDirectory(),
+  );
+}

@@ -1,0 +1,74 @@
+import { existsSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { type Note, refusal } from '../../core/findings.js';
+import { git, gitPath } from '../../git/process.js';
+import type { Repository } from '../../git/repository.js';
+import { writeCodeCache } from '../../system/code-cache.js';
+import type { FileEditor } from '../../system/file-editor.js';
+import { isInside, realLocation } from '../../system/files.js';
+import { GATE_SCRIPT } from '../../system/package.js';
+import { foreignHooksIn, installGitHooks, uninstallGitHooks } from './git-hooks.js';
+import { installHuskyHooks, uninstallHuskyHooks } from './husky-hooks.js';
+import { isHuskyPath, isOldHuskyPath, isShim, requireReachableHooksPath } from './shims.js';
+
+export type HookManager = 'husky' | 'git';
+
+/** Where the shims look when PATH has neither gate nor Node. */
+const RECORDED_PATHS = { 'gate.script': GATE_SCRIPT, 'gate.nodeFolder': dirname(process.execPath) };
+
+async function survey(repository: Repository, editor: FileEditor) {
+  const root = repository.root();
+  const { commonDir } = repository.paths;
+  const hooksPath = await repository.setting('core.hookspath');
+  const active = realLocation(await gitPath(repository, 'hooks'));
+  const husky = { repository, root, editor, folder: isHuskyPath(hooksPath) ? dirname(hooksPath) : '.husky' };
+  const repositoryFolders = [root, commonDir.replace(/\/\.git$/, '')];
+  const isOwn = repositoryFolders.some((folder) => isInside(folder, active));
+  return { root, hooksPath, active, husky, isOwn, underHusky: isHuskyPath(hooksPath) || isOldHuskyPath(hooksPath) };
+}
+
+export async function installHooks(repository: Repository, editor: FileEditor, wanted?: HookManager): Promise<Note[]> {
+  requireReachableHooksPath(await repository.setting('core.hookspath'));
+  const { root, hooksPath, active, husky, isOwn, underHusky } = await survey(repository, editor);
+  const others = underHusky ? [] : foreignHooksIn(active);
+  const isFreshNodeProject =
+    existsSync(join(root, 'package.json')) && !hooksPath && others.length === 0 && !isShim(join(active, 'pre-commit'));
+  const manager = wanted ?? (underHusky || existsSync(join(root, '.husky')) || isFreshNodeProject ? 'husky' : 'git');
+
+  if (manager === 'git' && underHusky) {
+    throw refusal('usage', `husky manages the hooks here (core.hooksPath is ${hooksPath})`, {
+      hint: 'use --hooks husky.',
+    });
+  }
+  // Writing there would change the hooks of other repositories.
+  if (!isOwn && manager === 'git') {
+    throw refusal(
+      'hooks-inactive',
+      `the hooks folder is ${active}, outside this repository, and gate never writes there`,
+      {
+        hint: 'give this repository its own: `git config core.hooksPath "$(git rev-parse --path-format=absolute --git-common-dir)/hooks"`, then `gate install`. Hooks in the shared folder stop running here.',
+      },
+    );
+  }
+  for (const [key, path] of Object.entries(RECORDED_PATHS)) {
+    if ((await repository.setting(key.toLowerCase())) !== path) await git(repository, ['config', key, path]);
+  }
+  await writeCodeCache();
+  if (manager === 'git') {
+    installGitHooks(active, editor);
+    return [];
+  }
+  if (isOwn && !underHusky) uninstallGitHooks(active, editor);
+  return installHuskyHooks(husky, underHusky ? undefined : active);
+}
+
+export async function uninstallHooks(repository: Repository, editor: FileEditor): Promise<void> {
+  const { active, husky, isOwn, underHusky } = await survey(repository, editor);
+  const ownFolder = realLocation(join(repository.paths.commonDir, 'hooks'));
+  await uninstallHuskyHooks(husky);
+  for (const folder of new Set([ownFolder, ...(isOwn && !underHusky ? [active] : [])]))
+    uninstallGitHooks(folder, editor);
+  for (const key of Object.keys(RECORDED_PATHS)) {
+    if (await repository.setting(key.toLowerCase())) await git(repository, ['config', '--unset', key]);
+  }
+}
