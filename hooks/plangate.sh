@@ -28,8 +28,9 @@ plangate_earlier() {
 # plangate_displaced HOOK ARGUMENT...: runs the hook that switching husky on has switched off.
 plangate_displaced() {
   plangate_folder=$(git config gate.displacedHooks || echo /nonexistent)
-  # A script that is itself in that folder would call itself without end.
-  [ "$plangate_folder" -ef "${0%/*}" ] || plangate_chain "$plangate_folder" "$@"
+  # A script that is itself in that folder, or that husky calls from there, would call itself without end.
+  if [ "$plangate_folder" -ef "${0%/*}" ] || [ "$plangate_folder" -ef "${0%/*}/_" ]; then return 0; fi
+  plangate_chain "$plangate_folder" "$@"
 }
 
 plangate_chain() {

@@ -39,6 +39,13 @@ function writeLicences() {
   writeFileSync('dist/THIRD-PARTY-LICENSES.txt', texts.join('\n\n'));
 }
 
+/** The files in src/ that are for other programs to run. */
+function copyAssets() {
+  mkdirSync('dist/assets');
+  for (const file of readdirSync('src', { recursive: true }).filter((name) => /\.(py|sh)$/.test(name)))
+    copyFileSync(`src/${file}`, `dist/assets/${basename(file)}`);
+}
+
 function writeTypes() {
   execFileSync('node_modules/.bin/tsc', ['--declaration', '--emitDeclarationOnly', '--outDir', 'dist/declarations'], {
     stdio: 'inherit',
@@ -83,5 +90,6 @@ await build({
   external,
 });
 chmodSync('dist/gate.cjs', 0o755);
+copyAssets();
 writeLicences();
 writeTypes();

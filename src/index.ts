@@ -7,8 +7,8 @@ import { LIMITS, tooLarge } from './core/limits.js';
 import { check } from './flows/author/check.js';
 import { show } from './flows/review/show.js';
 import { verify } from './flows/review/verify.js';
-import { withRepository } from './git/repository.js';
-import { type Context, SILENT } from './steps/context.js';
+import { type Context, inRepository, serve } from './steps/context.js';
+import { RequestScope, SILENT } from './system/request.js';
 
 export type { ChangeSummary, Plan, PolicyFile, Receipt, Remark, Result } from './core/generated/types.js';
 
@@ -17,6 +17,8 @@ export interface Options {
   cwd?: string;
   /** The target, as `--base` names it. */
   base?: string;
+  /** Cancels this call alone. Its result is then `interrupted`. */
+  signal?: AbortSignal;
 }
 
 export interface ValidateOptions extends Options {
@@ -54,10 +56,18 @@ function documentOf(plan: unknown): Parsed {
 }
 
 async function resultOf(
-  { cwd = process.cwd() }: Options,
+  { cwd = process.cwd(), signal }: Options,
   flow: (context: Context) => Promise<Report>,
 ): Promise<Result> {
-  const result = await withRepository(cwd, (repository) => flow({ ...SILENT, repository, cwd })).catch(reportOfError);
+  const request = new RequestScope(SILENT);
+  const cancel = () => request.cancel('the caller');
+  signal?.addEventListener('abort', cancel);
+  if (signal?.aborted) cancel();
+  const result = await serve(request, async () => {
+    request.signal.throwIfAborted();
+    return inRepository(request, cwd, flow);
+  }).catch(reportOfError);
+  signal?.removeEventListener('abort', cancel);
   // As JSON has it, without the keys that are undefined.
   return JSON.parse(JSON.stringify(result));
 }

@@ -1,6 +1,7 @@
 import { dig } from '../core/input/document.js';
+import { AGENTS } from './known.js';
 
-const WRITE_TOOLS = ['Write', 'Edit', 'MultiEdit', 'NotebookEdit', 'apply_patch', 'write_file', 'replace'];
+const WRITE_TOOLS = AGENTS.flatMap(({ writeTools }) => writeTools);
 const PATH_KEYS = ['file_path', 'notebook_path', 'path', 'filePath'];
 const PATCH_HEADER = /^\s*\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm;
 

@@ -4,15 +4,7 @@ import { type Note, note, refusal } from '../core/findings.js';
 import { dig, isRecord } from '../core/input/document.js';
 import { type FileEditor, readJsonObject } from '../system/file-editor.js';
 import { findOnPath, textIfPresent } from '../system/files.js';
-
-const AGENTS = {
-  claude: { file: '.claude/settings.json', event: 'PreToolUse', matcher: 'Write|Edit|MultiEdit|NotebookEdit' },
-  codex: { file: '.codex/hooks.json', event: 'PreToolUse', matcher: 'apply_patch' },
-  gemini: { file: '.gemini/settings.json', event: 'BeforeTool', matcher: 'write_file|replace' },
-};
-
-export type Agent = keyof typeof AGENTS;
-export const AGENT_NAMES = Object.keys(AGENTS) as Agent[];
+import type { Agent } from './agent.js';
 
 const CALL = 'gate hook before-write';
 const FROM_MAIN_CHECKOUT =
@@ -22,8 +14,8 @@ const isOurs = (hook: unknown) => String(dig(hook, 'command')).includes(CALL);
 const listAt = (value: unknown, ...keys: string[]): unknown[] => [dig(value, ...keys) ?? []].flat();
 
 export function installAgentHook(root: string, agent: Agent, editor: FileEditor): Note[] {
-  const { event, matcher } = AGENTS[agent];
-  const file = join(root, AGENTS[agent].file);
+  const { beforeToolEvent: event, manualStep } = agent;
+  const file = join(root, agent.settingsFile);
   const settings = readJsonObject(file);
   if (!isRecord(dig(settings, 'hooks') ?? {}) || !Array.isArray(dig(settings, 'hooks', event) ?? [])) {
     throw refusal('usage', `hooks.${event} in ${file} is not a list`, {
@@ -36,28 +28,19 @@ export function installAgentHook(root: string, agent: Agent, editor: FileEditor)
   const isLocal = existsSync(join(root, 'node_modules/.bin/gate'));
   // Only exit 2 blocks, so a missing or crashed gate must give that too.
   const command = `${isLocal ? FROM_MAIN_CHECKOUT : ''}${CALL} || exit 2`;
+  const matcher = agent.writeTools.join('|');
   editor.editJson(file, ['hooks', event, groups.length], { matcher, hooks: [{ type: 'command', command }] });
-  return [
-    ...(isLocal || findOnPath('gate')
-      ? []
-      : [
-          note('manual-step', 'gate is not on PATH, so the hook will block every write', {
-            hint: 'install plangate globally.',
-          }),
-        ]),
-    ...(agent === 'codex'
-      ? [
-          note('manual-step', 'Codex runs a hook only once you have trusted it', {
-            hint: 'start Codex here and approve the hook.',
-          }),
-        ]
-      : []),
-  ];
+  const notOnPath = {
+    message: 'gate is not on PATH, so the hook will block every write',
+    hint: 'install plangate globally.',
+  };
+  const steps = [isLocal || findOnPath('gate') ? undefined : notOnPath, manualStep];
+  return steps.flatMap((step) => (step ? note('manual-step', step.message, { hint: step.hint }) : []));
 }
 
 export function uninstallAgentHook(root: string, agent: Agent, editor: FileEditor): void {
-  const { event } = AGENTS[agent];
-  const file = join(root, AGENTS[agent].file);
+  const { beforeToolEvent: event } = agent;
+  const file = join(root, agent.settingsFile);
   if (!textIfPresent(file)?.includes(CALL)) return;
   const groups = listAt(readJsonObject(file), 'hooks', event);
   for (const [index, group] of [...groups.entries()].reverse()) {

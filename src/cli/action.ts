@@ -1,8 +1,9 @@
 // The GitHub Action's script. Everything that a branch can name arrives in the event file or the environment.
+
 import { readFileSync } from 'node:fs';
 import { refusal } from '../core/findings.js';
 import { verifyEvent } from '../flows/review/github-event.js';
-import { handleSignals, resultOf } from './perform.js';
+import type { Context } from '../steps/context.js';
 import { failClosed } from './respond.js';
 import { respondToReviewer, VERIFIED } from './review.js';
 
@@ -13,11 +14,9 @@ function input(name: string): boolean {
 }
 
 failClosed(false);
-handleSignals();
-const verdict = () =>
-  resultOf((context) => {
-    const event: unknown = JSON.parse(readFileSync(process.env.GITHUB_EVENT_PATH ?? '', 'utf8'));
-    const options = { agentsOnly: input('agents-only'), rerun: input('rerun'), strict: input('strict') };
-    return verifyEvent(context, process.env.GITHUB_EVENT_NAME, event, options);
-  });
+const verdict = (context: Context) => {
+  const event: unknown = JSON.parse(readFileSync(process.env.GITHUB_EVENT_PATH ?? '', 'utf8'));
+  const options = { agentsOnly: input('agents-only'), rerun: input('rerun'), strict: input('strict') };
+  return verifyEvent(context, process.env.GITHUB_EVENT_NAME, event, options);
+};
 await respondToReviewer({ format: 'github' }, verdict, VERIFIED);

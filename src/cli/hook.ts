@@ -1,50 +1,48 @@
 import { EXIT } from '../core/codes.js';
-import { type Report, refusal, report, reportOfError } from '../core/findings.js';
+import { type Report, refusal, reportOfError } from '../core/findings.js';
 import { MIB } from '../core/limits.js';
 import { preCommit } from '../flows/hooks/pre-commit.js';
 import { Repository } from '../git/repository.js';
-import { type Context, SILENT } from '../steps/context.js';
+import { type Context, inRepository, serve } from '../steps/context.js';
+import { RequestScope } from '../system/request.js';
 import { respond } from './respond.js';
+import { ON_TERMINAL } from './terminal.js';
 
 const MAX_INPUT_BYTES = 64 * MIB;
 
-const input = async () => (await import('../system/input.js')).readInput('-', MAX_INPUT_BYTES);
+type Hook = (request: RequestScope) => Promise<Report>;
 
-async function push(context: Context, onServer: boolean): Promise<Report> {
-  const [{ judgePushes }, { parsePrePush, parsePreReceive }] = await Promise.all([
-    import('../flows/hooks/push.js'),
-    import('../git/read/hook-input.js'),
-  ]);
-  return judgePushes(context, (onServer ? parsePreReceive : parsePrePush)((await input()).toString()), { onServer });
-}
+const input = async (request: RequestScope) =>
+  (await import('../system/input.js')).readInput(request, '-', MAX_INPUT_BYTES);
 
-async function postCheckout({ repository }: Context): Promise<Report> {
-  (await import('../setup/hooks/shims.js')).armWorktree(repository.root(), await repository.setting('core.hookspath'));
-  return report();
-}
+const gitHook =
+  (flow: (context: Context) => Promise<Report>): Hook =>
+  (request) =>
+    inRepository(request, process.cwd(), flow, Repository.forHook);
 
-async function inRepository(hook: (context: Context) => Promise<Report>): Promise<Report> {
-  const cwd = process.cwd();
-  const repository = await Repository.forHook(cwd);
-  try {
-    return await hook({ ...SILENT, repository, cwd });
-  } finally {
-    repository.close();
-  }
-}
+const pushHook = (onServer: boolean) =>
+  gitHook(async (context) => {
+    const { judgePushes } = await import('../flows/hooks/push.js');
+    return judgePushes(context, (await input(context.request)).toString(), { onServer });
+  });
 
-const HOOKS = new Map<string, () => Promise<Report>>([
-  ['pre-commit', () => inRepository(preCommit)],
-  ['pre-push', () => inRepository((context) => push(context, false))],
-  ['pre-receive', () => inRepository((context) => push(context, true))],
-  ['post-checkout', () => inRepository(postCheckout)],
+const HOOKS = new Map<string, Hook>([
+  ['pre-commit', gitHook(preCommit)],
+  ['pre-push', pushHook(false)],
+  ['pre-receive', pushHook(true)],
+  [
+    'post-checkout',
+    gitHook(async (context) => (await import('../flows/hooks/post-checkout.js')).postCheckout(context)),
+  ],
   [
     'before-write',
-    async () => (await import('../flows/hooks/before-write.js')).beforeWrite(await input(), process.cwd()),
+    async (request) =>
+      (await import('../flows/hooks/before-write.js')).beforeWrite(request, await input(request), process.cwd()),
   ],
 ]);
 
 export async function runHook(name: string, json: boolean): Promise<void> {
+  const request = new RequestScope({ ...ON_TERMINAL, progress() {}, tick() {} });
   const answer = async () => {
     const hook = HOOKS.get(name);
     if (!hook) throw refusal('usage', `there is no hook ${name}; there are ${[...HOOKS.keys()].join(', ')}`);
@@ -52,9 +50,9 @@ export async function runHook(name: string, json: boolean): Promise<void> {
       throw refusal('usage', `${name} got GATE_PROBE ${process.env.GATE_PROBE}`, {
         hint: 'unset it: only `gate doctor` uses it.',
       });
-    return hook();
+    return hook(request);
   };
-  const result = await answer().catch(reportOfError);
+  const result = await serve(request, answer).catch(reportOfError);
   respond(result, json);
   // To a coding agent, only exit 2 blocks.
   if (name === 'before-write' && !result.ok) process.exitCode = EXIT.undecided;

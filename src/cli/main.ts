@@ -22,8 +22,8 @@ import { startCommand } from './commands/start.js';
 import { toolCommand } from './commands/tool.js';
 import { uninstallCommand } from './commands/uninstall.js';
 import { verifyCommand } from './commands/verify.js';
-import { handleSignals } from './perform.js';
 import { failClosed, respond } from './respond.js';
+import { ON_TERMINAL } from './terminal.js';
 
 /** In the order of `gate --help`. */
 const COMMANDS = [
@@ -58,7 +58,7 @@ Example:
 export async function main(args: string[]): Promise<void> {
   const json = args.includes('--json');
   failClosed(json);
-  handleSignals();
+
   const program = new Command('gate')
     .description('Accepts only planned, tested and signed changes from models.')
     .version(GATE_VERSION)
@@ -69,17 +69,15 @@ export async function main(args: string[]): Promise<void> {
   try {
     await program.parseAsync(args, { from: 'user' });
   } catch (error) {
-    if (!(error instanceof CommanderError)) return respond(reportOfError(error), json);
-    if (error.exitCode === 0) process.exitCode = EXIT.accepted;
-    else
-      respond(
-        reportOfError(
-          refusal(
-            'usage',
-            error.code === 'commander.help' ? 'a command is needed' : singleLine(error.message).replace('error: ', ''),
-          ),
-        ),
-        json,
-      );
+    if (error instanceof CommanderError && error.exitCode === 0) process.exitCode = EXIT.accepted;
+    else respond(reportOfError(asUsage(error)), json);
   }
+}
+
+function asUsage(cause: unknown): unknown {
+  ON_TERMINAL.failed(cause);
+  if (!(cause instanceof CommanderError)) return cause;
+  const message =
+    cause.code === 'commander.help' ? 'a command is needed' : singleLine(cause.message).replace('error: ', '');
+  return refusal('usage', message, { cause });
 }

@@ -1,68 +1,45 @@
-import { type Command, Option } from 'commander';
-import { type Report, reportOfError } from '../core/findings.js';
-import { endRunningGits, GitKilled } from '../git/process.js';
-import { withRepository } from '../git/repository.js';
-import type { Context } from '../steps/context.js';
-import { deliverSignals, interrupt, interruption, waitForLateInterrupt } from '../system/request.js';
+import { type RefusedFields, type Remarks, type Report, report, reportOfError } from '../core/findings.js';
+import { type Context, inRepository, serve } from '../steps/context.js';
+import { RequestScope } from '../system/request.js';
 import { respond, type Wording } from './respond.js';
-import { ON_TERMINAL } from './terminal.js';
+import { ON_TERMINAL, printJson } from './terminal.js';
 
-export const collect = (value: string, earlier: string[] = []) => [...earlier, value];
+/** A flow's own result, or the error that ended it. */
+export type Ending<T> = { result: T } | { failure: Report<RefusedFields> };
 
-const FLAGS = {
-  base: () => new Option('--base <rev>', 'the target (default: gate.base, origin/HEAD, main or master)'),
-  contract: () => new Option('--contract <name>', 'the contract (default: "default")'),
-  only: () => new Option('--only <path>', 'the plan may name no other path; repeatable').argParser(collect),
-  context: () =>
-    new Option('--context <path>', 'show the model this file or folder too; repeatable').argParser(collect),
-  name: () => new Option('--name <id>', "the change's id (default: from the goal)"),
-  hooks: () => new Option('--hooks <manager>', 'how to install the hooks').choices(['husky', 'git']),
-  agent: () =>
-    new Option('--agent <name>', "a coding agent's before-write hook").choices(['claude', 'codex', 'gemini']),
-  format: () =>
-    new Option('--format <format>', 'for a forge or a comment')
-      .choices(['text', 'github', 'markdown'])
-      .conflicts('json'),
-};
-
-interface Description {
-  usage: string;
-  summary: string;
-  example: string;
-  flags?: (keyof typeof FLAGS)[];
+/** Runs a flow as this process's one request, which a signal cancels. */
+export function runFlow<T>(flow: (context: Context) => Promise<T>): Promise<Ending<T>> {
+  const request = new RequestScope(ON_TERMINAL);
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => request.cancel(signal));
+  return serve(request, () => inRepository(request, process.cwd(), flow)).then(
+    (result) => ({ result }),
+    (error: unknown) => ({ failure: reportOfError(error) }),
+  );
 }
 
-export function defineCommand(parent: Command, { usage, summary, example, flags = [] }: Description): Command {
-  const command = parent.command(usage).description(summary).addHelpText('after', `\nExample:\n  ${example}`);
-  for (const flag of flags) command.addOption(FLAGS[flag]());
-  return command.option('--json', 'print one JSON object');
+export function respondTo<T extends Report>(
+  ending: Ending<T>,
+  json: boolean | undefined,
+  wording: Wording<NoInfer<T>>,
+): void {
+  if ('result' in ending) respond(ending.result, json, wording);
+  else respond(ending.failure, json);
 }
 
-export function handleSignals(): void {
-  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) {
-    process.on(signal, () => {
-      if (interruption.aborted) return;
-      interrupt(signal);
-      endRunningGits();
-    });
-  }
-}
-
-/** A flow's result. Any error becomes one, and a step that fails because it was interrupted says so. */
-export async function resultOf(flow: (context: Context) => Promise<Report>): Promise<Report> {
-  const cwd = process.cwd();
-  try {
-    return await withRepository(cwd, (repository) => flow({ ...ON_TERMINAL, repository, cwd }));
-  } catch (error) {
-    await (error instanceof GitKilled ? waitForLateInterrupt() : deliverSignals());
-    return reportOfError(interruption.aborted ? interruption.reason : error);
-  }
-}
-
-export async function perform(
+export async function perform<T extends Report>(
   options: { json?: boolean },
-  flow: (context: Context) => Promise<Report>,
-  wording: Wording,
+  flow: (context: Context) => Promise<T>,
+  wording: Wording<NoInfer<T>>,
 ): Promise<void> {
-  respond(await resultOf(flow), options.json, wording);
+  respondTo(await runFlow(flow), options.json, wording);
+}
+
+/** For a command whose output is one document, such as a schema. Only a failure takes the usual form. */
+export async function printDocument(
+  options: { json?: boolean },
+  flow: (context: Context) => Promise<Remarks & { document: unknown }>,
+) {
+  const ending = await runFlow(flow);
+  if ('failure' in ending) return respond(ending.failure, options.json);
+  respond(report(ending.result, {}), false, { body: () => printJson(ending.result.document) });
 }

@@ -1,18 +1,22 @@
 import { EXIT } from '../core/codes.js';
 import { exitCodeOf, type Report, reportOfError } from '../core/findings.js';
 import { remarkLines } from './render/remarks.js';
-import { printJson, printLines, stopClock } from './terminal.js';
+import { ON_TERMINAL, printJson, printLines, stopClock } from './terminal.js';
 
 /** A command's own words. They go to standard output; findings and notes go to standard error, between them. */
-export interface Wording {
+export interface Wording<T> {
   /** Prints what the command has to show, whatever the verdict. */
-  body?(result: Report): void;
+  body?(result: T): void;
   /** The closing lines of an accepted result. */
-  accepted?(result: Report): string[];
+  accepted?(result: T): string[];
 }
 
 /** The one place where a result becomes output and an exit code. */
-export function respond(result: Report, json: boolean | undefined, { body, accepted }: Wording = {}): void {
+export function respond<T extends Report>(
+  result: T,
+  json: boolean | undefined,
+  { body, accepted }: Wording<T> = {},
+): void {
   stopClock();
   if (json) {
     printJson(result);
@@ -28,6 +32,7 @@ export function respond(result: Report, json: boolean | undefined, { body, accep
 export function failClosed(json: boolean): void {
   process.exitCode = EXIT.undecided;
   process.on('uncaughtException', (error) => {
+    ON_TERMINAL.failed(error);
     respond(reportOfError(error), json);
     process.exit(EXIT.undecided);
   });

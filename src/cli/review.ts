@@ -1,10 +1,13 @@
 import { appendFileSync } from 'node:fs';
-import { exitCodeOf, type Report } from '../core/findings.js';
+import { exitCodeOf } from '../core/findings.js';
 import { shortId } from '../core/text.js';
+import type { Context } from '../steps/context.js';
+import type { VerifyResult } from '../steps/judging/verify-branch.js';
+import { respondTo, runFlow } from './perform.js';
 import { changeLines } from './render/change.js';
 import { annotationsOf } from './render/github.js';
-import { markdownOf } from './render/markdown.js';
-import { respond, type Wording } from './respond.js';
+import { markdownOf, type Reviewed } from './render/markdown.js';
+import type { Wording } from './respond.js';
 import { guardWorkflowCommands, printText, stopClock, write } from './terminal.js';
 
 export interface ReviewFormat {
@@ -12,8 +15,8 @@ export interface ReviewFormat {
   format?: 'text' | 'github' | 'markdown';
 }
 
-export const VERIFIED: Wording = {
-  accepted: ({ gated, changes = [], target }) =>
+export const VERIFIED: Wording<VerifyResult> = {
+  accepted: ({ gated, changes, target }) =>
     gated === false
       ? ["Nothing to judge: this is people's work."]
       : changes.flatMap((change) => [
@@ -23,13 +26,14 @@ export const VERIFIED: Wording = {
 };
 
 /** Like `respond`, for results that a reviewer reads on a forge. */
-export async function respondToReviewer(
+export async function respondToReviewer<T extends Reviewed>(
   { json, format }: ReviewFormat,
-  work: () => Promise<Report>,
-  wording: Wording,
+  flow: (context: Context) => Promise<T>,
+  wording: Wording<NoInfer<T>>,
 ): Promise<void> {
   if (format === 'github') guardWorkflowCommands();
-  const result = await work();
+  const ending = await runFlow(flow);
+  const result = 'result' in ending ? ending.result : ending.failure;
   if (format === 'markdown') {
     stopClock();
     printText('stdout', markdownOf(result));
@@ -45,5 +49,5 @@ export async function respondToReviewer(
     );
     if (process.env.GITHUB_STEP_SUMMARY) appendFileSync(process.env.GITHUB_STEP_SUMMARY, markdownOf(result));
   }
-  respond(result, json, wording);
+  respondTo(ending, json, wording);
 }

@@ -1,5 +1,5 @@
-import { printable, printableLines, toJson } from '../core/text.js';
-import type { Progress } from '../steps/context.js';
+import { printable, printableLines, shellWord, toJson } from '../core/text.js';
+import type { Listener } from '../system/request.js';
 
 type Stream = 'stdout' | 'stderr';
 
@@ -55,7 +55,24 @@ export function stopClock(): void {
   ticking = false;
 }
 
-export const ON_TERMINAL: Progress = {
+function debug(text: string): void {
+  if (process.env.GATE_DEBUG === '1')
+    printLines(
+      'stderr',
+      text.split('\n').map((line) => `debug: ${line}`),
+    );
+}
+
+/** Only the stacks: an error's other properties can hold a request, with its key. */
+function withCauses(error: unknown): string {
+  if (!(error instanceof Error)) return String(error);
+  return error.cause === undefined ? `${error.stack}` : `${error.stack}\ncaused by ${withCauses(error.cause)}`;
+}
+
+export const ON_TERMINAL: Listener = {
+  gitEnded: ({ args, cwd, exitCode, durationMs }) =>
+    debug(`git ${args.map(shellWord).join(' ')} (${durationMs} ms, exit ${exitCode ?? 'by a signal'}, in ${cwd})`),
+  failed: (error) => debug(withCauses(error)),
   tick,
   progress(step) {
     stopClock();

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { planPathOf } from '../core/evidence/files.js';
-import { composeChanges } from '../core/git/file-state.js';
-import type { Facts } from '../core/judge/facts.js';
+import type { BranchFacts } from '../core/judge/facts.js';
+import { composeChanges } from '../core/objects/file-state.js';
 import { linesOf } from '../git/process.js';
 import { commitsIn, isCutOff, mergeBasesOf } from '../git/read/history.js';
 import type { Revision } from '../git/read/revision.js';
@@ -10,10 +10,10 @@ import type { Repository } from '../git/repository.js';
 import { textIfPresent } from '../system/files.js';
 import { newFoldersIn } from './evidence/files.js';
 import type { Target } from './target/policy.js';
-import { changeFactsOf, type Step, stateAfter } from './work.js';
+import { type Step, stateAfter, workFactsOf } from './work.js';
 
 /**
- * The commit that is about to be made, as if it were the branch's only one: its tree against F, and its plan
+ * The commit that is about to be made, as if it were the branch's only one: its tree against the merge base, and its plan
  * against HEAD's. Earlier commits are left out, so that a mistake can be amended away.
  */
 export async function pendingFacts(
@@ -21,7 +21,7 @@ export async function pendingFacts(
   target: Target,
   head: Revision,
   status: Promise<Status>,
-): Promise<Facts> {
+): Promise<BranchFacts> {
   const { objects, differ } = repository;
   const merging = linesOf(textIfPresent(join(repository.paths.gitDir, 'MERGE_HEAD')));
   const heads = [head.commit, ...merging];
@@ -29,16 +29,13 @@ export async function pendingFacts(
   const sitsOnTarget = merging.length === 0 && headNode.parents.includes(target.commit);
   const mergeBases = sitsOnTarget ? [target.commit] : await mergeBasesOf(repository, target.commit, heads);
   const complete = !(await isCutOff(repository, { include: [...heads, target.commit], exclude: mergeBases }));
-  const facts: Facts = {
-    displayName: head.name,
-    stage: 'draft',
-    history: { complete, mergeBases, nodes: [], editedMerges: [] },
-  };
+  const history = { complete, mergeBases, nodes: [], editedMerges: [] };
+  const facts: BranchFacts = { displayName: head.name, policy: target.policy, history, work: null };
   if (!complete || mergeBases[0] === undefined) return facts;
 
   const base = await objects.commit(mergeBases[0]);
   const committed = await differ.between(base.tree, headNode.tree);
-  const { staged, unstaged } = await status;
+  const { staged } = await status;
   const changes = composeChanges(committed, staged);
 
   const [id = ''] = await newFoldersIn(repository, base.tree, changes);
@@ -46,14 +43,15 @@ export async function pendingFacts(
   // Putting the plan back as first committed is how a changed plan is amended away.
   const restored = stagedPlan && stagedPlan.after === (await firstVersionOf(repository, stagedPlan.path, head, target));
   const steps: Step[] = [
-    { id: head.commit, touched: [], planAt: (path) => stateAfter(restored ? changes : committed, path) ?? null },
-    { touched: changes, staged, planAt: (path) => stateAfter(changes, path) ?? null },
+    {
+      id: head.commit,
+      touched: [],
+      added: [],
+      planAt: (path) => stateAfter(restored ? changes : committed, path) ?? null,
+    },
+    { id: null, touched: changes, added: staged, planAt: (path) => stateAfter(changes, path) ?? null },
   ];
-  return {
-    ...facts,
-    change: await changeFactsOf(repository, target, { base, changes, steps }),
-    workingFiles: unstaged,
-  };
+  return { ...facts, work: await workFactsOf(repository, target, { base, changes, steps, headTree: null }) };
 }
 
 async function firstVersionOf(repository: Repository, path: string, head: Revision, target: Target) {

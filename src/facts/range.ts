@@ -1,18 +1,21 @@
 import { expectedFindings, finding, refusal } from '../core/findings.js';
-import { type ChangeRange, CommitGraph } from '../core/git/commit-graph.js';
-import { type Judgement, judge } from '../core/judge/change.js';
-import type { CommitNode, Facts } from '../core/judge/facts.js';
+import type { BranchFacts, ChangeInRange, LaterMerge, RangeFacts } from '../core/judge/facts.js';
+import { type ChangeRange, CommitGraph, type CommitNode } from '../core/objects/commit-graph.js';
 import { shortId } from '../core/text.js';
 import { type CommitRange, commitsIn, isCutOff, newestOf } from '../git/read/history.js';
 import type { Repository } from '../git/repository.js';
+import { agentCommitsAmong } from './agent-commits.js';
 import { lineFacts } from './branch.js';
-import { evidenceEvents } from './evidence/events.js';
+import { eventsAmong, evidenceEdits, touchesPlannedFiles } from './evidence/events.js';
 import { POLICY_CODES, type Target, withPolicy } from './target/policy.js';
 import { inHistoryOf } from './work.js';
 
+/** Read side by side, to keep git's pipes full. */
+export const CHANGES_AT_ONCE = 50;
+
 export interface History {
   graph: CommitGraph;
-  spans: ChangeRange[];
+  changes: ChangeRange[];
   /** The commits that belong to no change. */
   others: CommitNode[];
 }
@@ -22,38 +25,60 @@ export async function changesIn(repository: Repository, range: CommitRange): Pro
   if (await isCutOff(repository, range))
     throw refusal('history-incomplete', 'this clone is too shallow to hold the commits to judge');
   const graph = new CommitGraph(await commitsIn(repository, range));
-  let spans = graph.spans(await evidenceEvents(repository, graph.nodes));
-  if (range.exclude.length > 0 && spans.some(({ planned }) => !planned)) {
-    // The range begins in the middle of a change.
+  let changes = graph.changeRanges(await eventsAmong(repository, await evidenceEdits(repository, graph.nodes)));
+  if (range.exclude.length > 0 && (await needsEarlierHistory(repository, changes))) {
     const whole = await changesIn(repository, { ...range, exclude: [] });
-    spans = whole.spans.filter(({ last }) => graph.has(last.id));
+    changes = whole.changes.filter(({ last }) => graph.has(last.id));
   }
-  const owned = new Set(spans.flatMap(({ nodes }) => nodes.map(({ id }) => id)));
-  return { graph, spans, others: graph.nodes.filter(({ id }) => !owned.has(id)) };
+  const owned = new Set(changes.flatMap(({ nodes }) => nodes.map(({ id }) => id)));
+  return { graph, changes, others: graph.nodes.filter(({ id }) => !owned.has(id)) };
 }
 
-/** Judges a change against the commit that it builds on: under the policy there, or under `current`'s. */
-export async function judgeSpan(
+/** The range may begin in the middle of a change, or bring back evidence that was deleted before it. */
+async function needsEarlierHistory(repository: Repository, changes: ChangeRange[]): Promise<boolean> {
+  for (const { id, planned, nodes, last } of changes) {
+    if (!planned || (nodes.length === 1 && !(await touchesPlannedFiles(repository, last.id, id)))) return true;
+  }
+  return false;
+}
+
+/** For commits that are not yet on the target, and so answer to its policy as it is now. */
+export async function rangeFacts(
+  repository: Repository,
+  target: Target,
+  displayName: string,
+  history: History,
+): Promise<RangeFacts> {
+  const changes: ChangeInRange[] = [];
+  for (let done = 0; done < history.changes.length; done += CHANGES_AT_ONCE) {
+    await repository.request.stopIfCancelled();
+    const batch = history.changes.slice(done, done + CHANGES_AT_ONCE);
+    changes.push(...(await Promise.all(batch.map((found) => changeInRange(repository, history, found, target)))));
+  }
+  return { displayName, changes, agentCommits: await agentCommitsAmong(repository, history.others, target.policy) };
+}
+
+/** A change, against the commit that it builds on: under the policy there, or under `current`'s. */
+export async function changeInRange(
   repository: Repository,
   { graph }: History,
-  span: ChangeRange,
+  { id, nodes, last }: ChangeRange,
   current?: Target,
-): Promise<Judgement> {
-  const { id, nodes, last } = span;
+): Promise<ChangeInRange> {
   const displayName = `the change ${id}`;
+  const named = { id, commit: last.id };
   const mergeBases = await basesOf(repository, nodes);
   const [commit] = mergeBases;
   if (commit === undefined)
-    return { findings: [finding('history-unsupported', `${displayName} builds on no commit`)], notes: [] };
+    return { ...named, unreadable: [finding('history-unsupported', `${displayName} builds on no commit`)] };
   try {
     const target = current ?? (await withPolicy(repository, { name: shortId(commit), commit }));
     const inTarget = async (signedBase: string) =>
       graph.between(signedBase, commit).length > 0 || inHistoryOf(repository, commit)(signedBase);
     const facts = await lineFacts(repository, target, displayName, { complete: true, mergeBases, nodes }, inTarget);
-    const laterMerges = current && (await mergesOf(repository, graph, last.id, facts));
-    return judge({ ...facts, laterMerges }, target.policy);
+    return { ...named, facts, laterMerges: current ? await mergesOf(repository, graph, last.id, facts) : [] };
   } catch (error) {
-    return { findings: expectedFindings(error, [...POLICY_CODES, 'too-large']), notes: [] };
+    return { ...named, unreadable: expectedFindings(error, [...POLICY_CODES, 'too-large']) };
   }
 }
 
@@ -80,9 +105,9 @@ async function mergesOf(
   repository: Repository,
   graph: CommitGraph,
   commit: string,
-  { change }: Facts,
-): Promise<Facts['laterMerges']> {
-  const paths = change?.changes.map(({ path }) => path) ?? [];
+  { work }: BranchFacts,
+): Promise<LaterMerge[]> {
+  const paths = work?.changes.map(({ path }) => path) ?? [];
   return Promise.all(
     graph
       .mergesOf(commit)

@@ -1,10 +1,11 @@
 import { isEvidence, planPathOf, receiptPathOf } from '../core/evidence/files.js';
 import { signedTreeOf } from '../core/evidence/receipt.js';
 import type { PathChange } from '../core/generated/types.js';
-import { type FileState, idOf, kindOf } from '../core/git/file-state.js';
-import { withoutEvidence } from '../core/git/objects.js';
-import type { ChangeFacts, CommitFacts, CommitNode } from '../core/judge/facts.js';
+import type { CommitFacts, WorkFacts } from '../core/judge/facts.js';
 import { LIMITS } from '../core/limits.js';
+import type { CommitNode } from '../core/objects/commit-graph.js';
+import { type FileState, idOf, kindOf } from '../core/objects/file-state.js';
+import { withoutEvidence } from '../core/objects/ids.js';
 import { contractNameOf } from '../core/plan/plan.js';
 import { findContract } from '../core/policy/policy.js';
 import { contains, hasCommit, isShallow } from '../git/read/history.js';
@@ -20,12 +21,12 @@ export interface Step extends Omit<CommitFacts, 'plan'> {
 }
 
 export interface Work {
-  /** F */
+  /** The merge base. */
   base: CommitNode;
   changes: PathChange[];
   steps: Step[];
-  /** Absent for a commit that is about to be made. */
-  headTree?: string;
+  /** Null for a commit that is about to be made. */
+  headTree: string | null;
 }
 
 export type InTarget = (commit: string) => Promise<boolean>;
@@ -54,7 +55,7 @@ export async function readWork(repository: Repository, baseCommit: string, nodes
         const written = stateAfter(touched, path);
         return written === undefined && fromTarget === undefined ? earlier : (written ?? null);
       };
-      return { id, touched, planAt };
+      return { id, touched, added: touched, planAt };
     }),
   );
   const onlyStep = nodes.length === 1 && nodes[0]?.parents[0] === baseCommit ? steps[0] : undefined;
@@ -68,12 +69,12 @@ export async function readWork(repository: Repository, baseCommit: string, nodes
 }
 
 /** Reads the evidence that the work carries, and whatever its plan refers to. */
-export async function changeFactsOf(
+export async function workFactsOf(
   repository: Repository,
   target: Target,
   { base, changes, steps, headTree }: Work,
   inTarget: InTarget = inHistoryOf(repository, target.commit),
-): Promise<ChangeFacts> {
+): Promise<WorkFacts> {
   const newFolders = await newFoldersIn(repository, base.tree, changes);
   const [id = ''] = newFolders;
 
@@ -84,7 +85,7 @@ export async function changeFactsOf(
   const contract = findContract(target.policy, contractNameOf(plans.at(-1)?.document.value));
 
   const receiptState = stateAfter(changes, receiptPathOf(id));
-  const receipt = receiptState ? await readReceipt(repository, receiptState) : undefined;
+  const receipt = receiptState ? await readReceipt(repository, receiptState) : null;
   const statement = receipt?.value?.statement.value;
   const testedTree = headTree && withoutEvidence(await repository.objects.tree(headTree)).id;
   const baseMatters = statement && statement.predicate.baseCommit !== base.id && signedTreeOf(statement) !== testedTree;
@@ -93,11 +94,11 @@ export async function changeFactsOf(
   return {
     newFolders,
     changes,
-    commits: steps.map(({ id: commit, touched, staged }, index) => ({
+    commits: steps.map(({ id: commit, touched, added }, index) => ({
       id: commit,
       touched,
-      staged,
-      plan: plans[index],
+      added,
+      plan: plans[index] ?? null,
     })),
     base: await readBase(repository, base.id, documents),
     teamSchema: await teamSchemaOf(repository, target, contract),

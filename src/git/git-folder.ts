@@ -1,6 +1,7 @@
 import { copyFileSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ifPresent } from '../system/files.js';
+import type { RequestScope } from '../system/request.js';
 import { type GitLocation, gitIn } from './process.js';
 import type { Repository } from './repository.js';
 
@@ -25,18 +26,18 @@ export async function makeGitFolder(
 }
 
 /** Git in such a folder, without the user's or the system's settings, attributes and excludes. */
-export function impersonal(gitDir: string, cwd = gitDir): GitLocation {
+export function impersonal(request: RequestScope, gitDir: string, cwd = gitDir): GitLocation {
   const env = {
-    ...gitIn(cwd).env,
+    ...gitIn(request, cwd).env,
     GIT_DIR: gitDir,
     HOME: gitDir,
     XDG_CONFIG_HOME: gitDir,
     GIT_CONFIG_GLOBAL: undefined,
     GIT_CONFIG_PARAMETERS: undefined,
     GIT_CONFIG_COUNT: undefined,
-    GIT_ATTR_SOURCE: undefined,
+
     GIT_CONFIG_NOSYSTEM: '1',
     GIT_ATTR_NOSYSTEM: '1',
   };
-  return { cwd, env };
+  return { request, cwd, env };
 }

@@ -1,12 +1,15 @@
-import { type ChildProcess, spawn } from 'node:child_process';
+import { spawn } from 'node:child_process';
+import { existsSync } from 'node:fs';
 import { finding, Refusal, refusal } from '../core/findings.js';
 import { MIB } from '../core/limits.js';
 import { shorten } from '../core/text.js';
 import { errorCodeOf } from '../system/files.js';
+import type { RequestScope } from '../system/request.js';
+import { type Environment, PINNED_SETTINGS, PINNED_VARIABLES } from './settings.js';
 
-export type Environment = Record<string, string | undefined>;
-
+/** Where git runs, and for which request. */
 export interface GitLocation {
+  request: RequestScope;
   cwd: string;
   env: Environment;
 }
@@ -18,52 +21,29 @@ export interface GitOptions {
   settings?: string[];
 }
 
-export const NO_FILE = '/nonexistent/plangate';
-
 const MAX_OUTPUT_BYTES = 256 * MIB;
-
-// This setting beats GIT_NO_REPLACE_OBJECTS, so both are needed.
-const FIXED_SETTINGS = ['core.useReplaceRefs=false'];
-
-const FIXED_VARIABLES: Environment = {
-  GIT_NO_REPLACE_OBJECTS: '1',
-  GIT_GRAFT_FILE: NO_FILE,
-  // `app/[id].ts` is a name, not a pattern.
-  GIT_LITERAL_PATHSPECS: '1',
-  GIT_GLOB_PATHSPECS: undefined,
-  GIT_ICASE_PATHSPECS: undefined,
-  // Otherwise `status` rewrites the index.
-  GIT_OPTIONAL_LOCKS: '0',
-  // A long-lived git must answer each request at once.
-  GIT_FLUSH: '1',
-  GIT_TRACE: undefined,
-  LC_ALL: 'C',
-};
 
 const REPOSITORY_VARIABLES =
   /^GIT_(DIR|WORK_TREE|COMMON_DIR|INDEX_FILE|PREFIX|NAMESPACE|SHALLOW_FILE|QUARANTINE_PATH|\w*OBJECT_DIRECTOR\w+)$/;
 
 /** For git in another folder. With a hook's variables it would act on the user's repository and index. */
-export function gitIn(cwd: string): GitLocation {
+export function gitIn(request: RequestScope, cwd: string): GitLocation {
   const kept = Object.entries(process.env).filter(([name]) => !REPOSITORY_VARIABLES.test(name));
-  return { cwd, env: Object.fromEntries(kept) };
-}
-
-const running = new Set<ChildProcess>();
-
-/** On an interrupt. Git removes its own lock files on SIGTERM. */
-export function endRunningGits(): void {
-  for (const child of running) child.kill();
+  return { request, cwd, env: Object.fromEntries(kept) };
 }
 
 /** Every git process that a verdict rests on starts here. */
 export function startGit(location: GitLocation, args: string[], { env, settings = [] }: GitOptions = {}) {
-  const flags = [...FIXED_SETTINGS, ...settings].flatMap((setting) => ['-c', setting]);
-  const child = spawn('git', [...flags, ...args], {
-    cwd: location.cwd,
-    env: { ...location.env, ...FIXED_VARIABLES, ...env },
+  const { request, cwd } = location;
+  const flags = [...PINNED_SETTINGS, ...settings].flatMap((setting) => ['-c', setting]);
+  const started = Date.now();
+  const child = spawn('git', [...flags, ...args], { cwd, env: { ...location.env, ...PINNED_VARIABLES, ...env } });
+  // Git removes its own lock files on SIGTERM.
+  const stopListening = request.onCancel(() => child.kill());
+  child.on('close', (exitCode) => {
+    stopListening();
+    request.listener.gitEnded({ args, cwd, exitCode, durationMs: Date.now() - started });
   });
-  running.add(child.on('close', () => running.delete(child)));
   let stderr = '';
   child.stderr.on('data', (chunk: Buffer) => {
     stderr = (stderr + chunk).slice(-4000);
@@ -71,7 +51,7 @@ export function startGit(location: GitLocation, args: string[], { env, settings 
   // A git that stops reading has failed, and its exit says why.
   child.stdin.on('error', () => {});
   const ended = new Promise<{ exitCode: number | null; stderr: string; failure(): Refusal }>((resolve) => {
-    child.on('error', (error) => resolve({ exitCode: null, stderr, failure: () => cannotStart(error) }));
+    child.on('error', (error) => resolve({ exitCode: null, stderr, failure: () => cannotStart(error, cwd) }));
     child.on('close', (exitCode, signal) => {
       const cause = stderr.trim().replace(/\s*\n\s*/g, ' ') || `it ended with ${signal ?? `exit ${exitCode}`}`;
       resolve({ exitCode, stderr, failure: () => gitFailed(args[0], cause, { killed: signal !== null }) });
@@ -83,14 +63,21 @@ export function startGit(location: GitLocation, args: string[], { env, settings 
 /** A signal ended git, which may have been Ctrl-C. */
 export class GitKilled extends Refusal {}
 
-export function gitFailed(command: string | undefined, cause: string, { killed = false } = {}): Refusal {
-  const findings = [finding('git-failed', `git ${command} failed: ${shorten(cause, 600)}`)];
-  return killed ? new GitKilled(findings) : new Refusal(findings);
+export function gitFailed(
+  command: string | undefined,
+  complaint: string,
+  { killed, cause }: { killed?: boolean } & ErrorOptions = {},
+): Refusal {
+  const findings = [finding('git-failed', `git ${command} failed: ${shorten(complaint, 600)}`)];
+  return new (killed ? GitKilled : Refusal)(findings, { cause });
 }
 
-function cannotStart(error: Error): Refusal {
-  const cause = errorCodeOf(error) === 'ENOENT' ? 'it is not on PATH' : error.message;
-  return refusal('git-failed', `git could not be started: ${cause}`, { hint: 'install git 2.39 or later.' });
+/** The system says ENOENT for a missing program and for a missing folder alike. */
+function cannotStart(cause: Error, cwd: string): Refusal {
+  if (!existsSync(cwd))
+    return refusal('io-failed', `the folder ${cwd} does not exist`, { hint: 'check the path.', cause });
+  const why = errorCodeOf(cause) === 'ENOENT' ? 'it is not on PATH' : cause.message;
+  return refusal('git-failed', `git could not be started: ${why}`, { hint: 'install git 2.39 or later.', cause });
 }
 
 async function finish(location: GitLocation, args: string[], options: GitOptions) {

@@ -1,11 +1,13 @@
-import { existsSync, realpathSync } from 'node:fs';
+import { existsSync, realpathSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { messageOf, refusal } from '../core/findings.js';
-import { textIfPresent } from '../system/files.js';
-import { type Environment, fieldsOf, type GitLocation, git, gitFailed } from './process.js';
+import { ifPresent, textIfPresent } from '../system/files.js';
+import type { RequestScope } from '../system/request.js';
+import { fieldsOf, type GitLocation, git, gitFailed } from './process.js';
 import { ObjectReader } from './read/objects.js';
 import { type Branches, readBranches } from './read/refs.js';
 import { TreeDiffer } from './read/tree-diff.js';
+import type { Environment } from './settings.js';
 
 export interface RepositoryPaths {
   /** Absent in a bare repository. */
@@ -23,31 +25,36 @@ export type Config = Map<string, string[]>;
 export class Repository implements GitLocation {
   readonly objects = new ObjectReader(this);
   readonly differ = new TreeDiffer(this);
+  private readonly remembered = new Map<string, Promise<unknown>>();
   private knownConfig?: Promise<Config>;
   private knownBranches?: Promise<Branches>;
 
   /** `cwd` must be the top of the checkout, or the bare repository: below it, git would show only a part. */
   private constructor(
+    readonly request: RequestScope,
     readonly cwd: string,
     readonly env: Environment,
     readonly paths: RepositoryPaths,
   ) {}
 
-  static async open(folder: string, env: Environment = process.env): Promise<Repository> {
-    const paths = await locate({ cwd: folder, env });
+  static async open(request: RequestScope, folder: string, env: Environment = process.env): Promise<Repository> {
+    if (!ifPresent(() => statSync(folder))?.isDirectory()) {
+      throw refusal('usage', `there is no folder ${folder}`, { hint: 'name a folder of your repository.' });
+    }
+    const paths = await locate({ request, cwd: folder, env });
     const { root, gitDir } = paths;
-    return new Repository(root ?? gitDir, { ...env, GIT_DIR: gitDir, GIT_WORK_TREE: root }, paths);
+    return new Repository(request, root ?? gitDir, { ...env, GIT_DIR: gitDir, GIT_WORK_TREE: root }, paths);
   }
 
   /** Git starts a hook at the top of the checkout, and names a linked worktree's folder. That spares asking it. */
-  static async forHook(cwd: string): Promise<Repository> {
+  static async forHook(request: RequestScope, cwd: string): Promise<Repository> {
     const gitDir = resolve(cwd, process.env.GIT_DIR ?? '.git');
     const isPlain = existsSync(join(cwd, '.git')) && existsSync(join(gitDir, 'HEAD'));
     if (!isPlain || Object.keys(process.env).some((name) => /^GIT_(COMMON|OBJECT|SHALLOW)_/.test(name)))
-      return Repository.open(cwd);
+      return Repository.open(request, cwd);
     const commonDir = resolve(gitDir, textIfPresent(join(gitDir, 'commondir'))?.trimEnd() ?? '.');
     const [objectsDir, shallowFile] = [join(commonDir, 'objects'), join(commonDir, 'shallow')];
-    return new Repository(cwd, { ...process.env }, { root: cwd, gitDir, commonDir, objectsDir, shallowFile });
+    return new Repository(request, cwd, { ...process.env }, { root: cwd, gitDir, commonDir, objectsDir, shallowFile });
   }
 
   root(): string {
@@ -70,6 +77,14 @@ export class Repository implements GitLocation {
     return this.knownBranches;
   }
 
+  /** For what never changes, such as what a blob parses to. The key must hold the object's id. */
+  remember<T>(key: string, load: () => Promise<T>): Promise<T> {
+    const loading = (this.remembered.get(key) as Promise<T> | undefined) ?? load();
+    this.remembered.set(key, loading);
+    loading.catch(() => this.remembered.delete(key));
+    return loading;
+  }
+
   /** After a write, or a long wait. */
   forgetRefsAndSettings(): void {
     this.knownConfig = undefined;
@@ -82,15 +97,6 @@ export class Repository implements GitLocation {
   }
 }
 
-export async function withRepository<T>(folder: string, work: (repository: Repository) => Promise<T>): Promise<T> {
-  const repository = await Repository.open(folder);
-  try {
-    return await work(repository);
-  } finally {
-    repository.close();
-  }
-}
-
 async function locate(location: GitLocation): Promise<RepositoryPaths> {
   const paths = ['--git-dir', '--git-common-dir', '--git-path', 'objects', '--git-path', 'shallow'];
   const flags = ['--path-format=absolute', ...paths, '--is-inside-work-tree', '--show-cdup'];
@@ -98,6 +104,7 @@ async function locate(location: GitLocation): Promise<RepositoryPaths> {
     if (!messageOf(error).includes('not a git repository')) throw error;
     throw refusal('usage', `${location.cwd} is not in a git repository`, {
       hint: 'go to your project, or run `git init`.',
+      cause: error,
     });
   });
   const [gitDir, commonDir, objectsDir, shallowFile, inCheckout, wayUp = ''] = output.split('\n');

@@ -1,18 +1,18 @@
-import type { KeyObject } from 'node:crypto';
-import { parseEnvelope, payloadOf, STATEMENT_TYPE, seal } from '../core/evidence/dsse.js';
+import { parseEnvelope, payloadOf, STATEMENT_TYPE } from '../core/evidence/dsse.js';
 import { validate } from '../core/generated/decision.js';
 import type { Decision, DecisionStatement, Envelope } from '../core/generated/types.js';
 import { type Parsed, parseJson } from '../core/input/document.js';
 import { validated } from '../core/input/validation.js';
+import { type Signer, seal } from '../signing/signer.js';
 
-export function logLine(policyCommit: string, decision: Decision, privateKey: KeyObject): string {
+export async function logLine(policyCommit: string, decision: Decision, signer: Signer): Promise<string> {
   const statement: DecisionStatement = {
     _type: STATEMENT_TYPE,
     subject: [{ name: 'policy', digest: { gitCommit: policyCommit } }],
     predicateType: 'urn:plangate:tool:v1',
     predicate: decision,
   };
-  return `${JSON.stringify(seal(statement, privateKey))}\n`;
+  return `${JSON.stringify(await seal(statement, signer))}\n`;
 }
 
 /** As read, before anyone has checked who signed it. */

@@ -13,8 +13,10 @@ import { parseLogLine } from './log-entry.js';
 
 export const toolLogFile = (repository: Repository) => join(repository.paths.commonDir, 'gate/tools.jsonl');
 
+export type ToolLogResult = Report<{ entries: LogEntry[] }>;
+
 /** Verifies each entry under the policy that it was made under. A damaged line is named, and hides no other. */
-export async function toolLog({ repository }: Context, options: { base?: string }): Promise<Report> {
+export async function toolLog({ repository }: Context, options: { base?: string }): Promise<ToolLogResult> {
   const target = await loadTarget(repository, options);
   const file = toolLogFile(repository);
   const entries: LogEntry[] = [];
@@ -50,7 +52,7 @@ export async function toolLog({ repository }: Context, options: { base?: string 
         }),
       );
   }
-  return report({ findings, entries });
+  return report({ findings }, { entries });
 }
 
 /** An entry names its own policy, so only one that the target really had may vouch for it. */

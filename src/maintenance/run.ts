@@ -1,6 +1,6 @@
 import { appendFileSync, closeSync, fstatSync, mkdirSync, openSync, readSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { expectedFindings, type Finding, type Report, refusal, report, reportOfError } from '../core/findings.js';
+import { expectedFindings, type Report, refusal, report } from '../core/findings.js';
 import type { Decision } from '../core/generated/types.js';
 import { GATE_VERSION } from '../core/generated/version.js';
 import { dig, type Parsed, parseJson } from '../core/input/document.js';
@@ -8,96 +8,71 @@ import { LIMITS } from '../core/limits.js';
 import type { Policy } from '../core/policy/policy.js';
 import { shorten } from '../core/text.js';
 import { loadTarget } from '../facts/target/target.js';
-import { listedSigner, loadKey } from '../signing/keys.js';
+import { loadSigner } from '../signing/keys.js';
+import { requireListed } from '../signing/signer.js';
 import type { Context } from '../steps/context.js';
 import { readInput } from '../system/input.js';
-import { tidyAbandonedTempFolders, withTempFolder } from '../system/temp-folders.js';
+import type { RequestScope } from '../system/request.js';
 import { toolLogFile } from './log.js';
 import { logLine } from './log-entry.js';
-import { kindsOnDisk, ToolObserver } from './observe/observer.js';
+import { CheckoutObserver } from './observe/observer.js';
 import { NO_TOOL, toolQuestion } from './prompt.js';
-import { decide, type ToolFacts, type ToolVerdict } from './rules/decide.js';
+import { type CallEnd, decide, type ToolVerdict } from './rules/decide.js';
 
 type Source = { request: string } | { file: string };
-type FinalVerdict = Exclude<ToolVerdict, { outcome: 'undecided' }>;
 
-const STEP_OF_THE_CALL = 5;
+export type ToolRunResult = Report<{ decision: Decision; output: string }>;
 
 /** The maintenance gate. */
 export async function runTool(
-  context: Context,
+  { request, repository }: Context,
   source: Source,
   options: { base?: string; dryRun?: boolean },
-): Promise<Report> {
-  const { repository, progress } = context;
+): Promise<ToolRunResult> {
   const root = repository.root();
   const { policy, commit, name } = await loadTarget(repository, options);
   // Nothing runs unless its decision can be signed and logged.
-  const key = loadKey();
-  listedSigner(key, policy.signers, `on ${name}`);
+  const signer = loadSigner();
+  requireListed(signer, policy.signers, `on ${name}`);
   const log = toolLogFile(repository);
   mkdirSync(dirname(log), { recursive: true });
   appendFileSync(log, '');
 
-  const facts: ToolFacts = {
-    proposal: { problem: 'is missing' },
-    kindAt: kindsOnDisk(root),
-    dryRunOnly: Boolean(options.dryRun),
+  const record = async (verdict: ToolVerdict, proposal: unknown, observer?: CheckoutObserver) => {
+    const decision = decisionOf(verdict, proposal, observer?.callEnd, source);
+    appendLine(log, await logLine(commit, decision, signer));
+    return report(
+      { findings: 'findings' in verdict ? verdict.findings : [] },
+      { decision, output: observer?.output ?? '' },
+    );
   };
-  const record = (verdict: FinalVerdict, output = '') => {
-    const decision = decisionOf(verdict, facts, source);
-    appendLine(log, logLine(commit, decision, key));
-    return report({ findings: 'findings' in verdict ? verdict.findings : [], decision, output });
-  };
-  try {
-    facts.proposal = await proposalFrom(source, policy, progress);
-  } catch (error) {
-    return record({ outcome: 'rejected', step: 1, findings: expectedFindings(error, ['model-no-plan', 'too-large']) });
-  }
-  tidyAbandonedTempFolders();
-  return withTempFolder(async (workspace) => {
-    const observer = new ToolObserver({ repository, root, stateFolder: dirname(log), workspace, progress });
-    return record(await settle(facts, policy, observer), observer.output);
+  const proposal = await proposalFrom(request, source, policy).catch((error: unknown) => ({
+    findings: expectedFindings(error, ['model-no-plan', 'too-large']),
+  }));
+  if ('findings' in proposal) return record({ outcome: 'rejected', step: 1, findings: proposal.findings }, undefined);
+
+  return request.temp.withFolder(async (tmp) => {
+    const observer = new CheckoutObserver({ repository, request, root, stateFolder: dirname(log), tmp });
+    const verdict = await decide(proposal, policy, observer, { dryRunOnly: Boolean(options.dryRun) }).finally(() =>
+      observer.release(),
+    );
+    return record(verdict, proposal.value, observer);
   });
 }
 
-async function proposalFrom(source: Source, policy: Policy, progress: Context['progress']): Promise<Parsed> {
-  if ('file' in source) return parseJson(await readInput(source.file, LIMITS.proposalBytes));
+async function proposalFrom(request: RequestScope, source: Source, policy: Policy): Promise<Parsed> {
+  if ('file' in source) return parseJson(await readInput(request, source.file, LIMITS.proposalBytes));
   if (Object.keys(policy.tools).length === 0)
     throw refusal('usage', 'the policy lists no tools', { hint: 'add "tools" to it on the target branch.' });
   const { askModel } = await import('../model/ask.js');
-  const value = await askModel(toolQuestion(source.request, policy), progress);
+  const value = await askModel(request, toolQuestion(source.request, policy));
   return dig(value, 'tool') === NO_TOOL
     ? { problem: 'names no tool: the model found none that fits the request' }
     : { value };
 }
 
-/** Observes what the decision asks for, until it has an outcome. An error on the way is a rejection. */
-async function settle(facts: ToolFacts, policy: Policy, observer: ToolObserver): Promise<FinalVerdict> {
-  let step = 2;
-  try {
-    for (;;) {
-      const verdict = decide(facts, policy);
-      if (verdict.outcome !== 'undecided') return verdict;
-      step = verdict.step;
-      Object.assign(facts, { [verdict.needs]: await observer[verdict.needs](verdict.call) });
-    }
-  } catch (error) {
-    const { findings } = reportOfError(error);
-    const hint = 'the tool may have run, and nothing was undone: look at `git status`.';
-    const cutShort = ({ code }: Finding) => code === 'interrupted' && step >= STEP_OF_THE_CALL;
-    return {
-      outcome: 'rejected',
-      step,
-      findings: findings.map((found) => (cutShort(found) ? { ...found, hint } : found)),
-    };
-  } finally {
-    await observer.release();
-  }
-}
-
-function decisionOf(verdict: FinalVerdict, { proposal, call }: ToolFacts, source: Source): Decision {
-  const [tool, values, confidence] = ['tool', 'arguments', 'confidence'].map((key) => dig(proposal.value, key));
+function decisionOf(verdict: ToolVerdict, proposal: unknown, call: CallEnd | undefined, source: Source): Decision {
+  const [tool, values, confidence] = ['tool', 'arguments', 'confidence'].map((key) => dig(proposal, key));
   const rejection = verdict.outcome === 'rejected' ? verdict : undefined;
   return {
     outcome: verdict.outcome,

@@ -1,5 +1,4 @@
 import type { ToolFile } from '../core/generated/types.js';
-import type { Project } from '../setup/presets.js';
 
 const EVERYWHERE: Record<string, ToolFile> = {
   diff_check: {
@@ -35,4 +34,4 @@ const CMAKE: Record<string, ToolFile> = {
   },
 };
 
-export const starterTools = ({ files }: Project) => ({ ...EVERYWHERE, ...(files.includes('CMakeLists.txt') && CMAKE) });
+export const starterTools = (files: string[]) => ({ ...EVERYWHERE, ...(files.includes('CMakeLists.txt') && CMAKE) });

@@ -1,26 +1,26 @@
-import { mkdirSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import { refusal } from '../core/findings.js';
 import { decodeText } from '../core/input/document.js';
 import { LIMITS, tooLarge } from '../core/limits.js';
 import { userEnvironment } from '../system/environment.js';
 import { runProcess } from '../system/process.js';
-import { withTempFolder } from '../system/temp-folders.js';
+import type { RequestScope } from '../system/request.js';
 import type { Question } from './api.js';
 import { jsonInReply } from './reply.js';
 import { type Endpoint, isModelSet, type LocalCommand, modelSettings, shownUrl } from './settings.js';
 import { wireSchema } from './wire-schema.js';
 
 /** The one model call. Gives the reply's JSON, of any shape. */
-export async function askModel(question: Question, progress: (step: string) => void): Promise<unknown> {
+export async function askModel(request: RequestScope, question: Question): Promise<unknown> {
+  const { progress } = request.listener;
   const settings = modelSettings();
   if ('argv' in settings) {
     progress(`Asking ${settings.argv[0]} for a ${question.name}`);
-    return jsonInReply(await runCommand(settings, question.prompt));
+    return jsonInReply(await runCommand(request, settings, question.prompt));
   }
   progress(`Asking ${settings.model} at ${settings.url.host} for a ${question.name}`);
   const { post } = await import('./http.js');
-  return jsonInReply(await post(settings, bodyOf(question, settings)));
+  return jsonInReply(await post(request, settings, bodyOf(question, settings)));
 }
 
 /** What `askModel` would send to an endpoint, if one is set. */
@@ -32,19 +32,20 @@ export function requestFor(question: Question): { url: string; body: object } | 
 const bodyOf = (question: Question, endpoint: Endpoint) =>
   endpoint.api.body({ ...question, schema: wireSchema(question.schema) }, endpoint);
 
-async function runCommand({ argv: [program, ...args], timeoutSeconds }: LocalCommand, prompt: string): Promise<string> {
+async function runCommand(
+  request: RequestScope,
+  { argv: [program, ...args], timeoutSeconds }: LocalCommand,
+  prompt: string,
+): Promise<string> {
   const chunks: Buffer[] = [];
   let size = 0;
-  const { startError, timedOut, exitCode } = await withTempFolder((workspace) => {
-    const cwd = join(workspace, 'empty');
-    mkdirSync(cwd);
-    return runProcess({
+  const { startError, timedOut, exitCode } = await request.temp.withFolder((cwd) => {
+    return runProcess(request, {
       argv: [program.includes('/') ? resolve(program) : program, ...args],
       cwd,
       env: userEnvironment(),
       input: prompt,
       timeoutSeconds,
-      workspace,
       watch(chunk, stream) {
         if (stream === 'stdout') size += chunk.length;
         if (stream === 'stdout' && size <= LIMITS.modelReplyBytes) chunks.push(chunk);

@@ -1,10 +1,10 @@
-import { EnvHttpProxyAgent, request } from 'undici';
+import { EnvHttpProxyAgent, request as send } from 'undici';
 import { Refusal, refusal } from '../core/findings.js';
 import { dig, parseJson } from '../core/input/document.js';
 import { LIMITS } from '../core/limits.js';
 import { counted } from '../core/text.js';
 import { readAtMost } from '../system/input.js';
-import { interruption } from '../system/request.js';
+import type { RequestScope } from '../system/request.js';
 import { failedMidway } from './api.js';
 import { type Endpoint, shownUrl } from './settings.js';
 
@@ -14,30 +14,31 @@ const CHECK_THE_URL =
   'check MODEL_BASE_URL and MODEL_API: the URL is used as given, and most endpoints need /v1 at its end.';
 
 /** Exactly one request. undici's `request` neither retries nor follows a redirect. */
-export async function post(endpoint: Endpoint, body: object): Promise<string> {
+export async function post(request: RequestScope, endpoint: Endpoint, body: object): Promise<string> {
   const { api, url, key, timeoutSeconds } = endpoint;
   const deadline = AbortSignal.timeout(timeoutSeconds * 1000);
   let dispatcher: EnvHttpProxyAgent | undefined;
   try {
     dispatcher = new EnvHttpProxyAgent({ headersTimeout: 0, bodyTimeout: 0, proxyTunnel: false });
-    const response = await request(url, {
+    const response = await send(url, {
       method: 'POST',
       headers: { 'content-type': 'application/json', ...api.headers(key) },
       body: JSON.stringify(body),
-      signal: AbortSignal.any([interruption, deadline]),
+      signal: AbortSignal.any([request.signal, deadline]),
       dispatcher,
     });
-    const bytes = await readAtMost(response.body, LIMITS.modelReplyBytes, "the model's reply");
+    const bytes = await readAtMost(request, response.body, LIMITS.modelReplyBytes, "the model's reply");
     return answerIn(endpoint, response.statusCode, response.headers['retry-after'], bytes);
   } catch (error) {
     if (error instanceof Refusal) throw error;
     if (deadline.aborted)
-      throw unavailable(url, `did not answer in ${timeoutSeconds} seconds`, 'raise MODEL_TIMEOUT_SECONDS.');
+      throw unavailable(url, `did not answer in ${timeoutSeconds} seconds`, 'raise MODEL_TIMEOUT_SECONDS.', error);
     const cause = dig(error, 'code') ?? 'the connection failed';
     throw unavailable(
       url,
       `could not be reached (${cause})`,
       'check MODEL_BASE_URL, that the server runs, and HTTPS_PROXY and NO_PROXY.',
+      error,
     );
   } finally {
     await dispatcher?.destroy();
@@ -81,5 +82,5 @@ function waitFor(retryAfter: unknown): string {
   return seconds >= 0 ? `in ${counted(seconds, 'second')}, as its Retry-After asks` : 'later';
 }
 
-const unavailable = (url: URL, what: string, hint: string) =>
-  refusal('model-unavailable', `${shownUrl(url)} ${what}`, { hint });
+const unavailable = (url: URL, what: string, hint: string, cause?: unknown) =>
+  refusal('model-unavailable', `${shownUrl(url)} ${what}`, { hint, cause });

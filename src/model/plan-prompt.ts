@@ -33,7 +33,7 @@ export async function planQuestion(
   repository: Repository,
   commit: string,
   brief: Brief,
-  teamSchema?: TeamSchema,
+  teamSchema: TeamSchema | null,
 ): Promise<PlanQuestion> {
   const { goal, only, contract } = brief;
   const edits = contract.edits.filter((form) => form !== 'open');

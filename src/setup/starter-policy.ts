@@ -1,11 +1,10 @@
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
-import { pathToFileURL } from 'node:url';
+import { isAbsolute, join, normalize, relative } from 'node:path';
 import { refusal } from '../core/findings.js';
 import type { ContractFile, PolicyFile, SignerEntry } from '../core/generated/types.js';
-import { coveredPaths } from '../core/policy/globs.js';
-import { starterTools } from '../maintenance/starter-tools.js';
-import { PACKAGE_ROOT } from '../system/package.js';
+import { ancestorsOf } from '../core/plan/paths.js';
+import { coveredPaths, matchingNames } from '../core/policy/globs.js';
+import { isInside } from '../system/files.js';
 import type { Preset, Project } from './presets.js';
 
 export interface Wishes {
@@ -51,12 +50,24 @@ export function starterPolicy(
   project: Project,
   contracts: Record<string, ContractFile>,
   signer: SignerEntry,
+  tools: PolicyFile['tools'],
 ): PolicyFile {
-  const [local, schema] = ['./node_modules/plangate', 'schemas/policy.schema.json'];
-  const $schema = existsSync(join(project.root, local))
-    ? `${local}/${schema}`
-    : pathToFileURL(join(PACKAGE_ROOT, schema)).href;
-  return { $schema, version: 1, signers: [signer], contracts, tools: starterTools(project) };
+  // The file is committed, so it may name only what every clone has.
+  const local = './node_modules/plangate';
+  const $schema = existsSync(join(project.root, local)) ? `${local}/schemas/policy.schema.json` : undefined;
+  return { $schema, version: 1, signers: [signer], contracts, tools };
+}
+
+/** What `--paths` means. In `paths` a folder's name matches nothing inside it, but that is what anyone means by one. */
+export function pathsGlobFor({ root, files }: Project, given: string): string {
+  if (given.startsWith('!')) return given;
+  const glob = normalize(isAbsolute(given) && isInside(root, given) ? relative(root, given) : given).replace(/\/$/, '');
+  if (glob === '.') return '**';
+  const name = glob.slice(glob.lastIndexOf('/') + 1);
+  if (/[*?]/.test(name) && !given.endsWith('/')) return glob;
+  const matches = matchingNames([glob]);
+  const isFolder = given.endsWith('/') || files.some((file) => ancestorsOf(file).some(matches));
+  return isFolder || (!files.some(matches) && !name.includes('.')) ? `${glob}/**` : glob;
 }
 
 /** The top-level folders that hold code, tests or docs, and such files at the root. */

@@ -1,22 +1,43 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { basename, isAbsolute, join, relative, resolve } from 'node:path';
-import type { Repository } from '../git/repository.js';
+import { GitKilled } from '../git/process.js';
+import { Repository } from '../git/repository.js';
 import { realLocation } from '../system/files.js';
+import { deliverSignals, type RequestScope } from '../system/request.js';
 
-export interface Progress {
-  /** Says what a long step is doing. */
-  progress(step: string): void;
-  /** A count that only a terminal shows. */
-  tick(count: string): void;
-}
-
-export interface Context extends Progress {
+export interface Context {
+  request: RequestScope;
   repository: Repository;
   /** Where the user is, which may be below the repository's root. */
   cwd: string;
 }
 
-export const SILENT: Progress = { progress() {}, tick() {} };
+/** Does one request's work, then removes its temporary files. A step that fails because it was cancelled says so. */
+export async function serve<T>(request: RequestScope, work: () => Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch (error) {
+    request.listener.failed(error);
+    await (error instanceof GitKilled ? request.waitForLateCancel() : deliverSignals());
+    throw request.signal.aborted ? request.signal.reason : error;
+  } finally {
+    request.temp.remove();
+  }
+}
+
+export async function inRepository<T>(
+  request: RequestScope,
+  cwd: string,
+  flow: (context: Context) => Promise<T>,
+  open = Repository.open,
+): Promise<T> {
+  const repository = await open(request, cwd);
+  try {
+    return await flow({ request, repository, cwd });
+  } finally {
+    repository.close();
+  }
+}
 
 /** A path from the command line, as a plan spells it: from the user's folder, unless only the root has its start. */
 export function repositoryPath({ repository, cwd }: Context, given: string): string {

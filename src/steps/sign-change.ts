@@ -1,45 +1,85 @@
-import type { KeyObject } from 'node:crypto';
 import { receiptPathOf } from '../core/evidence/files.js';
-import { signReceipt } from '../core/evidence/receipt.js';
-import type { ChangeClaim, PathChange } from '../core/generated/types.js';
+import { receiptStatement } from '../core/evidence/receipt.js';
+import { Refusal, type Remarks, refuseIfAny } from '../core/findings.js';
+import type { PathChange, Plan } from '../core/generated/types.js';
 import { GATE_VERSION } from '../core/generated/version.js';
-import { acceptedSigners, chosenContract } from '../core/policy/policy.js';
-import { quote } from '../core/text.js';
-import type { Target } from '../facts/target/policy.js';
+import { judgeChange } from '../core/judge/change.js';
+import { judgeRuns } from '../core/judge/runs.js';
+import { sha256 } from '../core/objects/ids.js';
+import { acceptedSigners, type Contract, chosenContract } from '../core/policy/policy.js';
+import type { TestJob } from '../core/runs/session.js';
+import { quote, shortId, toJson } from '../core/text.js';
+import { branchFacts } from '../facts/branch.js';
+import { orMissingPolicy, type Target, withPolicy } from '../facts/target/policy.js';
+import type { Revision } from '../git/read/revision.js';
 import type { Repository } from '../git/repository.js';
 import { storeFile } from '../git/write/commits.js';
-import type { Tested, TestJob } from '../runner/run-tests.js';
-import { keyFiles, listedSigner, loadKey } from '../signing/keys.js';
+import { loadSigner } from '../signing/keys.js';
+import { requireListed, type Signer, seal } from '../signing/signer.js';
 import type { Context } from './context.js';
+import { runContractTests } from './testing/run-tests.js';
 
 /** Asked before a model or a test is run: neither is of use without a signature that the target accepts. */
-export function signingKeyFor({ policy, name }: Target, contractName: string): KeyObject {
-  const key = loadKey();
-  listedSigner(
-    key,
-    acceptedSigners(policy, chosenContract(policy, contractName)),
-    `of the contract ${quote(contractName)} on ${name}`,
-  );
-  return key;
+export function signerFor({ policy, name }: Target, contractName: string): Signer {
+  const signer = loadSigner();
+  const accepted = acceptedSigners(policy, chosenContract(policy, contractName));
+  requireListed(signer, accepted, `of the contract ${quote(contractName)} on ${name}`);
+  return signer;
 }
 
-/** The runner loads on demand: most commands that judge run nothing. */
-export async function test(
-  { repository, progress }: Context,
-  job: Omit<TestJob, 'repository' | 'progress' | 'keyFiles'>,
-): Promise<Tested> {
-  const { runTests } = await import('../runner/run-tests.js');
-  return runTests({ ...job, repository, progress, keyFiles: keyFiles() });
+export interface UnsignedChange {
+  id: string;
+  contractName: string;
+  contract: Contract;
+  plan: Plan;
+  /** The plan as it is stored. */
+  planBytes: Uint8Array;
+  baseCommit: string;
+  edits: PathChange[];
 }
 
-type Claim = Pick<ChangeClaim, 'id' | 'contract' | 'planSha256' | 'baseCommit' | 'changes'>;
+/** Tests a change as its contract asks, and stores a receipt for it. Throws if the runs don't earn one. */
+export async function testAndSign(context: Context, change: UnsignedChange, signer: Signer) {
+  const { id, contract, plan, baseCommit, edits } = change;
+  const job: TestJob = {
+    contract,
+    testCommand: plan.test_command,
+    baseCommit,
+    edits,
+    asks: 'receipt',
+    messagePrefix: '',
+  };
+  const { passed, findings, notes } = judgeRuns(await runContractTests(context, job));
+  if (!passed) throw new Refusal(findings, { notes });
 
-export function storeReceipt(
-  repository: Repository,
-  claim: Claim,
-  { tree, runs, sandbox }: Tested,
-  key: KeyObject,
-): Promise<PathChange> {
-  const predicate = { ...claim, runs, sandbox, signedAt: new Date().toISOString(), gateVersion: GATE_VERSION };
-  return storeFile(repository, receiptPathOf(claim.id), signReceipt(tree, predicate, key));
+  const { tree, ...tested } = passed;
+  const statement = receiptStatement(tree, {
+    id,
+    contract: change.contractName,
+    planSha256: sha256(change.planBytes),
+    baseCommit,
+    changes: edits,
+    ...tested,
+    signedAt: new Date().toISOString(),
+    gateVersion: GATE_VERSION,
+  });
+  const bytes = Buffer.from(toJson(await seal(statement, signer)));
+  return { receipt: await storeFile(context.repository, receiptPathOf(id), bytes), notes };
+}
+
+/** Judges a commit that the gate has just made, before any branch points at it. Throws unless it is accepted. */
+export async function requireAcceptedAsSigned({ request, repository }: Context, target: Target, head: Revision) {
+  const facts = await branchFacts(repository, target, head);
+  const baseCommit = facts.work?.base.commit ?? target.commit;
+  const atBase = baseCommit === target.commit ? null : await verdictAtBase(repository, baseCommit, head);
+  const verdict = judgeChange(facts, { name: 'sign', atBase });
+  refuseIfAny({ findings: verdict.findings });
+  await request.stopIfCancelled();
+  return verdict;
+}
+
+async function verdictAtBase(repository: Repository, commit: string, head: Revision): Promise<Remarks> {
+  const base = await orMissingPolicy(withPolicy(repository, { name: shortId(commit), commit }));
+  if ('faults' in base) return { findings: base.faults, notes: [] };
+  return judgeChange(await branchFacts(repository, base, head), { name: 'push', workingFiles: [] });
 }

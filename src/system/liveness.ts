@@ -1,6 +1,6 @@
 import { readlinkSync } from 'node:fs';
 import { hostname } from 'node:os';
-import { sha256 } from '../core/git/objects.js';
+import { sha256 } from '../core/objects/ids.js';
 import { errorCodeOf, ifPresent, textIfPresent } from './files.js';
 
 /** Process ids mean something on one host and in one namespace only, and a temporary folder may be shared. */

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import lockfile from 'proper-lockfile';
 import { refusal } from '../core/findings.js';
 import { errorCodeOf } from './files.js';
-import { interruption } from './request.js';
+import type { RequestScope } from './request.js';
 
 /** The holder renews its lock every second, so one that is this old was left by a killed process. */
 const LOCK_STALE_SECONDS = 10;
@@ -40,10 +40,10 @@ export async function tryLock(path: string): Promise<Lock | undefined> {
   }
 }
 
-export async function waitForLock(path: string): Promise<Lock> {
+export async function waitForLock({ signal }: RequestScope, path: string): Promise<Lock> {
   for (;;) {
     const lock = await tryLock(path);
     if (lock) return lock;
-    await sleep(20 + Math.random() * 80, undefined, { signal: interruption });
+    await sleep(20 + Math.random() * 80, undefined, { signal });
   }
 }

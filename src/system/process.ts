@@ -4,8 +4,7 @@ import { stripVTControlCharacters } from 'node:util';
 import { execa } from 'execa';
 import type { Argv } from '../core/policy/command.js';
 import { endProcessGroup } from './liveness.js';
-import { interruption } from './request.js';
-import { recordProcessGroup } from './temp-folders.js';
+import type { RequestScope } from './request.js';
 
 export interface Invocation {
   argv: Argv;
@@ -13,8 +12,7 @@ export interface Invocation {
   /** The whole environment: nothing is inherited. */
   env: Record<string, string>;
   timeoutSeconds: number;
-  /** Where the process group is recorded, for the run that tidies up after a `kill -9`. */
-  workspace: string;
+
   /** Without it there is no standard input. */
   input?: string;
   /** Sees each piece of output, and may end the command by returning false. */
@@ -40,8 +38,8 @@ const TAIL_LINES = 40;
 const DRAIN_MS = 1000;
 
 /** Runs a program, without a shell, in a process group that does not outlive the call. */
-export async function runProcess(invocation: Invocation): Promise<Outcome> {
-  interruption.throwIfAborted();
+export async function runProcess(request: RequestScope, invocation: Invocation): Promise<Outcome> {
+  request.signal.throwIfAborted();
   const { argv, cwd, env, input, watch } = invocation;
   const [program, ...args] = argv;
   const stdin = input === undefined ? 'ignore' : 'pipe';
@@ -83,12 +81,13 @@ export async function runProcess(invocation: Invocation): Promise<Outcome> {
     // A child that has left the group could hold the pipes open for ever.
     timer = setTimeout(() => subprocess.stdio.map((stream) => stream?.destroy()), DRAIN_MS);
   });
-  interruption.addEventListener('abort', endGroup);
+  const stopListening = request.onCancel(endGroup);
 
   try {
-    if (pid) recordProcessGroup(invocation.workspace, pid);
+    const eraseRecord = pid ? request.temp.recordProcessGroup(pid) : undefined;
     const { exitCode, signal, durationMs, code } = await subprocess;
-    interruption.throwIfAborted();
+    eraseRecord?.();
+    request.signal.throwIfAborted();
     return {
       startError: pid ? undefined : code === 'ENOENT' ? 'it was not found' : `the system said ${code}`,
       exitCode: exitCode ?? 128 + (signal ? constants.signals[signal] : 0),
@@ -103,7 +102,7 @@ export async function runProcess(invocation: Invocation): Promise<Outcome> {
     throw error;
   } finally {
     clearTimeout(timer);
-    interruption.removeEventListener('abort', endGroup);
+    stopListening();
   }
 }
 

@@ -1,35 +1,72 @@
+import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { refusal } from '../core/findings.js';
+import { TempFolders } from './temp-folders.js';
 
 const LATE_SIGNAL_MS = 2000;
 
-const controller = new AbortController();
+export interface GitCall {
+  args: string[];
+  cwd: string;
+  /** Null when a signal ended it, or it never started. */
+  exitCode: number | null;
+  durationMs: number;
+}
 
-/** Aborted on Ctrl-C. Steps end themselves, so that each `finally` on the way out still tidies up. */
-export const interruption: AbortSignal = controller.signal;
+/** Whoever made a request hears of its progress through this. */
+export interface Listener {
+  /** Says what a long step is doing. */
+  progress(step: string): void;
+  /** A count that only a terminal shows. */
+  tick(count: string): void;
+  gitEnded(call: GitCall): void;
+  /** The error that ended the request, with its causes. */
+  failed(error: unknown): void;
+}
 
-export function interrupt(signal: string): void {
-  controller.abort(refusal('interrupted', `stopped by ${signal}`));
+export const SILENT: Listener = { progress() {}, tick() {}, gitEnded() {}, failed() {} };
+
+/** One command, hook or library call. It owns its cancellation and its temporary files, so several can share a process. */
+export class RequestScope {
+  readonly temp = new TempFolders();
+  private readonly controller = new AbortController();
+  /** Steps end themselves on it, so that each `finally` on the way out still tidies up. */
+  readonly signal: AbortSignal = this.controller.signal;
+
+  constructor(readonly listener: Listener) {
+    // Every running child listens.
+    setMaxListeners(0, this.signal);
+  }
+
+  cancel(by: string): void {
+    this.controller.abort(refusal('interrupted', `stopped by ${by}`));
+  }
+
+  /** Calls `end` on cancellation, until the returned function is called. What starts afterwards is undoing, and runs on. */
+  onCancel(end: () => void): () => void {
+    this.signal.addEventListener('abort', end);
+    return () => this.signal.removeEventListener('abort', end);
+  }
+
+  async stopIfCancelled(): Promise<void> {
+    await deliverSignals();
+    this.signal.throwIfAborted();
+  }
+
+  /** After a signal has killed a child. If that was Ctrl-C we get it too, but Node may learn of the child's end first. */
+  async waitForLateCancel(): Promise<void> {
+    await sleep(LATE_SIGNAL_MS, undefined, { signal: this.signal }).catch(() => {});
+  }
+
+  /** Gives `undo` a second go: Ctrl-C can end its git too, even the same Ctrl-C, if it reached a child before us. */
+  async undoDespiteCancel(undo: () => Promise<unknown>): Promise<void> {
+    // Otherwise a late signal would have us end the git of the second go as well.
+    await undo().catch(() => this.waitForLateCancel().then(undo));
+  }
 }
 
 /** For a signal that came during synchronous work. The first turn of the event loop may be past its look for signals. */
 export async function deliverSignals(): Promise<void> {
   await new Promise(setImmediate);
   await new Promise(setImmediate);
-}
-
-export async function stopIfInterrupted(): Promise<void> {
-  await deliverSignals();
-  interruption.throwIfAborted();
-}
-
-/** After a signal has killed a child. If that was Ctrl-C we get it too, but Node may learn of the child's end first. */
-export async function waitForLateInterrupt(): Promise<void> {
-  await sleep(LATE_SIGNAL_MS, undefined, { signal: interruption }).catch(() => {});
-}
-
-/** Gives `undo` a second go: Ctrl-C can end its git too, even the same Ctrl-C, if it reached a child before us. */
-export async function undoDespiteInterrupt(undo: () => Promise<unknown>): Promise<void> {
-  // Otherwise a late signal would have us end the git of the second go as well.
-  await undo().catch(() => waitForLateInterrupt().then(undo));
 }

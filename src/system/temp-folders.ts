@@ -1,28 +1,58 @@
-import { chmodSync, lstatSync, mkdtempSync, readdirSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  lstatSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  realpathSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { errorCodeOf, textIfPresent } from './files.js';
+import { errorCodeOf, ifPresent, textIfPresent } from './files.js';
 import { endProcessGroup, isRunning, processScope, startTimeOf } from './liveness.js';
 
 const GROUP_FILE = 'process-group';
 
-/** A private temporary folder. Its name says who owns it, so that a later run can tell when it was abandoned. */
-export async function withTempFolder<T>(work: (folder: string) => Promise<T>): Promise<T> {
-  const owner = `${processScope()}-${process.pid}-${startTimeOf(process.pid) ?? ''}`;
-  const folder = mkdtempSync(join(realpathSync(tmpdir()), `plangate-${owner}-`));
-  try {
-    return await work(folder);
-  } finally {
-    removeTree(folder);
+/** One request's temporary files, all below one private folder that is made on first use. */
+export class TempFolders {
+  private root?: string;
+  private count = 0;
+
+  async withFolder<T>(work: (folder: string) => Promise<T>): Promise<T> {
+    const folder = join(this.rootFolder(), `${++this.count}`);
+    mkdirSync(folder);
+    try {
+      return await work(folder);
+    } finally {
+      removeTree(folder);
+    }
+  }
+
+  /** A command outlives a gate that is killed with -9. The record lets the next run end it. Gives its eraser. */
+  recordProcessGroup(leader: number): () => void {
+    const file = join(this.rootFolder(), `${GROUP_FILE}-${leader}`);
+    writeFileSync(file, `${leader} ${startTimeOf(leader) ?? ''}`);
+    return () => rmSync(file, { force: true });
+  }
+
+  remove(): void {
+    if (this.root) removeTree(this.root);
+    this.root = undefined;
+  }
+
+  /** Its name says who owns it, so that a later run can tell when it was abandoned. */
+  private rootFolder(): string {
+    if (this.root) return this.root;
+    tidyAbandonedFolders();
+    const owner = `${processScope()}-${process.pid}-${startTimeOf(process.pid) ?? ''}`;
+    this.root = mkdtempSync(join(realpathSync(tmpdir()), `plangate-${owner}-`));
+    return this.root;
   }
 }
 
-/** A command outlives a gate that is killed with -9. This lets the next run end it. */
-export function recordProcessGroup(workspace: string, leader: number): void {
-  writeFileSync(join(workspace, GROUP_FILE), `${leader} ${startTimeOf(leader) ?? ''}`);
-}
-
-export function tidyAbandonedTempFolders(): void {
+function tidyAbandonedFolders(): void {
   const pattern = new RegExp(`^plangate-${processScope()}-(\\d+)-(\\d*)-\\w{6}$`);
   for (const name of readdirSync(tmpdir())) {
     const [, pid, startTime] = pattern.exec(name) ?? [];
@@ -30,8 +60,10 @@ export function tidyAbandonedTempFolders(): void {
     const folder = join(tmpdir(), name);
     const stats = lstatSync(folder, { throwIfNoEntry: false });
     if (!stats?.isDirectory() || stats.uid !== process.getuid?.()) continue;
-    const [leader, leaderStart] = textIfPresent(join(folder, GROUP_FILE))?.split(' ') ?? [];
-    if (leaderStart && isRunning(Number(leader), leaderStart)) endProcessGroup(Number(leader));
+    for (const record of (ifPresent(() => readdirSync(folder)) ?? []).filter((file) => file.startsWith(GROUP_FILE))) {
+      const [leader, leaderStart] = textIfPresent(join(folder, record))?.split(' ') ?? [];
+      if (leaderStart && isRunning(Number(leader), leaderStart)) endProcessGroup(Number(leader));
+    }
     removeTree(folder);
   }
 }

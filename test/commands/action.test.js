@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { defaultLoaders } from 'cosmiconfig';
 import * as assert from 'uvu/assert';
-import { accepted, blocked } from '../support/expect.js';
+import { accepted, blocked, says } from '../support/expect.js';
 import { signAgain } from '../support/receipts.js';
 import { makeSigner, PROJECT } from '../support/scene.js';
 import { situations } from '../support/situations.js';
@@ -82,19 +82,23 @@ test("a person's branch passes, whatever its name, unless agents-only is off", a
   assert.not.ok(runner.has('ran'));
 });
 
-test('a merge queue entry is judged against its parent', async (scene) => {
+test('a merge queue entry answers for every entry below it', async (scene) => {
   await scene.project().change();
   await signAgain(scene, () => {}, makeSigner('stranger'));
-  const entry = (branch, folder) => {
-    const { runner, merge } = forgeCheckout(scene, branch, folder);
-    return act(runner, 'merge_group', {
-      head_sha: merge,
-      base_sha: scene.git('rev-parse', 'main'),
-      head_ref: 'refs/heads/gh-readonly-queue/main/pr-1',
+  const entryOnTopOf = async (below, folder) => {
+    await scene.onBranch(folder, () => {
+      scene.git('merge', '-q', '--no-ff', '--no-edit', below);
+      scene.commit({ mine: 'x' });
+    });
+    return act(forgeCheckout(scene, folder, folder).runner, 'merge_group', {
+      head_sha: scene.git('rev-parse', folder),
+      base_sha: scene.git('rev-parse', `${folder}~1`),
+      base_ref: 'refs/heads/main',
+      head_ref: 'refs/heads/gh-readonly-queue/main/pr-2',
     });
   };
-  accepted(await entry('agent/add~1', 'signed'));
-  blocked(await entry('agent/add', 'forged'), 'signature-invalid');
+  says(await entryOnTopOf('agent/add~1', 'signed'), 'Accepted: add');
+  blocked(await entryOnTopOf('agent/add', 'forged'), 'signature-invalid');
 });
 
 test.run();

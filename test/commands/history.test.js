@@ -61,13 +61,93 @@ test('a merge that was edited by hand is refused, even in a planned file', async
   refused(await work.gate('attest'), 'history-unsupported');
 });
 
-test("attest does not renew a content entry over someone else's edit", async (scene) => {
-  await scene.project().change();
+test("attest does not renew a content entry over someone else's edit, whatever becomes of the receipt", async (scene) => {
+  await scene.project().with({ GIT_AUTHOR_DATE: '2020-01-01T00:00:00Z' }).change();
   moveMain(scene, { 'lib/add.sh': `${BROKEN}# theirs\n` });
   scene.git('switch', '-q', 'agent/add');
   scene.git('rebase', '-q', '-X', 'theirs', 'main');
-  scene.commit({ 'lib/add.sh': MENDED });
-  assert.match(refused(await scene.gate('attest'), 'receipt-mismatch').hint, 'gate run');
+  const refusesAfter = async (step, where = scene) => {
+    step();
+    assert.match(refused(await where.gate('attest'), 'receipt-mismatch').hint, 'gate run');
+  };
+  await refusesAfter(() => scene.commit({ 'lib/add.sh': MENDED }));
+  await refusesAfter(() => scene.commit({ [RECEIPT]: null }));
+  const squash = (...flags) =>
+    scene.git('reset', '-q', '--soft', 'main') || scene.git('commit', '-qm', 'Squash', ...flags);
+  await refusesAfter(() => squash('--date=2099-01-01T00:00:00Z'));
+  // Another clone has no reflog to go by.
+  await refusesAfter(
+    () => squash('--date=2020-01-01T00:00:00Z') || scene.git('clone', '-q', '.', '../other'),
+    scene.at('../other').with({ GIT_CONFIG_COUNT: '1', GIT_CONFIG_KEY_0: 'gate.base', GIT_CONFIG_VALUE_0: 'main' }),
+  );
+});
+
+test('a plan with content that never had a receipt can be attested', async (scene) => {
+  scene.project().git('switch', '-qc', 'agent/add');
+  scene.commit({ '.gate/add/plan.json': JSON.stringify(plan()), 'lib/add.sh': MENDED });
+  accepted(await scene.gate('attest'));
+});
+
+test("a rerun on a person's branch tests the submodules that would land", async (scene) => {
+  const library = scene.at('../library').repository({ check: 'true\n' });
+  scene.project({ files: { 'spec/add.sh': `[ ! -e vendor/check ] || sh vendor/check || exit 1\n${ADD_TEST}` } });
+  scene.git('submodule', '-q', 'add', library.dir, 'vendor');
+  scene.commit();
+  await scene.change();
+  const pinned = scene.at('vendor').git('rev-parse', 'HEAD');
+  const failing = scene.at('vendor').commit({ check: 'false\n' });
+  const rerunWith = (entry) => {
+    const edit = scene.with({ GIT_INDEX_FILE: `${scene.top}/index` });
+    edit.git('read-tree', 'agent/add');
+    edit.gitWithInput(`${entry}\tvendor\n`, 'update-index', '--index-info');
+    scene.git(
+      'branch',
+      '-f',
+      'mine',
+      scene.git('commit-tree', '-p', 'agent/add', '-m', 'Move', edit.git('write-tree')),
+    );
+    return scene.gate('verify', 'mine', '--agents-only', '--rerun');
+  };
+  scene.at('vendor').git('checkout', '-q', pinned);
+  refused(await rerunWith(`160000 ${failing}`), 'test-failed');
+  refused(await rerunWith(`160000 ${'1'.repeat(40)}`), 'setup-failed');
+  for (const entry of [`0 ${pinned}`, `100644 ${scene.git('rev-parse', 'HEAD:NOTES.txt')}`])
+    assert.is(accepted(await rerunWith(entry)).changes[0].retested, true);
+});
+
+test('evidence that was deleted may be brought back, and work that comes with it is judged', async (scene) => {
+  await scene.project().change();
+  accepted(await scene.gate('merge', 'add'));
+  for (const deleted of ['.gate', RECEIPT]) {
+    moveMain(scene);
+    const tidied = scene.commit({ [deleted]: null, 'NOTES.txt': `without ${deleted}` });
+    scene.git('revert', '--no-edit', 'HEAD');
+    assert.is(accepted(await scene.gate('verify', 'main', '--agents-only', '--base', tidied)).gated, false);
+  }
+  assert.is(accepted(await scene.gate('audit', '--strict')).changes.length, 1);
+  scene.commit({ '.gate': null });
+  scene.git('revert', '--no-commit', 'HEAD');
+  scene.commit({ 'lib/add.sh': `${MENDED}# slipped in\n` });
+  refused(await scene.gate('audit'), 'content-mismatch', 'receipt-mismatch');
+});
+
+test('personal git settings change no answer', async (scene) => {
+  const settings = `[i18n]\nlogOutputEncoding = UTF-16\ncommitEncoding = Shift_JIS\n[diff]\norderFile = /missing\n[color]\nui = always
+    [trace2]\nnormalTarget = 1\nperfTarget = 2\n[core]\nignoreStat = true\nabbrev = 4\nquotePath = true\n[log]\nshowSignature = true\n[format]\npretty = oneline
+    [status]\nshowUntrackedFiles = no\nshowStash = true\nbranch = true\n[merge]\nff = false\n[branch "main"]\nmergeOptions = -s ours\n`;
+  const personal = scene
+    .project()
+    .with({ GIT_CONFIG_GLOBAL: scene.input(scene.read('../home/.gitconfig') + settings) });
+  const work = scene
+    .at((await personal.change({ ...plan(), goal: '足し算を直して通す' }, '--keep')).worktree)
+    .with(personal.env);
+  refused(await work.write({ 'NOTES.txt': 'edited' }).gate('hook', 'pre-commit'), 'surprise-file');
+  moveMain(scene);
+  accepted(await personal.gate('merge', 'add'));
+  assert.equal(
+    [accepted(await personal.gate('audit')).changes.length, scene.git('log', '-1', '--format=%s', 'agent/add')],
+    [1, '足し算を直して通す'],
+  );
 });
 
 test('the target is the twin that contains the other, or the remote one', async (scene) => {

@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import * as assert from 'uvu/assert';
 import { accepted, refused, says } from '../support/expect.js';
@@ -65,7 +64,7 @@ test.each(
       [contracts.refactor.failFirst, contracts.refactor.frozen, Object.keys(tools)],
       [false, contracts.default.testPaths, ['diff_check']],
     );
-    assert.ok(existsSync(new URL($schema)));
+    assert.is($schema, undefined);
   },
 );
 
@@ -81,6 +80,33 @@ test('an unknown project is asked for --test, and nothing is written until it fi
     'gate run',
   );
   assert.equal(policyOf(scene).contracts.default.paths, ['code/**']);
+});
+
+test('a folder given to --paths means what is inside it, however it is spelt', async (scene) => {
+  scene.repository({ 'lib/a.js': '', 'v1.0/a': '', Makefile: '', 'packages/a/src/a.js': '' });
+  const given = [
+    'lib',
+    './docs/',
+    'v1.0',
+    'Makefile',
+    'NEW.md',
+    'packages/*/src',
+    'spec/*.js',
+    '!lib/gen',
+    join(scene.dir, 'more'),
+  ];
+  accepted(await scene.gate('init', '--no-trial', '--test', 'true', ...given.flatMap((path) => ['--paths', path])));
+  assert.equal(policyOf(scene).contracts.default.paths, [
+    'lib/**',
+    'docs/**',
+    'v1.0/**',
+    'Makefile',
+    'NEW.md',
+    'packages/*/src/**',
+    'spec/*.js',
+    '!lib/gen',
+    'more/**',
+  ]);
 });
 
 test('it makes a key, works before the first commit, and changes nothing the second time', async (scene) => {

@@ -66,8 +66,14 @@ test('attest runs nothing for a branch that breaks a rule, and signs nothing for
 });
 
 test('a file may become a folder only if both are planned, and a deletion is tested', async (scene) => {
-  const work = await scene.project({ files: { 'lib/old/x': 'x' } }).start('lib/add.sh', 'lib/old/x');
-  work.commit({ 'lib/old': null, 'lib/add.sh': `[ -e lib/old ] && exit 1\n${MENDED}` });
+  scene.project({ files: { 'lib/old/x': 'x', 'lib/util': 'x' } });
+  refused(await scene.gate('start', 'Make add add', '--file', 'lib/util/index'), 'plan-invalid');
+  const work = await scene.start('lib/add.sh', 'lib/old/x', 'lib/util', 'lib/util/index');
+  work
+    .write({ 'lib/util': null })
+    .commit({ 'lib/util/index': 'x', 'lib/add.sh': `[ -e lib/old ] && exit 1\n[ -d lib/util ] || exit 1\n${MENDED}` });
+  refused(await work.gate('attest'), 'test-failed');
+  work.commit({ 'lib/old': null });
   accepted(await work.gate('attest'));
 });
 

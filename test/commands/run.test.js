@@ -118,6 +118,40 @@ test('list tells the states apart, and show finds a landed change by its id', as
   refused(await scene.gate('show', 'agent/add'), 'receipt-missing', 'empty-change');
 });
 
+test('discard removes only what was named', async (scene) => {
+  await scene.project({ policy: { agentBranches: ['bot/**'] } }).change(plan(), '--name', 'my-fix');
+  refused(await scene.gate('discard', 'my-agent/fix'), 'usage');
+  for (const branch of ['bot/x', 'agent/bot/x']) scene.git('branch', branch);
+  accepted(await scene.gate('discard', 'bot/x'));
+  assert.is(scene.git('branch', '--format=%(refname:short)'), 'agent/bot/x\nagent/my-fix\nmain');
+});
+
+test('a new, empty agent branch does not pass for the change before it', async (scene) => {
+  scene.project({ policy: { agentBranches: ['bot/**'] } }).git('switch', '-qc', 'bot/work');
+  accepted(await scene.gate('start', 'Make add add', '--here', '--name', 'add', '--file', 'lib/add.sh'));
+  scene.commit({ 'lib/add.sh': MENDED });
+  accepted(await scene.gate('attest'));
+  scene.git('switch', '-q', 'main');
+  accepted(await scene.gate('merge', 'bot/work'));
+  for (const branch of ['agent/new', 'bot/new']) scene.git('branch', branch);
+  scene.commit({ 'NOTES.txt': 'moved' });
+  for (const branch of ['agent/new', 'bot/new']) refused(await scene.gate('show', branch), 'plan-missing');
+  for (const rev of ['bot/work', 'main']) assert.is(accepted(await scene.gate('show', rev)).id, 'add');
+  const landed = accepted(await scene.gate('list')).changes.filter(({ status }) => status === 'landed');
+  assert.equal(
+    landed.map(({ branch }) => branch),
+    ['bot/work'],
+  );
+});
+
+test('GATE_DEBUG=1 prints the git calls with their times, and the cause of an error', async (scene) => {
+  const broken = scene.project().with({ GATE_KEY: 'nonsense' });
+  const { stderr } = await broken.with({ GATE_DEBUG: '1' }).run();
+  assert.match(stderr, /^debug: git rev-parse .*\(\d+ ms, exit 0, in /m);
+  assert.match(stderr, /^debug: caused by Error: .*DECODER/m);
+  assert.is((await broken.run()).stderr, '');
+});
+
 test('keygen makes a private key once', async (scene) => {
   const elsewhere = scene.at(scene.top).with({ GATE_KEY_FILE: join(scene.top, 'new/key.pem') });
   const { signer, file } = accepted(await elsewhere.gate('keygen'));

@@ -1,69 +1,224 @@
 import { verify } from 'node:crypto';
 import { dsse } from '@sigstore/core';
 import fc from 'fast-check';
+import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { preAuthentication } from '../../src/core/evidence/dsse.ts';
 import { parseReceipt } from '../../src/core/evidence/receipt.ts';
 import { parseJson } from '../../src/core/input/document.ts';
-import { judge } from '../../src/core/judge/change.ts';
-import { branchFacts } from '../../src/facts/branch.ts';
-import { loadTarget } from '../../src/facts/target/target.ts';
-import { withRepository } from '../../src/git/repository.ts';
-import { envelopeOn } from '../support/receipts.js';
-import { situations } from '../support/situations.js';
+import { classifyBranch } from '../../src/core/judge/branch.ts';
+import { judgeChange } from '../../src/core/judge/change.ts';
+import { judgeRange } from '../../src/core/judge/range.ts';
+import { judgeRuns } from '../../src/core/judge/runs.ts';
+import { runsNeeded } from '../../src/core/runs/needed.ts';
+import { loadSigner } from '../../src/signing/keys.ts';
+import { seal } from '../../src/signing/signer.ts';
+import { codesOf } from '../support/expect.js';
+import {
+  added,
+  HEAD,
+  mergeOf,
+  observed,
+  policyWith,
+  runOf,
+  SIGNER,
+  sessionOf,
+  signedBranch,
+  stateOf,
+} from '../support/facts.js';
+import { makeSigner } from '../support/scene.js';
 
-const test = situations('the judge and the envelope');
+const claiming = (key, value) => ({ claim: (claim) => Object.assign(claim, { [key]: value }) });
+const withWork = (difference) => ({ facts: (work) => Object.assign(work, difference) });
+const withHistory = (difference) => ({ facts: (_, { history }) => Object.assign(history, difference) });
+const touching = (change) => ({
+  facts: ({ commits }) => Object.assign(commits[0], { touched: [...commits[0].touched, change] }),
+});
+const failedFirst = runOf('fail-first', 1);
+const STALE = withWork({ testedTree: '4'.repeat(40) });
 
-const flipped = (bytes, at, bits) =>
-  Buffer.from(bytes).map((byte, index) => (index === at % bytes.length ? byte ^ bits : byte));
+/** Each differs from an accepted branch in one way. */
+const DIFFERENCES = {
+  nothing: [{}],
+  'a run with a role from a later release': [{ claim: ({ runs }) => runs.push(runOf('later', 9)) }],
+  'V1: a shallow history': [withHistory({ complete: false }), 'history-incomplete'],
+  'V2: two merge bases': [withHistory({ mergeBases: ['a', 'b'] }), 'history-unsupported'],
+  'V2: a merge that was edited': [withHistory({ editedMerges: [HEAD] }), 'history-unsupported'],
+  'V3: nothing is known of the work': [{ facts: (_, facts) => Object.assign(facts, { work: null }) }, 'plan-missing'],
+  'V3: a second change': [withWork({ newFolders: ['add', 'other'] }), 'several-plans'],
+  'V3: the contract no longer allows the path': [{ contract: { paths: ['spec/**'] } }, 'path-forbidden'],
+  "V3: a team's schema that nobody read": [{ contract: { schema: 'team.json' } }, 'plan-invalid'],
+  'V4: another file among the evidence': [touching(added('.gate/add/more')), 'surprise-file'],
+  'V6: no receipt': [withWork({ receipt: null }), 'receipt-missing'],
+  'V6: no envelope': [withWork({ receipt: parseReceipt(Buffer.from('[]')) }), 'receipt-invalid'],
+  'V6: no signature': [{ facts: ({ receipt }) => receipt.value.envelope.signatures.pop() }, 'signature-invalid'],
+  'V6: an unlisted signer': [{ signer: makeSigner('stranger') }, 'signature-invalid'],
+  'V6: a signer whom the contract does not name': [{ contract: { signers: ['lead'] } }, 'signature-invalid'],
+  "V6: a tool's statement": [
+    { claim: (_, statement) => Object.assign(statement, { predicateType: 'urn:plangate:tool:v1' }) },
+    'receipt-invalid',
+  ],
+  'V7: another id': [claiming('id', 'other'), 'receipt-mismatch'],
+  'V7: another contract': [claiming('contract', 'other'), 'receipt-mismatch'],
+  'V7: another plan': [claiming('planSha256', '0'), 'receipt-mismatch'],
+  'V8: the test failed': [claiming('runs', [failedFirst, runOf('test', 1)]), 'receipt-insufficient'],
+  'V8: the test passed once and failed once': [
+    { claim: ({ runs }) => runs.push(runOf('test', 1)) },
+    'receipt-insufficient',
+  ],
+  'V8: the test timed out': [
+    claiming('runs', [failedFirst, { ...runOf('test', 0), timedOut: true }]),
+    'receipt-insufficient',
+  ],
+  'V8: the test passed first': [claiming('runs', [runOf('fail-first', 0), runOf('test', 0)]), 'receipt-insufficient'],
+  'V8: no first run': [claiming('runs', [runOf('test', 0)]), 'receipt-insufficient'],
+  'V8: a check that is new': [{ contract: { checks: ['true'] } }, 'receipt-insufficient'],
+  'V8: a sandbox that is now required': [{ contract: { sandbox: 'required' } }, 'receipt-insufficient'],
+  'V9: another file than the plan writes': [
+    {
+      claim: ({ changes }) => Object.assign(changes[0], { after: stateOf('y') }),
+      facts: ({ changes }) => Object.assign(changes[2], { after: stateOf('y') }),
+    },
+    'content-mismatch',
+  ],
+  'V10: a change left out': [claiming('changes', []), 'receipt-mismatch'],
+  'V10: a change listed twice': [{ claim: ({ changes }) => changes.push(changes[0]) }, 'receipt-mismatch'],
+  'V11: another tree on a base that the target had': [STALE, 'receipt-stale'],
+  'V11: another tree on an unknown base': [
+    withWork({ testedTree: '4'.repeat(40), signedBase: 'elsewhere' }),
+    'receipt-mismatch',
+  ],
+};
 
-test("the signed bytes are DSSE's, as its own example and Sigstore have them", async (scene) => {
+for (const [name, [difference, ...codes]] of Object.entries(DIFFERENCES)) {
+  test(`before a merge: ${name}`, async () => {
+    const facts = await signedBranch(difference);
+    assert.equal(codesOf(judgeChange(facts, mergeOf(facts)).findings), codes);
+  });
+}
+
+test('each occasion says what a stale or missing receipt means', async () => {
+  const [stale, unsigned] = [await signedBranch(STALE), await signedBranch(withWork({ receipt: null }))];
+  const origin = { signedChanges: [], changedAfterPlan: [] };
+  const range = { name: 'range', laterMerges: [], strict: false, isRetested: false };
+  const refuses = (occasion) => [stale, unsigned].map((facts) => judgeChange(facts, occasion).findings.length > 0);
+  const table = [
+    [{ name: 'commit', workingFiles: [] }, false, false],
+    [{ name: 'test', origin }, false, false],
+    [{ name: 'sign', atBase: null }, true, true],
+    [{ name: 'push', workingFiles: [] }, true, true],
+    [mergeOf(stale), true, true],
+    [range, false, true],
+    [{ ...range, strict: true }, true, true],
+    [{ ...range, strict: true, isRetested: true }, false, true],
+    [{ name: 'audit', strict: false }, false, true],
+    [{ name: 'audit', strict: true }, true, true],
+    [{ name: 'show', landing: 'landed' }, false, true],
+  ];
+  for (const [occasion, ...expected] of table) assert.equal(refuses(occasion), expected, JSON.stringify(occasion));
+});
+
+test('only a rerun that was complete and passed clears a stale receipt', async () => {
+  const facts = await signedBranch(STALE);
+  const after = async (...session) =>
+    codesOf(judgeChange(facts, mergeOf(facts, { rerun: [await sessionOf(...session)] })).findings);
+  assert.equal(await after([observed('test', 0)]), []);
+  assert.equal(await after([observed('test', 1)]), ['receipt-stale', 'test-failed']);
+  assert.equal(await after([]), ['internal-error', 'receipt-stale']);
+  assert.equal(await after([observed('test', 0)], { contract: { checks: ['true'] } }), [
+    'internal-error',
+    'receipt-stale',
+  ]);
+});
+
+test('the runs that are needed come in order, and stop at the first fault', async () => {
+  const contract = { setup: ['make'], checks: ['lint'], testPaths: ['spec'] };
+  const { job } = await sessionOf([], { contract, asks: 'receipt', edits: [added('lib/b'), added('spec/b')] });
+  const needed = (...done) =>
+    runsNeeded(job, done).map(({ role, edits }) => `${role} ${edits.map(({ path }) => path)}`);
+  assert.equal(needed(), ['setup ', 'fail-first spec/b', 'test lib/b,spec/b', 'check lib/b,spec/b']);
+  const done = [observed('setup', 0), observed('fail-first', 0)];
+  assert.equal(
+    [needed(...done), codesOf(judgeRuns({ job, runs: done, notes: [] }).findings)],
+    [[], ['test-already-passes']],
+  );
+});
+
+test('a verdict cannot be edited', async () => {
+  const facts = await signedBranch(STALE);
+  const verdict = judgeChange(facts, mergeOf(facts));
+  assert.throws(() => verdict.findings.pop(), /Cannot delete/);
+  assert.throws(() => Object.assign(verdict, { findings: [] }), /read only/);
+});
+
+test("gate's own branches are agents' whatever the policy says, and block when there is none", async () => {
+  const policy = await policyWith({}, { agentBranches: ['claude/**', '!agent/**'] });
+  const kinds = [['agent/x'], ['claude/x'], ['mine', 'agent/x'], ['mine'], ['my-agent/x'], []].map(
+    (names) => classifyBranch(names, policy).holds,
+  );
+  assert.equal(kinds, ['change', 'change', 'change', 'range', 'range', 'range']);
+  assert.is(classifyBranch([undefined], policy, 'agent').holds, 'change');
+  const faults = [{ code: 'policy-missing' }];
+  assert.equal(
+    [classifyBranch(['agent/x'], { faults }).findings, classifyBranch(['mine'], { faults }).findings],
+    [faults, []],
+  );
+});
+
+test("a range refuses an agent's work outside its changes, and a change that cannot be read", async () => {
+  const change = { id: 'add', commit: HEAD, facts: await signedBranch(), laterMerges: [] };
+  const codes = (changes, ...works) => {
+    const agentCommits = works.map((addsWork) => ({ id: HEAD, address: 'bot@example.com', addsWork }));
+    return codesOf(judgeRange({ displayName: 'mine', changes, agentCommits }, { name: 'push' }).findings);
+  };
+  assert.equal(
+    [codes([change], false), codes([change], true), codes([], false)],
+    [[], ['plan-missing'], ['plan-missing']],
+  );
+  assert.equal(codes([change, { id: 'b', commit: HEAD, unreadable: [{ code: 'too-large' }] }]), ['too-large']);
+});
+
+test("the signed bytes are DSSE's, as its own example and Sigstore have them", async () => {
   assert.is(
     `${preAuthentication('http://example.com/HelloWorld', Buffer.from('hello world'))}`,
     'DSSEv1 29 http://example.com/HelloWorld 11 hello world',
   );
-  await scene.project().change();
-  const { payloadType, payload, signatures } = envelopeOn(scene);
+  process.env.GATE_KEY = SIGNER.pem;
+  const { payloadType, payload, signatures } = await seal({ é: 1 }, loadSigner());
   const signed = dsse.preAuthEncoding(payloadType, Buffer.from(payload, 'base64'));
-  assert.ok(verify(null, signed, scene.signer.publicKey, Buffer.from(signatures[0].sig, 'base64')));
+  assert.ok(verify(null, signed, SIGNER.publicKey, Buffer.from(signatures[0].sig, 'base64')));
 });
 
-test('any one change to the payload, the signature, the plan or the tree is refused', async (scene) => {
-  const { commit } = await scene.project().change();
-  const { facts, policy } = await withRepository(scene.dir, async (repository) => {
-    const target = await loadTarget(repository);
-    return { facts: await branchFacts(repository, target, { name: 'agent/add', commit }), policy: target.policy };
-  });
-  const findingsWith = (difference) => judge({ ...facts, change: { ...facts.change, ...difference } }, policy).findings;
-  const envelope = envelopeOn(scene);
+test('any one change to the payload, the signature, the plan or the tree is refused', async () => {
+  const facts = await signedBranch();
+  const { work } = facts;
+  const findingsWith = (difference) =>
+    judgeChange({ ...facts, work: { ...work, ...difference } }, { name: 'push', workingFiles: [] }).findings;
+  const { envelope } = work.receipt.value;
   const receiptWith = (parts) => ({ receipt: parseReceipt(Buffer.from(JSON.stringify({ ...envelope, ...parts }))) });
   const recoded = (text, edit, alphabet = 'base64') => edit(Buffer.from(text, 'base64')).toString(alphabet);
-  const [{ plan, ...only }] = facts.change.commits;
+  const [{ plan, ...only }] = work.commits;
+  const [{ sig }] = envelope.signatures;
 
-  assert.equal(findingsWith({}), []);
   assert.equal(
-    findingsWith(
-      receiptWith({
-        signatures: [{ keyid: 'wrong', sig: recoded(envelope.signatures[0].sig, (same) => same, 'base64url') }],
-      }),
-    ),
+    findingsWith(receiptWith({ signatures: [{ keyid: 'wrong', sig: recoded(sig, (same) => same, 'base64url') }] })),
     [],
   );
   const differences = [
     (flip) => receiptWith({ payload: recoded(envelope.payload, flip) }),
-    (flip) => receiptWith({ signatures: [{ sig: recoded(envelope.signatures[0].sig, flip) }] }),
+    (flip) => receiptWith({ signatures: [{ sig: recoded(sig, flip) }] }),
     (flip) => ({ commits: [{ ...only, plan: { bytes: flip(plan.bytes), document: parseJson(flip(plan.bytes)) } }] }),
-    (flip) => ({ testedTree: flip(Buffer.from(facts.change.testedTree, 'hex')).toString('hex') }),
-    (flip) => ({
-      changes: facts.change.changes.map((change) => ({ ...change, after: `${flip(Buffer.from(change.after))}` })),
-    }),
+    (flip) => ({ testedTree: flip(Buffer.from(work.testedTree, 'hex')).toString('hex') }),
+    (flip) => ({ changes: work.changes.map((change) => ({ ...change, after: `${flip(Buffer.from(change.after))}` })) }),
   ];
   const property = fc.property(
     fc.constantFrom(...differences),
     fc.nat(),
     fc.integer({ min: 1, max: 255 }),
     (differ, at, bits) => {
-      assert.ok(findingsWith(differ((bytes) => flipped(bytes, at, bits))).length > 0);
+      const flip = (bytes) =>
+        Buffer.from(bytes).map((byte, index) => (index === at % bytes.length ? byte ^ bits : byte));
+      assert.ok(findingsWith(differ(flip)).length > 0);
     },
   );
   fc.assert(property, { seed: 20_261_225, numRuns: 1500 });

@@ -12,7 +12,7 @@ import { checkPath } from '../../src/core/plan/paths.ts';
 import { splitCommand } from '../../src/core/policy/command.ts';
 import { allowedPaths, coveredPaths, matchingAddresses } from '../../src/core/policy/globs.ts';
 import { printable, shellWord } from '../../src/core/text.ts';
-import { parseEvents } from '../../src/facts/evidence/events.ts';
+import { parseEvidenceEdits } from '../../src/facts/evidence/events.ts';
 import { parsePrePush, parsePreReceive } from '../../src/git/read/hook-input.ts';
 import { parseStatus } from '../../src/git/read/status.ts';
 import { parseLogLine } from '../../src/maintenance/log-entry.ts';
@@ -130,7 +130,7 @@ test('parsers give a value, a problem or a refusal, whatever they are fed', () =
   const parsers = [
     splitCommand,
     parseStatus,
-    parseEvents,
+    parseEvidenceEdits,
     parsePrePush,
     parsePreReceive,
     parseLogLine,
@@ -179,8 +179,16 @@ test('a reply loses one fence or think section, and its content nothing', () => 
   assert.throws(() => jsonInReply(`${text} and more`), /not one JSON value/);
 });
 
-test('printable text has no control character', () => {
-  holds(fc.string({ unit: 'binary' }), (text) => !/\p{Cc}/u.test(printable(text).replaceAll('\t', '')));
+test('printable text keeps ordinary text, and shows every control character as an escape', () => {
+  const controls = ['\0', '\n', '\r', '\u001b', '\u007f', '\u009b', '\u2028', '\u202e', '\u2066'];
+  holds(madeOf('a', ' ', 'é', '\t', ...controls), (text) => {
+    const shown = printable(text);
+    assert.not.ok(controls.some((control) => shown.includes(control)));
+    assert.is(
+      shown.replace(/\\u(\w{4})/g, (_, hex) => String.fromCharCode(Number.parseInt(hex, 16))),
+      text,
+    );
+  });
 });
 
 test('a rewrite too large to align still shows every line', () => {

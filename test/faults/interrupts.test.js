@@ -25,8 +25,12 @@ function sabotaged(original, action, nth) {
   return { scene, wasReached: () => existsSync(`${notes}/${nth}`) };
 }
 
+/** `npm run test:all` tries every call. Otherwise each sweep takes every fourth, and each starts at another. */
+const STRIDE = process.env.GATE_TEST_ALL ? 1 : 4;
+let sweeps = 0;
+
 async function atEveryGitCall(scene, action, attempt, check) {
-  for (let nth = 1; ; nth++) {
+  for (let nth = 1 + (sweeps++ % STRIDE); ; nth += STRIDE) {
     const sabotage = sabotaged(scene, action, nth);
     const result = await attempt(sabotage.scene);
     if (sabotage.wasReached()) {
@@ -71,7 +75,7 @@ test('a failing git call never lets verify, audit or a hook pass', async (scene)
 test('Ctrl-C or SIGTERM at any git call leaves nothing', async (scene) => {
   const before = scene.project(QUICK).state();
   // Without the sleep, the last git could finish the run before the signal is delivered.
-  const signal = `if [ $((n % 2)) = 0 ]; then kill -INT $PPID $$; else kill -TERM $PPID; sleep 2 ${NO_PIPES}; fi`;
+  const signal = `if [ $((n / ${STRIDE} % 2)) = 0 ]; then kill -INT $PPID $$; else kill -TERM $PPID; sleep 2 ${NO_PIPES}; fi`;
   await atEveryGitCall(scene, signal, runAndKeep, (result, where) => {
     refused(withJson(result), 'interrupted');
     assert.is(scene.state(), before, where);
@@ -95,11 +99,12 @@ test('Ctrl-C that ends a git before it reaches gate is an interrupt, and a git k
 
 test('a signal that comes during synchronous work is honoured before the next step', async (scene) => {
   const source = `import { readFile } from 'node:fs/promises';
-    import { interrupt, stopIfInterrupted } from '${import.meta.resolve('../../src/system/request.ts')}';
-    process.on('SIGINT', interrupt);
+    import { RequestScope, SILENT } from '${import.meta.resolve('../../src/system/request.ts')}';
+    const request = new RequestScope(SILENT);
+    process.on('SIGINT', (signal) => request.cancel(signal));
     await readFile('/dev/null');
     process.kill(process.pid, 'SIGINT');
-    await stopIfInterrupted().catch(({ findings }) => console.log(findings[0].code));`;
+    await request.stopIfCancelled().catch(({ findings }) => console.log(findings[0].code));`;
   const { text } = await scene
     .project()
     .exec('node', '--import', import.meta.resolve('tsx'), '--input-type=module', '-e', source);

@@ -52,6 +52,15 @@ for (const [agent, file] of Object.entries(SETTINGS)) {
   });
 }
 
+test('--agent may be repeated', async (scene) => {
+  const present = () => Object.values(SETTINGS).map((file) => scene.has(file));
+  accepted(await scene.project().gate('install', '--agent', 'claude', '--agent', 'codex', '--agent', 'gemini'));
+  assert.equal(present(), [true, true, true]);
+  accepted(await scene.gate('uninstall', '--agent', 'claude', '--agent', 'gemini'));
+  assert.equal(present(), [false, true, false]);
+  refused(await scene.gate('install', '--agent', 'nobody'), 'usage');
+});
+
 test('the evidence, .git, the main checkout and a link to them are out of reach', async (scene) => {
   const work = await scene.project().start('lib/add.sh', 'lib/link');
   symlinkSync('../NOTES.txt', join(work.dir, 'lib/link'));

@@ -130,6 +130,19 @@ test('a husky script never chains to itself', async (scene) => {
   assert.equal([exit, text], [0, 'ran\n']);
 });
 
+test("husky's folder is husky's, even by its absolute path", async (scene) => {
+  // So that a fault here ends.
+  const script = '[ -z "$NESTED" ] || exit 9; export NESTED=1\necho ran >&2\n';
+  accepted(await scene.project({ files: { 'package.json': '{}', '.husky/pre-commit': script } }).gate('install'));
+  scene.git('config', 'core.hooksPath', join(scene.dir, '.husky/_'));
+  refused(await scene.gate('install', '--hooks', 'git'), 'usage');
+  accepted(await scene.gate('install'));
+  assert.not.match(scene.git('config', '--list') + scene.read('.husky/pre-commit'), /displaced/);
+  const { exit, text } = await commit(scene);
+  assert.equal([exit, text], [0, 'ran\n']);
+  await blocksAgents(scene);
+});
+
 test('doctor finds hooks that are off, without running a foreign one, and install mends them', async (scene) => {
   accepted(await scene.project({ files: { 'package.json': '{}' } }).gate('install'));
   scene.git('worktree', 'add', '-q', '../unarmed');

@@ -57,6 +57,18 @@ test('both hooks read git status, allow scratch, and change nothing', async (sce
   accepted(await push(scene.write({ deep: null }), 'agent/add'));
 });
 
+test("a personal ignore list hides no file from the hooks, and the project's own does", async (scene) => {
+  const work = await agentAtWork(scene, { files: { '.gitignore': 'cache\n' } });
+  scene.write({ '.git/info/exclude': 'local\n' }).write({ '.config/git/ignore': 'global\n' }, scene.home);
+  work.commit({ 'lib/add.sh': MENDED });
+  accepted(await work.gate('attest'));
+  work.write({ local: 'x', global: 'x', cache: 'x' });
+  for (const result of [await commit(work, '--allow-empty'), await push(work, 'HEAD')]) {
+    blocked(result, 'surprise-file');
+    assert.equal(result.text.match(/\w+(?= +untracked)/g), ['global', 'local']);
+  }
+});
+
 test('a slip can be amended away, be it a file or the plan', async (scene) => {
   const work = await agentAtWork(scene);
   const wider = { [PLAN]: JSON.stringify(plan({ path: 'lib/add.sh' }, { path: 'lib/b' })) };

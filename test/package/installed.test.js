@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import * as assert from 'uvu/assert';
 import { blockOf } from '../support/docs.js';
 import { accepted, blocked, says } from '../support/expect.js';
-import { plan, planAlsoWriting } from '../support/sample.js';
+import { plan, planAlsoWriting, planRunning } from '../support/sample.js';
 import { PROJECT } from '../support/scene.js';
 import { situations } from '../support/situations.js';
 
@@ -143,6 +143,26 @@ test('the library gives what --json prints, and neither prints nor exits', async
   ];
   const printed = await Promise.all(commands.map(async (args) => (await scene.gate(...args)).json));
   assert.equal([exit, stderr, JSON.parse(stdout)], [0, '', printed]);
+});
+
+test('two calls in one process have their own cancellation and temporary files, and a missing folder is named', async (scene) => {
+  const waiting = `[ ! -e ${scene.top}/wait ] || { mktemp ${scene.top}/started/XXXXXX; until [ -e ${scene.top}/go ]; do sleep 0.05; done; }`;
+  await scene.project().change(planRunning(waiting));
+  scene.write({ wait: '', 'started/.keep': '' }, scene.top);
+  const script = `import { readdirSync, writeFileSync } from 'node:fs';
+    import { setTimeout as sleep } from 'node:timers/promises';
+    import { verifyBranch } from '${PROJECT}/dist/index.js';
+    const controller = new AbortController();
+    const [cancelled, other] = [controller.signal, undefined].map((signal) => verifyBranch('agent/add', { rerun: true, signal }));
+    while (readdirSync('../started').length < 3) await sleep(20);
+    controller.abort();
+    const codes = async (result) => (await result).findings.map(({ code }) => code);
+    const first = [await codes(cancelled), readdirSync('../tmp').length];
+    writeFileSync('../go', '');
+    const { message } = (await verifyBranch('HEAD', { cwd: '/no/such' })).findings[0];
+    console.log(JSON.stringify([...first, await codes(other), readdirSync('../tmp').length, message]));`;
+  const { text } = await scene.exec('node', '--input-type=module', '-e', script);
+  assert.equal(JSON.parse(text), [['interrupted'], 1, [], 0, 'there is no folder /no/such']);
 });
 
 test.run();

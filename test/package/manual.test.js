@@ -42,15 +42,20 @@ test('every code and policy key is documented, and every test that is cited exis
   const { properties, $defs } = JSON.parse(pageOf('schemas/policy.schema.json'));
   const keys = Object.keys({ ...properties, ...$defs.contract.properties, ...$defs.tool.properties });
   assert.equal(
-    keys.filter(
-      (key) =>
-        !(pageOf('docs/policy.md') + pageOf('docs/tools.md')).includes(`\`${key}\``) &&
-        !['setup', 'link'].includes(key),
-    ),
+    keys.filter((key) => !(pageOf('docs/policy.md') + pageOf('docs/tools.md')).includes(`\`${key}\``)),
     [],
   );
-  for (const [, file] of pageOf('docs/security.md').matchAll(/`(\w+\/[\w-]+)`(?=,| \|$)/gm))
-    assert.ok(existsSync(join(PROJECT, `test/${file}.test.js`)), file);
+  const cited = [...pageOf('docs/security.md').matchAll(/`(\w+\/[\w-]+)`(?=,| +\|$)/gm)].map(([, file]) => file);
+  const promises = pageOf('docs/security.md').split('| promise')[1].split('\n\n')[0].split('\n').slice(2);
+  assert.ok(promises.length > 12);
+  assert.equal(
+    promises.filter((row) => !cited.some((file) => row.includes(file))),
+    [],
+  );
+  assert.equal(
+    cited.filter((file) => !existsSync(join(PROJECT, `test/${file}.test.js`))),
+    [],
+  );
 });
 
 test("the example policy and the project's own are valid", async (scene) => {

@@ -2,7 +2,7 @@ import { chmodSync, cpSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import * as assert from 'uvu/assert';
 import { accepted, refused, says } from '../support/expect.js';
-import { envelopeOn, PLAN, RECEIPT, signAgain } from '../support/receipts.js';
+import { PLAN, RECEIPT, signAgain } from '../support/receipts.js';
 import { BROKEN, MENDED, planAlsoWriting } from '../support/sample.js';
 import { makeSigner, Scene } from '../support/scene.js';
 import { situations } from '../support/situations.js';
@@ -10,7 +10,6 @@ import { situations } from '../support/situations.js';
 const test = situations('one difference from an accepted branch');
 
 const commitOn = (scene, files) => scene.onBranch('agent/add', () => scene.commit(files));
-const runOf = ({ runs }, role) => runs.find((run) => run.role === role);
 const claiming = (edit) => (scene) => signAgain(scene, edit);
 const setting = (key, value) => claiming((claim) => Object.assign(claim, { [key]: value }));
 
@@ -30,11 +29,6 @@ const DIFFERENCES = {
     'history-unsupported',
   ],
   'V3: no plan': [(scene) => commitOn(scene, { '.gate': null }), 'plan-missing'],
-  'V3: a second change': [(scene) => commitOn(scene, { '.gate/other/plan.json': '{}' }), 'several-plans'],
-  'V3: the contract no longer allows the path': [
-    (scene) => scene.editPolicy((_, contract) => contract.paths.push('!lib/add.sh')),
-    'path-forbidden',
-  ],
   'V4: a file added and removed again': [
     async (scene) => {
       await commitOn(scene, { secret: 'x' });
@@ -42,7 +36,6 @@ const DIFFERENCES = {
     },
     'surprise-file',
   ],
-  'V4: a third file among the evidence': [(scene) => commitOn(scene, { '.gate/add/more': 'x' }), 'surprise-file'],
   'V4: a mode': [
     (scene) =>
       scene.onBranch('agent/add', () => {
@@ -70,40 +63,8 @@ const DIFFERENCES = {
     'plan-changed',
   ],
   'V6: no receipt': [(scene) => commitOn(scene, { [RECEIPT]: null }), 'receipt-missing'],
-  'V6: no envelope': [(scene) => commitOn(scene, { [RECEIPT]: '[]' }), 'receipt-invalid'],
-  'V6: no signature': [
-    (scene) => commitOn(scene, { [RECEIPT]: JSON.stringify({ ...envelopeOn(scene), signatures: [] }) }),
-    'signature-invalid',
-  ],
-  'V6: an unlisted signer': [(scene) => signAgain(scene, () => {}, makeSigner('stranger')), 'signature-invalid'],
-  'V6: a signer whom the contract does not name': [
-    (scene) => scene.editPolicy((_, contract) => Object.assign(contract, { signers: ['lead'] })),
-    'signature-invalid',
-  ],
-  "V6: a tool's statement": [
-    claiming((_, statement) => Object.assign(statement, { predicateType: 'urn:plangate:tool:v1' })),
-    'receipt-invalid',
-  ],
-  'V7: another id': [setting('id', 'other'), 'receipt-mismatch'],
-  'V7: another contract': [setting('contract', 'other'), 'receipt-mismatch'],
-  'V7: another plan': [setting('planSha256', '0'.repeat(64)), 'receipt-mismatch'],
-  'V8: the test failed': [claiming((claim) => runOf(claim, 'test').exitCode++), 'receipt-insufficient'],
-  'V8: the test passed once and failed once': [
-    claiming((claim) => claim.runs.push({ ...runOf(claim, 'test'), exitCode: 1 })),
-    'receipt-insufficient',
-  ],
-  'V8: the test timed out': [
-    claiming((claim) => Object.assign(runOf(claim, 'test'), { timedOut: true })),
-    'receipt-insufficient',
-  ],
-  'V8: the test passed first': [claiming((claim) => runOf(claim, 'fail-first').exitCode--), 'receipt-insufficient'],
-  'V8: no first run': [claiming(({ runs }) => runs.shift()), 'receipt-insufficient'],
   'V8: a check that is new': [
     (scene) => scene.editPolicy((_, contract) => Object.assign(contract, { checks: ['true'] })),
-    'receipt-insufficient',
-  ],
-  'V8: a sandbox that is now required': [
-    (scene) => scene.editPolicy((_, contract) => Object.assign(contract, { sandbox: 'required' })),
     'receipt-insufficient',
   ],
   'V9: an edit after the test': [
@@ -111,8 +72,6 @@ const DIFFERENCES = {
     'content-mismatch',
     'receipt-mismatch',
   ],
-  'V10: a change left out': [setting('changes', []), 'receipt-mismatch'],
-  'V10: a change listed twice': [claiming(({ changes }) => changes.push(changes[0])), 'receipt-mismatch'],
   'V11: another tree on a base that the target had': [
     claiming((_, { subject }) => Object.assign(subject[0].digest, { gitTree: '1'.repeat(40) })),
     'receipt-stale',

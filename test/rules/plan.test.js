@@ -9,45 +9,63 @@ import { situations } from '../support/situations.js';
 const test = situations('what a plan may say');
 
 const check = (scene, value, ...flags) => scene.gate('check', scene.input(value), ...flags);
-const replacing = (...replace) => plan({ path: 'lib/add.sh', replace });
 
 test('a valid plan shows its diff and writes nothing', async (scene) => {
-  const before = scene.project().state();
+  const objects = () => scene.git('count-objects', '-v');
+  const [before, objectsBefore] = [scene.project().state(), objects()];
   const { diff } = accepted(await check(scene, plan()));
   assert.is(diff, `--- a/lib/add.sh\n+++ b/lib/add.sh\n@@ -1,1 +1,1 @@\n-${BROKEN}+${MENDED}`);
-  assert.is(scene.state(), before);
+  assert.equal([scene.state(), objects()], [before, objectsBefore]);
 });
 
-test.each(
-  {
-    'a path that climbs out': [planAlsoWriting('lib/../../x'), 'path-escape'],
-    'a path outside the contract': [planAlsoWriting('NOTES.txt'), 'path-forbidden'],
-    'a dot name under a wildcard': [planAlsoWriting('lib/.env'), 'path-forbidden'],
-    'an excluded path': [planAlsoWriting('lib/gen/x'), 'path-forbidden', { paths: ['lib/**', '!lib/gen'] }],
-    'the policy, though paths names it': [
-      planAlsoWriting('.gaterc.yml'),
-      'path-forbidden',
-      { paths: ['lib/**', '.*'] },
-    ],
-    'another test command': [{ ...plan(), test_command: `${TEST} ` }, 'test-forbidden'],
-    'an unknown key': [{ ...plan(), extra: 1 }, 'plan-invalid'],
-    'a contract of its own choice': [{ ...plan(), contract: 'default' }, 'plan-invalid'],
-    'a short goal': [{ ...plan(), goal: 'Add' }, 'plan-invalid'],
-    'too many files': [planAlsoWriting('lib/b'), 'plan-invalid', { maxFiles: 1 }],
-    'too much text': [plan(), 'plan-invalid', { maxContentLength: MENDED.length - 1 }],
-    'empty content': [planAlsoWriting('lib/b', ''), 'plan-invalid'],
-    'a twin but for case': [planAlsoWriting('lib/ADD.sh'), 'plan-invalid'],
-    'a folder where a file is': [planAlsoWriting('spec/add.sh/x'), 'plan-invalid'],
-    'a form that is not allowed': [plan(), 'plan-invalid', { edits: ['replace'] }],
-    'open and written entries together': [plan(...plan().files, { path: 'lib/b' }), 'plan-invalid'],
-    'a deletion of nothing': [plan({ path: 'lib/b', delete: true }), 'plan-invalid'],
-    'text to replace that is not there': [replacing({ old: 'nowhere', new: '' }), 'plan-invalid'],
-    'text to replace that is there twice': [replacing({ old: 'd', new: '' }), 'plan-invalid'],
-    'a frozen file': [planAlsoWriting('spec/add.sh'), 'frozen-file', { frozen: ['spec'] }],
-    'no change': [plan({ path: 'lib/add.sh', content: BROKEN }), 'empty-change'],
+test('a plan does not pick its own contract', async (scene) => {
+  const { message } = refused(await check(scene.project(), { ...plan(), contract: 'default' }), 'plan-invalid');
+  assert.match(message, 'only the gate may add');
+});
+
+test('a file becomes a folder and back, and both are tested and verified', async (scene) => {
+  const steps = [
+    ['lib/x', 'lib/x/index'],
+    ['lib/x/index', 'lib/x'],
+  ];
+  scene.project({ contract: { failFirst: false }, files: { 'lib/x': 'old\n' } });
+  for (const [index, [from, to]] of steps.entries()) {
+    const code = { path: 'lib/add.sh', content: `[ -f ${to} ] || exit 1\n${MENDED}` };
+    await scene.change(
+      plan(code, { path: to, content: 'new\n' }, { path: from, delete: true }),
+      '--name',
+      `step-${index}`,
+    );
+    accepted(await scene.gate('merge', `step-${index}`));
+    assert.is(scene.read(to), 'new\n');
+  }
+});
+
+test.needs('git-crypt')(
+  'a file under git-crypt is never written in the clear, and an open plan gets it in',
+  async (scene) => {
+    accepted(await scene.project().exec('git-crypt', 'init'));
+    scene.commit({ 'lib/.gitattributes': 'secret* filter=git-crypt\n', 'lib/secret': 'old\n' });
+    const before = scene.state();
+    const { path, hint } = refused(await scene.run(planAlsoWriting('lib/secret', 'in the clear\n')), 'plan-invalid');
+    assert.equal([path, scene.state(), /gate start/.test(hint)], ['lib/secret', before, true]);
+
+    scene.git('switch', '-qc', 'agent/add');
+    accepted(await scene.gate('start', 'Make add add', '--here', '--file', 'lib/add.sh', 'lib/secret'));
+    scene.commit({ 'lib/add.sh': `grep -q clear lib/secret || exit 1\n${MENDED}`, 'lib/secret': 'in the clear\n' });
+    accepted(await scene.gate('attest'));
+    assert.not.match(scene.git('cat-file', 'blob', 'HEAD:lib/secret'), 'in the clear');
   },
-  async (scene, [value, code, contract]) => refused(await check(scene.project({ contract }), value), code),
 );
+
+test("a filter counts from the plan's own .gitattributes and from the user's, and not for a deletion", async (scene) => {
+  scene.project({ contract: { paths: ['lib/*', 'lib/.gitattributes'] }, files: { 'lib/old': 'x' } });
+  const own = plan({ path: 'lib/.gitattributes', content: 'new filter=x\n' }, { path: 'lib/new', content: 'x' });
+  assert.is(refused(await check(scene, own), 'plan-invalid').path, 'lib/new');
+  scene.write({ '.git/info/attributes': 'old filter=x\n' });
+  refused(await check(scene, plan({ path: 'lib/old', replace: [{ old: 'x', new: 'y' }] })), 'plan-invalid');
+  accepted(await check(scene, plan({ path: 'lib/old', delete: true })));
+});
 
 test('a hostile path is reported among other faults', async (scene) => {
   refused(await check(scene.project(), { files: [{ path: '/etc/x' }] }), 'path-escape', 'plan-invalid');

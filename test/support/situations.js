@@ -12,6 +12,7 @@ const PROBES = {
   'clang-format': 'clang-format --version',
   actionlint: 'actionlint -version',
   cosign: 'cosign version',
+  'git-crypt': 'git-crypt --version',
   'git-lfs': 'git lfs version',
   'pre-commit': 'pre-commit --version',
   'ssh-keygen': 'which ssh-keygen',

@@ -54,7 +54,10 @@ test.needs(
   accepted(await propose('build_clean'));
   assert.not.ok(scene.has('build/sample'));
   await age();
-  assert.is(refused(await propose('build_clean'), 'postcondition-failed').message, 'build was already clean');
+  assert.is(
+    refused(await propose('build_clean'), 'postcondition-failed').message,
+    'build was already clean or up to date',
+  );
 });
 
 test.run();

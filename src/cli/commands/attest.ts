@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
-import { defineCommand, perform } from '../perform.js';
+import { defineCommand } from '../define.js';
+import { perform } from '../perform.js';
 import { signedLines } from '../render/change.js';
 
 export function attestCommand(program: Command): void {

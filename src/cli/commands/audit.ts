@@ -1,13 +1,12 @@
 import type { Command } from 'commander';
-import type { Report } from '../../core/findings.js';
 import { counted, shortId } from '../../core/text.js';
-import { defineCommand, resultOf } from '../perform.js';
+import type { AuditResult } from '../../flows/review/audit.js';
+import { defineCommand } from '../define.js';
 import { tableLines } from '../render/change.js';
 import { respondToReviewer } from '../review.js';
 import { printLines } from '../terminal.js';
 
-function auditLines({ changes, otherCommits = 0, target }: Report): string[] {
-  if (!changes) return [];
+function auditLines({ changes, otherCommits, target }: AuditResult): string[] {
   const count = (wanted: string) => `${changes.filter(({ status }) => status === wanted).length} ${wanted}`;
   return [
     ...tableLines(changes.map(({ status, commit, id, goal = '' }) => [status, shortId(commit), id, goal])),
@@ -26,7 +25,7 @@ export function auditCommand(program: Command): void {
     .action((range, options) =>
       respondToReviewer(
         options,
-        () => resultOf(async (context) => (await import('../../flows/review/audit.js')).audit(context, range, options)),
+        async (context) => (await import('../../flows/review/audit.js')).audit(context, range, options),
         {
           body: (result) => printLines('stdout', auditLines(result)),
         },

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
-import { defineCommand, perform } from '../perform.js';
+import { defineCommand } from '../define.js';
+import { perform } from '../perform.js';
 import { showDiff, validLine } from '../render/plan.js';
 
 export function checkCommand(program: Command): void {
@@ -10,8 +11,7 @@ export function checkCommand(program: Command): void {
     flags: ['base', 'contract', 'only'],
   }).action(async (file, options) => {
     const { check } = await import('../../flows/author/check.js');
-    const { readPlanFile } = await import('../../steps/plans/validate.js');
-    await perform(options, async (context) => check(context, await readPlanFile(file), options), {
+    await perform(options, (context) => check(context, file, options), {
       body: showDiff,
       accepted: (result) => [validLine(result)],
     });

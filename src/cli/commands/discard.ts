@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { shellWord } from '../../core/text.js';
-import { defineCommand, perform } from '../perform.js';
+import { defineCommand } from '../define.js';
+import { perform } from '../perform.js';
 
 export function discardCommand(program: Command): void {
   defineCommand(program, {
@@ -14,7 +15,7 @@ export function discardCommand(program: Command): void {
         options,
         async (context) => (await import('../../flows/author/discard.js')).discard(context, id, options),
         {
-          accepted: ({ branch = '', commit }) => [
+          accepted: ({ branch, commit }) => [
             `Discarded: ${branch}`,
             ...(commit ? [`To bring it back: git branch ${shellWord(branch)} ${commit.slice(0, 12)}`] : []),
           ],

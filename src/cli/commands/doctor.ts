@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
-import { defineCommand, perform } from '../perform.js';
+import { defineCommand } from '../define.js';
+import { perform } from '../perform.js';
 import { printLines } from '../terminal.js';
 
 export function doctorCommand(program: Command): void {
@@ -12,7 +13,7 @@ export function doctorCommand(program: Command): void {
     .option('--test', 'also run the tests once, as the gate will')
     .action((options) =>
       perform(options, async (context) => (await import('../../flows/project/doctor.js')).doctor(context, options), {
-        body: ({ passed = [] }) =>
+        body: ({ passed }) =>
           printLines(
             'stdout',
             passed.map((line) => `ok  ${line}`),

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { defineCommand } from '../perform.js';
+import { defineCommand } from '../define.js';
 
 export function hookCommand(program: Command): void {
   defineCommand(program, {

@@ -1,14 +1,15 @@
 import type { Command } from 'commander';
-import type { Report } from '../../core/findings.js';
 import { shellWord } from '../../core/text.js';
-import { collect, defineCommand, perform } from '../perform.js';
+import type { InitResult } from '../../flows/project/init.js';
+import { collect, defineCommand } from '../define.js';
+import { perform } from '../perform.js';
 import { changedLines, toCommit } from '../render/written.js';
 
-function initLines(result: Report): string[] {
-  const { target, file = '' } = result;
+function initLines(result: InitResult): string[] {
+  const { target, file } = result;
   const files = [...new Set([...(target ? [] : [file]), ...toCommit(result)])].map(shellWord).join(' ');
   return [
-    result.written?.length ? 'Wrote:' : 'Everything was in place already.',
+    result.written.length ? 'Wrote:' : 'Everything was in place already.',
     ...changedLines(result),
     target ? 'Next:' : `The policy is not yet on the target. Read ${file}, then, on the target branch:`,
     ...(files ? [`  git add ${files} && git commit -m "Add plangate"`] : []),

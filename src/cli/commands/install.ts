@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
-import { defineCommand, perform } from '../perform.js';
+import { defineCommand } from '../define.js';
+import { perform } from '../perform.js';
 import { changedLines, toCommit } from '../render/written.js';
 
 export function installCommand(program: Command): void {
@@ -11,7 +12,7 @@ export function installCommand(program: Command): void {
   }).action((options) =>
     perform(options, async (context) => (await import('../../flows/project/install.js')).install(context, options), {
       accepted: (result) => [
-        `The hooks are installed. ${result.written?.length ? 'Changed:' : 'No file needed a change.'}`,
+        `The hooks are installed. ${result.written.length ? 'Changed:' : 'No file needed a change.'}`,
         ...changedLines(result),
         ...(toCommit(result).length > 0
           ? ['Commit what git shows of these, so that teammates and new worktrees get it.']

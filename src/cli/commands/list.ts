@@ -1,9 +1,10 @@
 import type { Command } from 'commander';
-import type { Report } from '../../core/findings.js';
-import { defineCommand, perform } from '../perform.js';
+import type { ListResult } from '../../flows/review/list.js';
+import { defineCommand } from '../define.js';
+import { perform } from '../perform.js';
 import { tableLines } from '../render/change.js';
 
-function listLines({ changes = [] }: Report): string[] {
+function listLines({ changes }: ListResult): string[] {
   const rows = changes.map(({ branch = '', status, reasons = [], goal = '', worktree = '' }) => [
     branch,
     status === 'refused' ? `refused (${reasons.join(', ')})` : status,

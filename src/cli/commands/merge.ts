@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { shellWord, shortId } from '../../core/text.js';
-import { defineCommand, perform } from '../perform.js';
+import { defineCommand } from '../define.js';
+import { perform } from '../perform.js';
 import { changeLines } from '../render/change.js';
 
 export function mergeCommand(program: Command): void {
@@ -16,9 +17,9 @@ export function mergeCommand(program: Command): void {
         options,
         async (context) => (await import('../../flows/review/merge.js')).merge(context, branch, options),
         {
-          accepted: ({ id = '', branch = id, target, commit = '', changes }) => [
+          accepted: ({ id, branch = id, target, commit = '', changes }) => [
             `Merged: ${id} into ${target} at ${shortId(commit)}`,
-            ...changeLines(changes?.[0]),
+            ...changeLines(changes[0]),
             `Next: push ${target}, and tidy up with gate discard ${shellWord(branch)}`,
           ],
         },

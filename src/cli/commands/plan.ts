@@ -1,7 +1,8 @@
 import type { Command } from 'commander';
-import type { Report } from '../../core/findings.js';
 import { shellWord } from '../../core/text.js';
-import { defineCommand, perform } from '../perform.js';
+import type { PlanResult } from '../../flows/author/plan.js';
+import { defineCommand } from '../define.js';
+import { perform } from '../perform.js';
 import { showDiff, validLine } from '../render/plan.js';
 import { printJson, printText } from '../terminal.js';
 
@@ -15,10 +16,10 @@ export function planCommand(program: Command): void {
     .option('-o, --output <file>', 'where to write the plan; - is standard output', 'plan.json')
     .option('--print-prompt', 'show what would be sent, and send nothing')
     .action(async (goal, options) => {
-      const { makePlan, printPrompt } = await import('../../flows/author/check.js');
+      const { makePlan, printPrompt } = await import('../../flows/author/plan.js');
       if (options.printPrompt) {
         return perform(options, (context) => printPrompt(context, goal, options), {
-          body: ({ prompt = '' }) => printText('stdout', prompt),
+          body: ({ prompt }) => printText('stdout', prompt),
         });
       }
       const flags = ['base', 'contract']
@@ -26,9 +27,12 @@ export function planCommand(program: Command): void {
         .join('');
       const toFile = {
         body: showDiff,
-        accepted: (result: Report) => [validLine(result), `Next: gate run --plan ${shellWord(options.output)}${flags}`],
+        accepted: (result: PlanResult) => [
+          validLine(result),
+          `Next: gate run --plan ${shellWord(options.output)}${flags}`,
+        ],
       };
-      const toOutput = { body: ({ plan }: Report) => plan && printJson(plan) };
+      const toOutput = { body: ({ plan }: PlanResult) => printJson(plan) };
       return perform(
         options,
         (context) => makePlan(context, goal, options),

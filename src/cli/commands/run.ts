@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { refusal } from '../../core/findings.js';
-import { defineCommand, perform } from '../perform.js';
+import { defineCommand } from '../define.js';
+import { perform } from '../perform.js';
 import { signedLines } from '../render/change.js';
 
 export function runCommand(program: Command): void {

@@ -1,8 +1,6 @@
 import type { Command } from 'commander';
-import { report } from '../../core/findings.js';
-import { defineCommand, resultOf } from '../perform.js';
-import { respond } from '../respond.js';
-import { printJson } from '../terminal.js';
+import { defineCommand } from '../define.js';
+import { printDocument } from '../perform.js';
 
 export function schemaCommand(program: Command): void {
   defineCommand(program, {
@@ -10,12 +8,10 @@ export function schemaCommand(program: Command): void {
     summary: 'print the contract as JSON Schema',
     example: 'gate schema --contract refactor',
     flags: ['base', 'contract'],
-  }).action(async (options) => {
-    let schema: unknown;
-    const result = await resultOf(async (context) => {
-      schema = await (await import('../../flows/author/check.js')).schemaOf(context, options);
-      return report();
-    });
-    respond(result, options.json && !result.ok, { body: ({ ok }) => ok && printJson(schema) });
-  });
+  }).action((options) =>
+    printDocument(options, async (context) => {
+      const { schemaOf } = await import('../../flows/author/schema.js');
+      return { findings: [], notes: [], document: await schemaOf(context, options) };
+    }),
+  );
 }

@@ -1,18 +1,18 @@
 import type { Command } from 'commander';
-import type { Report } from '../../core/findings.js';
+import { sigstoreBundle } from '../../core/evidence/dsse.js';
 import { shortId } from '../../core/text.js';
-import { defineCommand, resultOf } from '../perform.js';
+import type { ShowResult } from '../../flows/review/show.js';
+import { defineCommand } from '../define.js';
+import { printDocument } from '../perform.js';
 import { changeLines } from '../render/change.js';
-import { respond } from '../respond.js';
 import { respondToReviewer } from '../review.js';
-import { printJson } from '../terminal.js';
 
-function showLines({ changes = [], receipt }: Report): string[] {
+function showLines({ changes, receipt }: ShowResult): string[] {
   return changes.flatMap((change) => [
     `${change.id} at ${shortId(change.commit)}: ${change.status}`,
     ...changeLines(change),
-    `  Base      ${receipt?.predicate.baseCommit}`,
-    `  Tree      ${receipt?.subject[0]?.digest.gitTree}`,
+    `  Base      ${receipt.predicate.baseCommit}`,
+    `  Tree      ${receipt.subject[0]?.digest.gitTree}`,
   ]);
 }
 
@@ -25,13 +25,12 @@ export function showCommand(program: Command): void {
   })
     .option('--bundle', 'print the receipt as a Sigstore bundle')
     .action(async (rev = 'HEAD', options) => {
-      const show = () =>
-        resultOf(async (context) => (await import('../../flows/review/show.js')).show(context, rev, options));
-      if (!options.bundle) return respondToReviewer(options, show, { accepted: showLines });
-      const { sigstoreBundle } = await import('../../core/evidence/dsse.js');
-      const result = await show();
-      respond(result, options.json && !result.ok, {
-        body: ({ envelope }) => envelope && printJson(sigstoreBundle(envelope)),
+      const { show } = await import('../../flows/review/show.js');
+      if (!options.bundle)
+        return respondToReviewer(options, (context) => show(context, rev, options), { accepted: showLines });
+      return printDocument(options, async (context) => {
+        const result = await show(context, rev, options);
+        return { ...result, document: sigstoreBundle(result.envelope) };
       });
     });
 }

@@ -1,11 +1,12 @@
 import type { Command } from 'commander';
-import type { Report } from '../../core/findings.js';
 import { shellWord } from '../../core/text.js';
-import { collect, defineCommand, perform } from '../perform.js';
+import type { StartResult } from '../../flows/author/start.js';
+import { collect, defineCommand } from '../define.js';
+import { perform } from '../perform.js';
 
 /** The few lines that an agent needs. */
-function startedLines({ branch, worktree, changes }: Report): string[] {
-  const { files = [], testCommand } = changes?.[0] ?? {};
+function startedLines({ branch, worktree, changes }: StartResult): string[] {
+  const { files = [], testCommand } = changes[0] ?? {};
   return [
     `Started: ${branch}`,
     `Work in: ${worktree ?? 'this checkout'}`,

@@ -1,8 +1,11 @@
 import type { Command } from 'commander';
-import { type Report, refusal } from '../../core/findings.js';
+import { refusal } from '../../core/findings.js';
 import type { Decision } from '../../core/generated/types.js';
 import { shellWord, shorten } from '../../core/text.js';
-import { defineCommand, perform } from '../perform.js';
+import type { ToolLogResult } from '../../maintenance/log.js';
+import type { ToolRunResult } from '../../maintenance/run.js';
+import { defineCommand } from '../define.js';
+import { perform } from '../perform.js';
 import { printLines, printText } from '../terminal.js';
 
 const STEPS = [
@@ -20,14 +23,14 @@ function decisionLine({ outcome, step = 1, tool = 'a proposal', arguments: value
   return `${outcome === 'accepted' ? 'Done' : 'Would run'}: ${call}`;
 }
 
-function showRun({ output, decision }: Report): void {
+function showRun({ output, decision }: ToolRunResult): void {
   if (output) printText('stdout', output.endsWith('\n') ? output : `${output}\n`);
-  if (decision) printLines('stdout', [decisionLine(decision)]);
+  printLines('stdout', [decisionLine(decision)]);
 }
 
-function logLines({ entries, ok }: Report): string[] {
-  if (ok && entries?.length === 0) return ['No tool has been proposed here yet.'];
-  return (entries ?? []).flatMap(({ line, signer, decision }) => [
+function logLines({ entries, ok }: ToolLogResult): string[] {
+  if (ok && entries.length === 0) return ['No tool has been proposed here yet.'];
+  return entries.flatMap(({ line, signer, decision }) => [
     `${line}  ${decision.signedAt.replace(/\.\d+Z$/, 'Z')}  ${signer}  ${decisionLine(decision)}`,
     ...(decision.request === undefined ? [] : [`    asked: ${decision.request}`]),
     ...decision.reasons.map(({ code, message, path }) => `    ${message}${path ? `: ${path}` : ''} [${code}]`),

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
-import { defineCommand, perform } from '../perform.js';
+import { defineCommand } from '../define.js';
+import { perform } from '../perform.js';
 import { changedLines } from '../render/written.js';
 
 export function uninstallCommand(program: Command): void {
@@ -9,11 +10,15 @@ export function uninstallCommand(program: Command): void {
     example: 'gate uninstall',
     flags: ['agent'],
   }).action((options) =>
-    perform(options, async (context) => (await import('../../flows/project/install.js')).uninstall(context, options), {
-      accepted: (result) => [
-        result.written?.length ? 'Removed or restored:' : 'There was nothing to remove.',
-        ...changedLines(result),
-      ],
-    }),
+    perform(
+      options,
+      async (context) => (await import('../../flows/project/uninstall.js')).uninstall(context, options),
+      {
+        accepted: (result) => [
+          result.written.length ? 'Removed or restored:' : 'There was nothing to remove.',
+          ...changedLines(result),
+        ],
+      },
+    ),
   );
 }

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { defineCommand, resultOf } from '../perform.js';
+import { defineCommand } from '../define.js';
 import { respondToReviewer, VERIFIED } from '../review.js';
 
 export function verifyCommand(program: Command): void {
@@ -16,7 +16,7 @@ export function verifyCommand(program: Command): void {
     .action((rev = 'HEAD', options) =>
       respondToReviewer(
         options,
-        () => resultOf(async (context) => (await import('../../flows/review/verify.js')).verify(context, rev, options)),
+        async (context) => (await import('../../flows/review/verify.js')).verify(context, rev, options),
         VERIFIED,
       ),
     );

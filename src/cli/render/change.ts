@@ -1,6 +1,7 @@
-import type { Report } from '../../core/findings.js';
 import type { ChangeSummary, Run } from '../../core/generated/types.js';
 import { listed, shellWord, shortId } from '../../core/text.js';
+import type { AttestResult } from '../../flows/author/attest.js';
+import type { RunResult } from '../../flows/author/run.js';
 
 const took = ({ durationMs }: Run) => `${(durationMs / 1000).toFixed(1)} s`;
 
@@ -66,10 +67,12 @@ export function tableLines(rows: string[][]): string[] {
   );
 }
 
-export function signedLines({ branch = 'HEAD', commit = '', worktree, changes }: Report): string[] {
+export function signedLines(result: RunResult | AttestResult): string[] {
+  const { branch = 'HEAD', commit, changes } = result;
+  const worktree = 'worktree' in result && result.worktree;
   return [
     `Signed: ${branch} at ${shortId(commit)}`,
-    ...changeLines(changes?.[0]),
+    ...changeLines(changes[0]),
     ...(worktree ? [`  Worktree  ${worktree}`] : []),
     `Next: git push origin ${shellWord(branch)}, or gate merge ${shellWord(branch)}`,
   ];

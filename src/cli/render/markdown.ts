@@ -16,7 +16,10 @@ function span(text: string): string {
   return `${ticks} ${line} ${ticks}`;
 }
 
-export function markdownOf({ ok, gated, findings, notes, changes = [] }: Report): string {
+/** What `verify`, `show` and `audit` have in common. */
+export type Reviewed = Report<{ gated?: boolean; changes?: ChangeSummary[] }>;
+
+export function markdownOf({ ok, gated, findings, notes, changes = [] }: Reviewed): string {
   const verdict =
     !ok || changes.some(({ status }) => status === 'refused')
       ? 'not accepted'

@@ -1,4 +1,4 @@
-import type { Report } from '../../core/findings.js';
+import type { Plan } from '../../core/generated/types.js';
 import { counted, printableLines } from '../../core/text.js';
 import { printText, write } from '../terminal.js';
 
@@ -17,10 +17,10 @@ function coloured(diff: string): string {
   });
 }
 
-export function showDiff({ diff = '' }: Report): void {
+export function showDiff({ diff }: { diff: string }): void {
   if (process.stdout.isTTY && !process.env.NO_COLOR && process.env.TERM !== 'dumb') write('stdout', coloured(diff));
   else printText('stdout', diff);
 }
 
-export const validLine = ({ plan }: Report) =>
-  `Valid: ${plan?.goal} (${counted(plan?.files.length ?? 0, 'file')}, tested by ${plan?.test_command})`;
+export const validLine = ({ plan }: { plan: Plan }) =>
+  `Valid: ${plan.goal} (${counted(plan.files.length, 'file')}, tested by ${plan.test_command})`;

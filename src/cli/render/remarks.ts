@@ -13,7 +13,7 @@ export function headingOf({ code }: Finding): string {
 }
 
 /** Remarks that differ only in their place are told once. */
-export function grouped<T extends Remark>(remarks: T[]): [T, ...T[]][] {
+export function grouped<T extends Remark>(remarks: readonly T[]): [T, ...T[]][] {
   const groups = new Map<string, [T, ...T[]]>();
   for (const remark of remarks) {
     const key = `${remark.code} ${remark.message}`;

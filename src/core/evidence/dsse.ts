@@ -1,35 +1,16 @@
-import type { KeyObject } from 'node:crypto';
 import { crypto } from '../crypto.js';
 import { validate } from '../generated/envelope.js';
 import type { Envelope, SignerEntry } from '../generated/types.js';
-import { sha256 } from '../git/objects.js';
 import { type Parsed, parseJson } from '../input/document.js';
 import { validated } from '../input/validation.js';
 
-const PAYLOAD_TYPE = 'application/vnd.in-toto+json';
+export const PAYLOAD_TYPE = 'application/vnd.in-toto+json';
 export const STATEMENT_TYPE = 'https://in-toto.io/Statement/v1';
 
 /** DSSE's pre-authentication encoding: the bytes that are signed. */
 export function preAuthentication(payloadType: string, payload: Uint8Array): Buffer {
   const header = `DSSEv1 ${Buffer.byteLength(payloadType)} ${payloadType} ${payload.length} `;
   return Buffer.concat([Buffer.from(header), payload]);
-}
-
-/** The public key as a policy lists it. */
-export function listedKeyOf(privateKey: KeyObject): string {
-  return crypto().createPublicKey(privateKey).export({ type: 'spki', format: 'der' }).toString('base64');
-}
-
-const keyIdOf = (listedKey: string) => sha256(Buffer.from(listedKey, 'base64'));
-
-export function seal(statement: object, privateKey: KeyObject): Envelope {
-  const payload = Buffer.from(JSON.stringify(statement));
-  const sig = crypto().sign(null, preAuthentication(PAYLOAD_TYPE, payload), privateKey).toString('base64');
-  return {
-    payloadType: PAYLOAD_TYPE,
-    payload: payload.toString('base64'),
-    signatures: [{ keyid: keyIdOf(listedKeyOf(privateKey)), sig }],
-  };
 }
 
 export const parseEnvelope = (bytes: Uint8Array): Parsed<Envelope> => validated(parseJson(bytes), validate);

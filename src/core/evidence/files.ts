@@ -3,7 +3,17 @@ export const EVIDENCE_FOLDER = '.gate';
 export const folderOf = (id: string) => `${EVIDENCE_FOLDER}/${id}`;
 export const planPathOf = (id: string) => `${folderOf(id)}/plan.json`;
 export const receiptPathOf = (id: string) => `${folderOf(id)}/receipt.json`;
-export const branchOf = (id: string) => `agent/${id}`;
+
+/** Every file that a change's folder may hold. */
+export const evidencePathsOf = (id: string) => [planPathOf(id), receiptPathOf(id)];
+
+const OWN_BRANCHES = 'agent/';
+
+export const branchOf = (id: string) => OWN_BRANCHES + id;
+export const isOwnBranch = (branch: string) => branch.startsWith(OWN_BRANCHES);
+
+/** `agent/fix` gives `fix`. Any other name stays whole. */
+export const idOfBranch = (branch: string) => (isOwnBranch(branch) ? branch.slice(OWN_BRANCHES.length) : branch);
 
 export const isChangeId = (id: string) => /^[a-z0-9][a-z0-9-]{0,63}$/.test(id);
 

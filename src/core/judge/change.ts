@@ -1,80 +1,114 @@
-import type { Finding, Note } from '../findings.js';
-import type { Policy } from '../policy/policy.js';
-import type { Facts } from './facts.js';
-import {
-  changesSomething,
-  checkoutHasNoSurprises,
-  filesFollowPlan,
-  onlyPlannedPaths,
-  planStaysAsCommitted,
-} from './rules/files.js';
+import type { Finding } from '../findings.js';
+import type { BranchFacts } from './facts.js';
+import type { Occasion } from './occasions.js';
+import { planStaysAsCommitted } from './rules/amendments.js';
+import { checkoutHasNoSurprises, writeIsPlanned, writeStaysInCheckout } from './rules/checkout.js';
+import { changesSomething, filesFollowPlan, onlyPlannedPaths } from './rules/files.js';
 import { historyIsComplete, mergesAreAutomatic, oneLineOfCommits } from './rules/history.js';
 import { behindTarget, laterMergesKeepSignedFiles, whatLandsWasSigned } from './rules/landing.js';
-import { type Change, oneValidPlan } from './rules/plan.js';
+import { type Change, oneValidPlan, planComesFirst } from './rules/plan.js';
 import {
   changesAreSigned,
   namesThisChange,
   runsMeetContract,
   type SignedReceipt,
+  signedBaseIsKnown,
   signedReceipt,
   treeWasTested,
 } from './rules/receipt.js';
 import { notesForReviewer } from './rules/review.js';
+import { auditWouldAgree, overwritesNobody } from './rules/signing.js';
+import { rerunPasses } from './runs.js';
+import { type Ruling, type Verdict, verdictOf } from './verdict.js';
 
-export interface Judgement {
-  /** None means accepted. */
-  findings: Finding[];
-  notes: Note[];
-  change?: Change;
-  signed?: SignedReceipt;
-}
+/** Judges a branch that should hold one change. The first half lists the rules, and `rulingFor` says which decide. */
+export function judgeChange(facts: BranchFacts, occasion: Occasion): Verdict {
+  const unjudgeable = writeStaysInCheckout(facts, occasion) ?? historyIsComplete(facts) ?? oneLineOfCommits(facts);
+  if (unjudgeable) return verdictOf({ refuse: [unjudgeable] });
+  if (occasion.name === 'plan') return verdictOf({ refuse: planComesFirst(facts) });
 
-/** The only place that accepts a change. V1's valid policy is the caller's to bring. */
-export function judge(facts: Facts, policy: Policy): Judgement {
-  const unreadable = historyIsComplete(facts) ?? oneLineOfCommits(facts); // V1, V2
-  if (unreadable) return { findings: [unreadable], notes: [] };
+  const { change, findings: ofPlan } = oneValidPlan(facts);
+  if (!change) return verdictOf({ refuse: ofPlan });
+  const { signed, findings: ofSignature } = signedReceipt(change);
 
-  const { change, findings: planFindings } = oneValidPlan(facts, policy); // V3
-  if (!change) return { findings: planFindings, notes: [] };
-
-  const aboutWork = [
-    ...mergesAreAutomatic(facts), // V2
-    ...planFindings,
-    ...onlyPlannedPaths(change), // V4
-    ...checkoutHasNoSurprises(change, facts),
-    ...planStaysAsCommitted(change), // V5
-    ...filesFollowPlan(change), // V9
-    ...changesSomething(change, facts),
+  const work = [
+    ...mergesAreAutomatic(facts),
+    ...ofPlan,
+    ...onlyPlannedPaths(change),
+    ...planStaysAsCommitted(change),
+    ...filesFollowPlan(change),
   ];
-
-  const { signed, findings: signatureFindings } = signedReceipt(change); // V6
-  const aboutReceipt = signed
+  const receipt = signed
     ? [
-        ...namesThisChange(change, signed), // V7
-        ...runsMeetContract(change, signed), // V8
-        ...changesAreSigned(change, signed), // V10
-        ...treeWasTested(change, signed), // V11
-        ...whatLandsWasSigned(change, facts), // V12
-        ...laterMergesKeepSignedFiles(change, facts),
+        ...namesThisChange(change, signed),
+        ...runsMeetContract(change, signed),
+        ...changesAreSigned(change, signed),
+        ...signedBaseIsKnown(change, signed),
       ]
-    : signatureFindings;
-
-  const notes = notesForReviewer(change);
-  if (facts.stage !== 'signed') return { findings: aboutWork, notes: [...notes, ...aboutReceipt], change, signed };
-
-  const behind = behindTarget(facts);
-  const findings = [...aboutWork, ...aboutReceipt, ...behind.findings];
-  return {
-    findings: facts.retested ? findings.filter((finding) => !isStale(finding)) : findings,
-    notes: [...notes, ...behind.notes],
-    change,
-    signed,
-  };
+    : ofSignature;
+  const stale = signed ? treeWasTested(change, signed) : [];
+  return verdictOf(rulingFor(occasion, { change, signed, work, receipt, stale }), { change, signed });
 }
 
-export const isStale = ({ code }: Finding) => code === 'receipt-stale';
+interface Faults {
+  change: Change;
+  signed: SignedReceipt | null;
+  /** Of the plan and the commits. */
+  work: Finding[];
+  receipt: Finding[];
+  /** The signed edits are intact, but the base has moved under them. */
+  stale: Finding[];
+}
 
-export function statusOf({ findings }: Judgement): 'verified' | 'stale' | 'refused' {
-  if (findings.length === 0) return 'verified';
-  return findings.every(isStale) ? 'stale' : 'refused';
+function rulingFor(occasion: Exclude<Occasion, { name: 'plan' }>, faults: Faults): Ruling {
+  const { change, signed, work, receipt, stale } = faults;
+  const notes = notesForReviewer(change);
+  const finished = [...work, ...changesSomething(change)];
+  const sound = [...finished, ...receipt];
+
+  switch (occasion.name) {
+    case 'write':
+      // Other faults don't block a write: it may be their cure.
+      return { refuse: writeIsPlanned(change, occasion.destination) };
+    case 'start':
+      return { refuse: work, tolerate: receipt };
+    case 'commit': {
+      const refuse = [...work, ...checkoutHasNoSurprises(change, occasion.workingFiles)];
+      return { refuse, tolerate: [...receipt, ...stale], notes };
+    }
+    case 'test':
+      return { refuse: [...finished, ...overwritesNobody(change, occasion.origin)], tolerate: [...receipt, ...stale] };
+    case 'sign':
+      return { refuse: [...sound, ...stale, ...auditWouldAgree(change, occasion.atBase)], notes };
+    case 'push':
+      return { refuse: [...sound, ...stale, ...checkoutHasNoSurprises(change, occasion.workingFiles)], notes };
+    case 'merge': {
+      const { landing, strict } = occasion;
+      const rerun = rerunPasses(occasion.rerun);
+      const behind = behindTarget(change, landing, { strict, wasRerun: occasion.rerun.length > 0 });
+      const refuse = [
+        ...rerun.findings,
+        ...sound,
+        ...(rerun.passed ? [] : stale),
+        ...(signed ? whatLandsWasSigned(change, landing) : []),
+        ...behind.findings,
+      ];
+      return { refuse, notes: [...notes, ...behind.notes, ...rerun.notes], retested: rerun.passed };
+    }
+    case 'range': {
+      const refuse = [...sound, ...(signed ? laterMergesKeepSignedFiles(change, occasion.laterMerges) : [])];
+      if (occasion.isRetested) return { refuse, notes, retested: true };
+      return occasion.strict ? { refuse: [...refuse, ...stale], notes } : { refuse, tolerate: stale, notes };
+    }
+    case 'audit':
+      return occasion.strict ? { refuse: [...sound, ...stale], notes } : { refuse: sound, tolerate: stale, notes };
+    case 'show': {
+      // A receipt can be shown once its signature holds. What `verify` would refuse besides comes as notes.
+      const { landing } = occasion;
+      if (!signed) return { refuse: sound };
+      if (landing === 'landed') return { refuse: [], tolerate: [...sound, ...stale], notes };
+      const tolerate = [...sound, ...stale, ...whatLandsWasSigned(change, landing)];
+      return { refuse: [], tolerate, notes: [...notes, ...behindTarget(change, landing).notes] };
+    }
+  }
 }

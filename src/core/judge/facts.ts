@@ -1,21 +1,15 @@
+// All that the judge may know. No field is optional, so a fact that nobody gathered does not compile.
+// Null says that the thing does not exist, and no rule passes on it.
+
 import type { ReceiptFile } from '../evidence/receipt.js';
+import type { Finding } from '../findings.js';
 import type { PathChange } from '../generated/types.js';
-import type { FileState } from '../git/file-state.js';
 import type { Parsed } from '../input/document.js';
+import type { CommitNode } from '../objects/commit-graph.js';
+import type { FileState } from '../objects/file-state.js';
 import type { Base } from '../plan/plan.js';
+import type { Policy } from '../policy/policy.js';
 import type { TeamSchema } from '../policy/team-schema.js';
-
-/**
- * How far along a change is meant to be. A `draft` is work in progress, and `unsigned` is finished work that
- * is about to be tested. In both, faults of the receipt are only notes.
- */
-export type Stage = 'draft' | 'unsigned' | 'signed';
-
-export interface CommitNode {
-  id: string;
-  tree: string;
-  parents: string[];
-}
 
 export interface PlanFile {
   bytes: Uint8Array;
@@ -23,14 +17,14 @@ export interface PlanFile {
 }
 
 export interface CommitFacts {
-  /** Absent for the commit that is about to be made. */
-  id?: string;
-  /** Against its parent; for a merge, against the parent in the target's history. */
+  /** Null for the commit that is about to be made. */
+  id: string | null;
+  /** Against its parent. For a merge, against the parent in the target's history; for a pending commit, the merge base. */
   touched: PathChange[];
-  /** For the commit about to be made, `touched` reaches back to F, and this is against HEAD. */
-  staged?: PathChange[];
+  /** What this commit adds to the one before it. Only for a pending commit does that differ from `touched`. */
+  added: PathChange[];
   /** Commits with the same plan share one object. */
-  plan?: PlanFile;
+  plan: PlanFile | null;
 }
 
 export interface HistoryFacts {
@@ -43,47 +37,75 @@ export interface HistoryFacts {
   editedMerges: string[];
 }
 
-export interface ChangeFacts {
-  /** The names of the `.gate/` folders that the head has and F lacks. */
+/** What a line of commits does to its merge base. */
+export interface WorkFacts {
+  /** The names of the `.gate/` folders that the head has and the merge base lacks. */
   newFolders: string[];
-  /** From F to the head, evidence included. */
+  /** From the merge base to the head, evidence included. */
   changes: PathChange[];
   commits: CommitFacts[];
   base: Base;
-  teamSchema?: TeamSchema;
-  receipt?: Parsed<ReceiptFile>;
-  /** Absent for a commit that does not exist yet. */
-  testedTree?: string;
+  teamSchema: TeamSchema | null;
+  receipt: Parsed<ReceiptFile> | null;
+  /** Null for a commit that does not exist yet. */
+  testedTree: string | null;
   /** Where the receipt's `baseCommit` is. A shallow clone may be unable to tell. */
   signedBase: 'in-target' | 'elsewhere' | 'unknown';
 }
 
+/** What every occasion needs to know of a branch that should hold one change. */
+export interface BranchFacts {
+  /** What messages call the head. */
+  displayName: string;
+  /** The target's, never the branch's. */
+  policy: Policy;
+  history: HistoryFacts;
+  /** Null when the history gives no merge base to compare with. */
+  work: WorkFacts | null;
+}
+
+/** What a merge of target and head would do. */
 export interface LandingFacts {
   behind: boolean;
   conflicts: string[];
-  /** From the target to its merge with the head. Absent when they conflict. */
-  changes?: PathChange[];
+  /** The merged tree, and how it differs from the target. Null when the two conflict. */
+  merged: { tree: string; changes: PathChange[] } | null;
 }
 
-export interface WorkingFile {
-  path: string;
-  state: string;
+/** A merge of a change's last commit on someone else's branch, with the state there of each changed path. */
+export interface LaterMerge {
+  id: string;
+  states: Map<string, FileState>;
 }
 
-/** All that the judge may know. F is the merge base of the target and the head. */
-export interface Facts {
-  /** What messages call the head. */
+/** What is known of the files that a plan with `content` entries was first written over. */
+export interface PlanOrigin {
+  /** The `changes` of each receipt that this plan has had, deleted and amended ones too. */
+  signedChanges: PathChange[][];
+  /** Planned paths that the target changed after the plan was committed, going by the commits' times. */
+  changedAfterPlan: string[];
+}
+
+/** Where a coding agent is about to write. */
+export type WriteDestination =
+  { place: 'checkout'; path: string } | { place: 'repository'; path: string; checkout: string } | { place: 'unknown' };
+
+/** One change that was found among a range's commits. */
+export type ChangeInRange = { id: string; commit: string } & (
+  | { facts: BranchFacts; laterMerges: LaterMerge[] }
+  | { unreadable: readonly Finding[] }
+);
+
+/** A commit outside every change whose author or co-author matches `agentEmails`. */
+export interface AgentCommit {
+  id: string;
+  address: string;
+  /** False for an empty commit, and for git's automatic merge. */
+  addsWork: boolean;
+}
+
+export interface RangeFacts {
   displayName: string;
-  stage: Stage;
-  history: HistoryFacts;
-  /** Absent when the history gives no F to compare with. */
-  change?: ChangeFacts;
-  /** Files of a checkout that are untracked or differ from the judged tree. */
-  workingFiles?: WorkingFile[];
-  landing?: LandingFacts;
-  /** Merges of the change's last commit on someone else's branch, with the state there of each changed path. */
-  laterMerges?: { id: string; states: Map<string, FileState> }[];
-  strict?: boolean;
-  /** The test and the checks have just passed on the merge of target and head. */
-  retested?: boolean;
+  changes: ChangeInRange[];
+  agentCommits: AgentCommit[];
 }

@@ -1,21 +1,22 @@
 import type { ChangeSummary } from '../generated/types.js';
-import { type Judgement, statusOf } from './change.js';
+import type { Verdict } from './verdict.js';
 
 /** What a reviewer wants to know of a judged change. The receipt's claims appear only once it is trusted. */
-export function summarise(judgement: Judgement, commit: string): ChangeSummary[] {
-  const { change, signed } = judgement;
+export function summarise(verdict: Verdict, commit: string): ChangeSummary[] {
+  const { change, signed, status, retested } = verdict;
   if (!change) return [];
   const claim = signed?.statement.predicate;
   return [
     {
       id: change.id,
       commit,
-      status: statusOf(judgement),
+      status,
       goal: change.plan.goal,
       contract: change.contractName,
       files: change.plan.files.map(({ path }) => path),
       testCommand: change.plan.test_command,
       ...(claim && { runs: claim.runs, signer: signed.signer, signedAt: claim.signedAt, sandbox: claim.sandbox }),
+      ...(retested && { retested }),
     },
   ];
 }

@@ -1,6 +1,6 @@
 import { EVIDENCE_FOLDER } from '../evidence/files.js';
 import { type Finding, finding } from '../findings.js';
-import type { FileKind } from '../git/file-state.js';
+import type { FileKind } from '../objects/file-state.js';
 import type { Matcher } from '../policy/globs.js';
 import type { Policy } from '../policy/policy.js';
 import { shorten } from '../text.js';

@@ -1,11 +1,11 @@
 import { type Finding, finding } from '../findings.js';
 import { validate } from '../generated/plan.js';
 import type { Plan, PlanEntry } from '../generated/types.js';
-import { type FileState, kindOf, modeOf, PLAIN_FILE_MODE } from '../git/file-state.js';
-import { stateOfContent } from '../git/objects.js';
 import { dig, type Parsed } from '../input/document.js';
 import { validated } from '../input/validation.js';
 import { LIMITS } from '../limits.js';
+import { type FileState, kindOf, modeOf, PLAIN_FILE_MODE } from '../objects/file-state.js';
+import { stateOfContent } from '../objects/ids.js';
 import { allowedPaths, coveredPaths } from '../policy/globs.js';
 import { type Contract, DEFAULT_CONTRACT, type Policy } from '../policy/policy.js';
 import type { TeamSchema } from '../policy/team-schema.js';
@@ -19,13 +19,15 @@ export interface Base {
   states: Map<string, FileState>;
   /** Of the files that `replace` entries edit. */
   contents: Map<string, Buffer>;
+  /** All that is below each folder which a plan names as a file. */
+  folders: Map<string, string[]>;
 }
 
 export interface PlanRules {
   policy: Policy;
   contractName: string;
   contract: Contract;
-  teamSchema?: TeamSchema;
+  teamSchema: TeamSchema | null;
   base: Base;
 }
 
@@ -53,11 +55,12 @@ export function contractNameOf(document: unknown): string {
 }
 
 /** The entries of a document of any shape, so that a hostile path is found among other faults too. */
-export function looseEntries(document: unknown): { path: string; replaces: boolean }[] {
+export function looseEntries(document: unknown): { path: string; replaces: boolean; givesContent: boolean }[] {
   const files = dig(document, 'files');
   return (Array.isArray(files) ? files : [files]).flatMap((entry: unknown) => {
     const path = typeof entry === 'string' ? entry : dig(entry, 'path');
-    return typeof path === 'string' ? [{ path, replaces: dig(entry, 'replace') !== undefined }] : [];
+    const has = (key: string) => dig(entry, key) !== undefined;
+    return typeof path === 'string' ? [{ path, replaces: has('replace'), givesContent: has('content') }] : [];
   });
 }
 
@@ -69,7 +72,10 @@ export function checkPlan(document: Parsed, rules: PlanRules): CheckedPlan {
 
   const plan = shaped.value;
   const refusedPaths = new Set(findings.map(({ path }) => path));
-  const outcomes = plan.files.filter(({ path }) => !refusedPaths.has(path)).flatMap((entry) => outcomeOf(entry, rules));
+  const obstacles = obstaclesTo(plan, rules.base);
+  const outcomes = plan.files
+    .filter(({ path }) => !refusedPaths.has(path))
+    .flatMap((entry) => outcomeOf(entry, rules, obstacles));
   const writes = outcomes.filter((outcome) => 'bytes' in outcome);
   findings.push(
     ...outcomes.filter((outcome) => 'code' in outcome),
@@ -89,6 +95,28 @@ function kindsIn({ states }: Base): KindAt {
     const state = states.get(path);
     return state === undefined ? undefined : kindOf(state);
   };
+}
+
+/** The planned files that may go, so that a folder can take a file's place, or a file a folder's. */
+function removableFiles(plan: Plan, base: Base): Set<string> {
+  const mayGo = plan.files.filter((entry) => ['delete', 'open'].includes(formOf(entry))).map(({ path }) => path);
+  return new Set(mayGo.filter((path) => kindsIn(base)(path) === 'file'));
+}
+
+/** What stands in an entry's way. A folder that the plan empties does not. */
+function obstaclesTo(plan: Plan, base: Base): Obstacles {
+  const removable = removableFiles(plan, base);
+  const isEmptied = (folder: string) => base.folders.get(folder)?.every((path) => removable.has(path));
+  return {
+    at: (path) => (isEmptied(path) ? undefined : kindsIn(base)(path)),
+    above: (path) => ancestorsOf(path).find((above) => kindsIn(base)(above) === 'file' && !removable.has(above)),
+  };
+}
+
+interface Obstacles {
+  at: KindAt;
+  /** A file where the path needs a folder. */
+  above(path: string): string | undefined;
 }
 
 function pathFindings(document: unknown, { policy, contract, contractName, base }: PlanRules): Finding[] {
@@ -115,11 +143,11 @@ function testFindings(document: unknown, { contract }: PlanRules): Finding[] {
   return [finding('test-forbidden', `the plan's test command ${quote(command)} is not on the allowlist`, { detail })];
 }
 
-function outcomeOf(entry: PlanEntry, { contract, base }: PlanRules): (Write | Finding)[] {
+function outcomeOf(entry: PlanEntry, { contract, base }: PlanRules, obstacles: Obstacles): (Write | Finding)[] {
   const { path } = entry;
-  const fault = entryFault(entry, contract, kindsIn(base));
+  const fault = entryFault(entry, contract, obstacles);
   if (fault) return [invalid(fault, path)];
-  const before = base.states.get(path) ?? null;
+  const before = (obstacles.at(path) && base.states.get(path)) ?? null;
   const written = (bytes: Buffer): Write => {
     const mode = before === null ? PLAIN_FILE_MODE : modeOf(before);
     return { path, before, after: stateOfContent(mode, bytes, base.commit), bytes };
@@ -135,13 +163,13 @@ function outcomeOf(entry: PlanEntry, { contract, base }: PlanRules): (Write | Fi
   ];
 }
 
-function entryFault(entry: PlanEntry, contract: Contract, kindAt: KindAt): string | undefined {
+function entryFault(entry: PlanEntry, contract: Contract, obstacles: Obstacles): string | undefined {
   const form = formOf(entry);
   if (!contract.edits.includes(form))
     return `the plan has an entry of the form "${form}"; the contract's "edits" allows ${listed(contract.edits)}`;
-  const kind = kindAt(entry.path);
+  const kind = obstacles.at(entry.path);
   if (kind === 'folder') return 'the plan names a folder where a file is wanted';
-  const blocking = ancestorsOf(entry.path).find((ancestor) => kindAt(ancestor) === 'file');
+  const blocking = obstacles.above(entry.path);
   if (blocking) return `the plan needs a folder where the file ${blocking} is`;
   if (kind === undefined && (form === 'delete' || form === 'replace'))
     return `the plan has a "${form}" entry for a file that does not exist`;
@@ -154,18 +182,21 @@ function entryFault(entry: PlanEntry, contract: Contract, kindAt: KindAt): strin
   return undefined;
 }
 
-function* wholePlanFindings(plan: Plan, { contract, teamSchema }: PlanRules): Generator<Finding> {
+function* wholePlanFindings(plan: Plan, { contract, teamSchema, base }: PlanRules): Generator<Finding> {
   if (plan.files.length > contract.maxFiles)
     yield invalid(`the plan names ${plan.files.length} files; "maxFiles" is ${contract.maxFiles}`);
   if (!isOpenPlan(plan) && plan.files.some((entry) => formOf(entry) === 'open'))
     yield invalid('the plan mixes open entries with others');
 
-  const neededFolders = new Set(plan.files.flatMap(({ path }) => ancestorsOf(foldCase(path))));
+  const removable = removableFiles(plan, base);
+  const staying = plan.files.filter(({ path }) => !removable.has(path));
+  const neededFolders = new Set(staying.flatMap(({ path }) => ancestorsOf(foldCase(path))));
   const seen = new Set<string>();
   for (const { path } of plan.files) {
     const folded = foldCase(path);
     if (seen.has(folded)) yield invalid('the plan names one path twice, or twice but for case', path);
-    if (neededFolders.has(folded)) yield invalid('the plan names a file where another entry needs a folder', path);
+    if (neededFolders.has(folded) && !removable.has(path))
+      yield invalid('the plan names a file where another entry needs a folder', path);
     seen.add(folded);
   }
 
@@ -179,6 +210,6 @@ function frozenFindings(plan: Plan, writes: Write[], { contract, base }: PlanRul
   const isFrozen = coveredPaths(contract.frozen);
   const untouched = new Set(writes.filter(({ before, after }) => before === after).map(({ path }) => path));
   return plan.files
-    .filter(({ path }) => base.states.has(path) && isFrozen(path) && !untouched.has(path))
+    .filter(({ path }) => kindsIn(base)(path) === 'file' && isFrozen(path) && !untouched.has(path))
     .map(({ path }) => finding('frozen-file', 'the plan would change a file that the contract freezes', { path }));
 }

@@ -10,7 +10,7 @@ export function closedObject(properties: Record<string, JsonSchema>): JsonSchema
 }
 
 /** The plan's schema, narrowed to one contract. Globs have no exact pattern, so they are described. */
-export function contractSchema(contract: Contract, teamSchema?: TeamSchema): JsonSchema {
+export function contractSchema(contract: Contract, teamSchema: TeamSchema | null): JsonSchema {
   const { entry, replacement } = planSchema.$defs;
   const bounded = (schema: JsonSchema) => ({ ...schema, maxLength: contract.maxContentLength });
   const path = {

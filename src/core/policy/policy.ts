@@ -1,4 +1,3 @@
-import { branchOf } from '../evidence/files.js';
 import { refusal } from '../findings.js';
 import { validate } from '../generated/policy.js';
 import type { Condition, ContractFile, PolicyFile, SignerEntry, ToolFile } from '../generated/types.js';
@@ -7,7 +6,6 @@ import { validated } from '../input/validation.js';
 import { isWellFormedPath } from '../plan/paths.js';
 import { listed, quote } from '../text.js';
 import { splitCommand } from './command.js';
-import { matchingNames } from './globs.js';
 
 export const POLICY_FILES = ['.gaterc.json', '.gaterc.yaml', '.gaterc.yml'] as const;
 export const DEFAULT_CONTRACT = 'default';
@@ -50,16 +48,6 @@ export function chosenContract(policy: Policy, name: string): Contract {
 
 export function acceptedSigners(policy: Policy, contract: Contract): SignerEntry[] {
   return policy.signers.filter(({ name }) => contract.signers?.includes(name) ?? true);
-}
-
-/** Without a readable policy, the default still says which branches to block. */
-export function isAgentBranch(branch: string, policy: Policy | undefined): boolean {
-  return matchingNames(policy?.agentBranches ?? ['agent/**'])(branch);
-}
-
-/** Gate's own branches hold one change each too, whether or not the policy has the hooks judge them. */
-export function isChangeBranch(branch: string, policy: Policy): boolean {
-  return branch.startsWith(branchOf('')) || isAgentBranch(branch, policy);
 }
 
 /** What JSON Schema can't say. */

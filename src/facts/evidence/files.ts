@@ -1,10 +1,10 @@
 import { changeIdIn, folderOf } from '../../core/evidence/files.js';
 import { parseReceipt, type ReceiptFile } from '../../core/evidence/receipt.js';
 import type { PathChange } from '../../core/generated/types.js';
-import { type FileState, idOf, kindOf } from '../../core/git/file-state.js';
 import { type Parsed, parseJson } from '../../core/input/document.js';
 import type { PlanFile } from '../../core/judge/facts.js';
 import { LIMITS, tooLarge } from '../../core/limits.js';
+import { type FileState, idOf, kindOf } from '../../core/objects/file-state.js';
 import type { Repository } from '../../git/repository.js';
 
 // Two are enough to refuse, and a few more to name.

@@ -1,9 +1,9 @@
-import { refusal } from '../../core/findings.js';
-import { type FileState, idOf, kindOf } from '../../core/git/file-state.js';
+import { expectedFindings, refusal } from '../../core/findings.js';
 import type { Parsed } from '../../core/input/document.js';
+import type { MissingPolicy } from '../../core/judge/branch.js';
 import { LIMITS, overLimit } from '../../core/limits.js';
+import { type FileState, idOf, kindOf } from '../../core/objects/file-state.js';
 import { type Contract, POLICY_FILES, type Policy, parsePolicy } from '../../core/policy/policy.js';
-import type { TeamSchema } from '../../core/policy/team-schema.js';
 import type { Revision } from '../../git/read/revision.js';
 import type { Repository } from '../../git/repository.js';
 
@@ -14,10 +14,6 @@ export interface Target extends Revision {
 }
 
 export const POLICY_CODES = ['policy-missing', 'policy-invalid'] as const;
-
-// An audit meets the same few files thousands of times. The key is the blob's id, which no branch can forge.
-const parsedPolicies = new Map<string, Promise<Parsed<Policy>>>();
-const compiledSchemas = new Map<string, Promise<Parsed<TeamSchema>>>();
 
 /** V1. The policy is read from the commit, never from a working tree. */
 export async function withPolicy(repository: Repository, revision: Revision): Promise<Target> {
@@ -31,18 +27,23 @@ export async function withPolicy(repository: Repository, revision: Revision): Pr
     });
   }
   const parse = () => parseFile(repository, state, (bytes) => parsePolicy(path, bytes));
-  const parsed = await remembered(parsedPolicies, `${path} ${state}`, parse);
+  // An audit meets the same few files thousands of times.
+  const parsed = await repository.remember(`${path} ${state}`, parse);
   if (parsed.problem !== undefined)
     throw refusal('policy-invalid', `${path} on ${revision.name} ${parsed.problem}`, { path });
   return { ...revision, tree, policy: parsed.value };
 }
 
+/** What a hook needs, which must tell a person's branch from an agent's even when the policy is missing. */
+export const orMissingPolicy = (target: Promise<Target>): Promise<Target | MissingPolicy> =>
+  target.catch((error: unknown) => ({ faults: expectedFindings(error, POLICY_CODES) }));
+
 export async function teamSchemaOf(repository: Repository, target: Target, contract: Contract | undefined) {
   const path = contract?.schema;
-  if (path === undefined) return undefined;
+  if (path === undefined) return null;
   const state = await repository.objects.stateAt(target.tree, path);
   const compile = async (bytes: Buffer) => (await import('../../core/policy/team-schema.js')).compileTeamSchema(bytes);
-  const schema = state && (await remembered(compiledSchemas, state, () => parseFile(repository, state, compile)));
+  const schema = state && (await repository.remember(`schema ${state}`, () => parseFile(repository, state, compile)));
   if (schema && schema.problem === undefined) return schema.value;
   throw refusal(
     'policy-invalid',
@@ -59,11 +60,4 @@ async function parseFile<T>(
   if (kindOf(state) !== 'file') return { problem: `is a ${kindOf(state)}, not a file` };
   const bytes = await repository.objects.blobWithin(idOf(state), LIMITS.policyBytes);
   return bytes ? parse(bytes) : { problem: overLimit(LIMITS.policyBytes) };
-}
-
-function remembered<T>(cache: Map<string, Promise<T>>, key: string, load: () => Promise<T>): Promise<T> {
-  const loading = cache.get(key) ?? load();
-  cache.set(key, loading);
-  loading.catch(() => cache.delete(key));
-  return loading;
 }

@@ -1,8 +1,8 @@
 import { refusal } from '../../core/findings.js';
-import { isChangeBranch } from '../../core/policy/policy.js';
+import { isAgentBranch } from '../../core/judge/branch.js';
 import { quote } from '../../core/text.js';
 import { contains, distanceBetween, mergeBasesOf } from '../../git/read/history.js';
-import { HEADS, isFullId, REMOTES } from '../../git/read/refs.js';
+import { baseSettingOf, HEADS, isFullId, REMOTES } from '../../git/read/refs.js';
 import { findRevision, plainBranchName, type Revision } from '../../git/read/revision.js';
 import type { Repository } from '../../git/repository.js';
 import { type Target, withPolicy } from './policy.js';
@@ -19,8 +19,6 @@ export interface TargetChoice {
 
 /** The branch under judgement, then its parent change, and so on down. */
 type Stack = Revision['branch'][];
-
-export const baseSettingOf = (branch: string) => `branch.${branch}.gatebase`;
 
 export async function loadTarget(repository: Repository, choice: TargetChoice = {}): Promise<Target> {
   return withPolicy(repository, await resolveTarget(repository, choice));
@@ -58,7 +56,7 @@ async function recordedBase(repository: Repository, stack: Stack): Promise<Revis
 }
 
 async function isParentChange(repository: Repository, base: Revision): Promise<boolean> {
-  return base.branch !== undefined && isChangeBranch(base.branch, (await withPolicy(repository, base)).policy);
+  return base.branch !== undefined && isAgentBranch(base.branch, (await withPolicy(repository, base)).policy);
 }
 
 async function namedTarget(repository: Repository, base: string): Promise<Revision> {

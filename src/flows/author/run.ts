@@ -1,86 +1,73 @@
 import { branchOf, planPathOf } from '../../core/evidence/files.js';
-import { type Report, refuseIfAny, report } from '../../core/findings.js';
-import type { PathChange } from '../../core/generated/types.js';
-import { sha256 } from '../../core/git/objects.js';
+import { type Report, report } from '../../core/findings.js';
+import type { ChangeSummary, PathChange } from '../../core/generated/types.js';
 import { summarise } from '../../core/judge/summary.js';
 import type { Write } from '../../core/plan/plan.js';
 import { loadTarget } from '../../facts/target/target.js';
 import type { Repository } from '../../git/repository.js';
 import { makeCommit, requireIdentity, storeBlob, storeFile, treeWith } from '../../git/write/commits.js';
-import { baseToRecord, newId, publishChange, requireFreeName } from '../../steps/branches/create.js';
+import { baseToRecord, createChangeBranch, newId, requireFreeName } from '../../steps/branches/create.js';
 import type { Context } from '../../steps/context.js';
-import { judgeBranch } from '../../steps/judging/standing.js';
+import { planFromModel } from '../../steps/plans/from-model.js';
 import {
   contractNameIn,
   type PlanOptions,
-  planFromModel,
   readPlanFile,
   requireContent,
   validPlan,
 } from '../../steps/plans/validate.js';
-import { signingKeyFor, storeReceipt, test } from '../../steps/sign-change.js';
-import { stopIfInterrupted } from '../../system/request.js';
+import { requireAcceptedAsSigned, signerFor, testAndSign } from '../../steps/sign-change.js';
 
 export interface RunOptions extends PlanOptions {
   name?: string;
   keep?: boolean;
 }
 
+export type RunResult = Report<{
+  id: string;
+  branch: string;
+  commit: string;
+  worktree?: string;
+  target: string;
+  changes: ChangeSummary[];
+}>;
+
 /** The whole pipeline. Until its last step it has made nothing but unreferenced objects. */
 export async function run(
   context: Context,
   source: { goal: string } | { file: string },
   options: RunOptions,
-): Promise<Report> {
+): Promise<RunResult> {
   const { repository } = context;
   const target = await loadTarget(repository, options);
   // A hostile plan is reported whatever else is wrong; a model is not asked until all else is right.
   const given =
-    'file' in source && requireContent(await validPlan(context, target, await readPlanFile(source.file), options));
+    'file' in source &&
+    requireContent(await validPlan(context, target, await readPlanFile(context, source.file), options));
   const goal = given ? given.plan.goal : 'goal' in source ? source.goal : '';
   const id = options.name ?? newId(goal);
-  const key = signingKeyFor(target, contractNameIn(options));
+  const signer = signerFor(target, contractNameIn(options));
   await requireIdentity(repository);
   await requireFreeName(repository, target, id);
-  const { plan, stored, writes, contract, contractName, notes } =
-    given || (await planFromModel(context, target, goal, options));
+  const valid = given || (await planFromModel(context, target, goal, options));
 
-  const edits = await storeWrites(repository, writes);
-  const baseCommit = target.commit;
-  const tested = await test(context, {
-    contract,
-    baseCommit,
-    edits,
-    testCommand: plan.test_command,
-    failFirst: contract.failFirst,
-  });
-  const claim = { id, contract: contractName, planSha256: sha256(stored), baseCommit, changes: edits };
-  const evidence = [
-    await storeFile(repository, planPathOf(id), stored),
-    await storeReceipt(repository, claim, tested, key),
-  ];
-  const commit = await makeCommit(
-    repository,
-    await treeWith(repository, target.tree, [...edits, ...evidence]),
-    [baseCommit],
-    plan.goal,
+  const edits = await storeWrites(repository, valid.writes);
+  const tested = await testAndSign(
+    context,
+    { ...valid, id, planBytes: valid.stored, baseCommit: target.commit, edits },
+    signer,
   );
+  const evidence = [await storeFile(repository, planPathOf(id), valid.stored), tested.receipt];
+  const tree = await treeWith(repository, target.tree, [...edits, ...evidence]);
+  const commit = await makeCommit(repository, tree, [target.commit], valid.plan.goal);
 
-  const judgement = await judgeBranch(repository, target, { name: branchOf(id), commit });
-  refuseIfAny(judgement.findings);
-  await stopIfInterrupted();
-  const published = await publishChange(repository, {
-    id,
-    commit,
-    base: await baseToRecord(repository, target, options.base),
-    keep: options.keep,
-  });
-  return report({
-    ...published,
-    notes: [...notes, ...tested.notes, ...judgement.notes, ...published.notes],
-    target: target.name,
-    changes: summarise(judgement, commit),
-  });
+  const verdict = await requireAcceptedAsSigned(context, target, { name: branchOf(id), commit });
+  const base = await baseToRecord(repository, target, options.base);
+  const { notes, ...created } = await createChangeBranch(repository, { id, commit, base, keep: options.keep });
+  return report(
+    { notes: [...valid.notes, ...tested.notes, ...verdict.notes, ...notes] },
+    { ...created, target: target.name, changes: summarise(verdict, commit) },
+  );
 }
 
 async function storeWrites(repository: Repository, writes: Write[]): Promise<PathChange[]> {

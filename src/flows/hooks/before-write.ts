@@ -1,67 +1,75 @@
 import { existsSync, statSync } from 'node:fs';
 import { dirname, relative, resolve } from 'node:path';
 import { pathsToWrite } from '../../agents/payload.js';
-import { expectedFindings, finding, type Report, refusal, report } from '../../core/findings.js';
+import { expectedFindings, type Remarks, type Report, refusal, report } from '../../core/findings.js';
 import { dig, parseJson } from '../../core/input/document.js';
-import { judge } from '../../core/judge/change.js';
-import { intendedWrite } from '../../core/judge/rules/files.js';
-import { isAgentBranch } from '../../core/policy/policy.js';
+import { classifyBranch } from '../../core/judge/branch.js';
+import { judgeChange } from '../../core/judge/change.js';
+import type { WriteDestination } from '../../core/judge/facts.js';
 import { pendingFacts } from '../../facts/pending.js';
-import type { Target } from '../../facts/target/policy.js';
+import { orMissingPolicy } from '../../facts/target/policy.js';
 import { loadTarget } from '../../facts/target/target.js';
 import { git, gitIn } from '../../git/process.js';
 import { HEADS } from '../../git/read/refs.js';
-import { type Revision, resolveRevision } from '../../git/read/revision.js';
+import { resolveRevision } from '../../git/read/revision.js';
 import { Repository } from '../../git/repository.js';
-import { combined } from '../../steps/judging/result.js';
-import { withoutPolicy } from '../../steps/policy-fault.js';
 import { isInside, realLocation } from '../../system/files.js';
+import type { RequestScope } from '../../system/request.js';
 
-interface AgentCheckout {
-  repository: Repository;
-  target: Target;
-  head: Revision;
-}
+/** Where a write goes, as one checkout sees it. Undefined if that checkout has no say. */
+type Locate = (repository: Repository) => WriteDestination | undefined;
 
 /** A coding agent's hook: stops a write to an unplanned path before it happens. */
-export async function beforeWrite(input: Buffer, cwd: string): Promise<Report> {
+export async function beforeWrite(request: RequestScope, input: Buffer, cwd: string): Promise<Report> {
   const payload = parseJson(input);
   if (payload.problem !== undefined) throw refusal('usage', `the agent's message ${payload.problem}`);
   const paths = pathsToWrite(payload.value);
-  if (!paths) return report();
   const agentFolder = resolve(cwd, String(dig(payload.value, 'cwd') ?? '.'));
-  const unknown = finding('usage', "the agent's message names no file that gate can read", {
-    hint: 'report this, with the name of the agent.',
-  });
-  if (paths.length === 0) return inAgentCheckout(agentFolder, async () => report({ findings: [unknown] }));
 
-  const reports: Report[] = [];
-  for (const file of paths.map((path) => realLocation(resolve(agentFolder, path)))) {
-    reports.push(await inAgentCheckout(file, (checkout) => judgeWrite(checkout, file)));
-    reports.push(await inAgentCheckout(agentFolder, (checkout) => strayFromWorktree(checkout, file)));
+  const questions: [folder: string, Locate][] =
+    paths?.length === 0 ? [[agentFolder, () => ({ place: 'unknown' })]] : [];
+  for (const file of (paths ?? []).map((path) => realLocation(resolve(agentFolder, path)))) {
+    questions.push([file, ({ cwd: root }) => ({ place: 'checkout', path: relative(root, file) })]);
+    questions.push([agentFolder, (repository) => elsewhereInRepository(repository, file)]);
   }
-  return combined(reports.filter(({ ok }) => !ok).slice(0, 1));
+  for (const [folder, locate] of questions) {
+    const { findings } = await judgeWrite(request, folder, locate);
+    if (findings.length > 0) return report({ findings }, {});
+  }
+  return report({}, {});
 }
 
-/** Passes where the path is in no checkout, or in one that is on a person's branch. */
-async function inAgentCheckout(path: string, decide: (checkout: AgentCheckout) => Promise<Report>): Promise<Report> {
-  const repository = await Repository.open(nearestFolder(path)).catch(
+function elsewhereInRepository(
+  { cwd: checkout, paths: { commonDir } }: Repository,
+  path: string,
+): WriteDestination | undefined {
+  const inMainCheckout = !isInside(checkout, path) && isInside(commonDir.replace(/\/\.git$/, ''), path);
+  return inMainCheckout || isInside(commonDir, path) ? { place: 'repository', path, checkout } : undefined;
+}
+
+const NOTHING_TO_JUDGE: Remarks = { findings: [], notes: [] };
+
+/** There is nothing to judge where the path is in no checkout, or in one that is on a person's branch. */
+async function judgeWrite(request: RequestScope, path: string, locate: Locate): Promise<Remarks> {
+  const repository = await Repository.open(request, nearestFolder(path)).catch(
     (error: unknown) => void expectedFindings(error, ['usage']),
   );
-  if (!repository) return report();
+  if (!repository) return NOTHING_TO_JUDGE;
   try {
     // No plan reaches into a submodule, so the checkout around it has the first word.
-    const superproject = await git(gitIn(repository.cwd), ['rev-parse', '--show-superproject-working-tree']);
-    const around = superproject ? await inAgentCheckout(superproject, decide) : report();
-    if (!around.ok) return around;
+    const superproject = await git(gitIn(request, repository.cwd), ['rev-parse', '--show-superproject-working-tree']);
+    const around = superproject ? await judgeWrite(request, superproject, locate) : NOTHING_TO_JUDGE;
+    if (around.findings.length > 0) return around;
+
     const { current: branch, commits } = await repository.branches();
-    if (branch === undefined) return report();
-    const target = await loadTarget(repository, { branch, head: commits.get(HEADS + branch) }).catch((error: unknown) =>
-      withoutPolicy(error, [branch]),
-    );
-    if ('ok' in target) return target;
-    if (!isAgentBranch(branch, target.policy)) return report();
-    return await decide({ repository, target, head: await resolveRevision(repository, 'HEAD') });
+    if (branch === undefined) return NOTHING_TO_JUDGE;
+    const target = await orMissingPolicy(loadTarget(repository, { branch, head: commits.get(HEADS + branch) }));
+    if ('faults' in target) return classifyBranch([branch], target);
+    const destination = locate(repository);
+    if (!destination || classifyBranch([branch], target.policy).holds === 'range') return NOTHING_TO_JUDGE;
+    const head = await resolveRevision(repository, 'HEAD');
+    const facts = await pendingFacts(repository, target, head, Promise.resolve({ staged: [], unstaged: [] }));
+    return judgeChange(facts, { name: 'write', destination });
   } finally {
     repository.close();
   }
@@ -69,24 +77,3 @@ async function inAgentCheckout(path: string, decide: (checkout: AgentCheckout) =
 
 const nearestFolder = (path: string): string =>
   existsSync(path) && statSync(path).isDirectory() ? path : nearestFolder(dirname(path));
-
-/** Other faults of the branch don't block it: it may be their cure. */
-async function judgeWrite({ repository, target, head }: AgentCheckout, file: string): Promise<Report> {
-  const path = relative(repository.cwd, file);
-  const status = Promise.resolve({ staged: [], unstaged: [] });
-  const facts = await pendingFacts(repository, target, head, status);
-  const { change, findings } = judge(facts, target.policy);
-  if (!change) return report({ findings });
-  return report({ findings: intendedWrite(change, path) });
-}
-
-/** An agent that works in a worktree must not reach into the main checkout, or into .git. */
-async function strayFromWorktree({ repository, head }: AgentCheckout, file: string): Promise<Report> {
-  const { commonDir } = repository.paths;
-  const isElsewhere = !isInside(repository.cwd, file) && isInside(commonDir.replace(/\/\.git$/, ''), file);
-  if (!isElsewhere && !isInside(commonDir, file)) return report();
-  const hint = `work only on the planned files in ${repository.cwd}.`;
-  return report({
-    findings: [finding('surprise-file', `the write is outside the checkout of ${head.name}`, { path: file, hint })],
-  });
-}

@@ -1,20 +1,24 @@
 import { type Note, note, type Report, report } from '../../core/findings.js';
-import { isAgentBranch, POLICY_FILES } from '../../core/policy/policy.js';
-import { type Target, withPolicy } from '../../facts/target/policy.js';
+import type { ChangeSummary } from '../../core/generated/types.js';
+import { classifyBranch, isAgentBranch } from '../../core/judge/branch.js';
+import { judgeChange } from '../../core/judge/change.js';
+import { judgeRange } from '../../core/judge/range.js';
+import { allOf } from '../../core/judge/verdict.js';
+import { POLICY_FILES } from '../../core/policy/policy.js';
+import { branchFacts } from '../../facts/branch.js';
+import { changesIn, rangeFacts } from '../../facts/range.js';
+import { orMissingPolicy, type Target, withPolicy } from '../../facts/target/policy.js';
 import { resolveTarget, twinsOf, usualTargets } from '../../facts/target/target.js';
 import { gitFailed, gitIn } from '../../git/process.js';
 import { contains, hasCommit } from '../../git/read/history.js';
-import type { RefUpdate } from '../../git/read/hook-input.js';
+import { parsePrePush, parsePreReceive, type RefUpdate } from '../../git/read/hook-input.js';
 import { HEADS, localBranchOf, REMOTES } from '../../git/read/refs.js';
 import { branchRefOf, plainBranchName, type Revision } from '../../git/read/revision.js';
-import { readStatus, uncommittedFiles } from '../../git/read/status.js';
+import { readImpersonalStatus, uncommittedFiles } from '../../git/read/status.js';
 import { checkoutOn } from '../../git/read/worktrees.js';
 import type { Repository } from '../../git/repository.js';
 import type { Context } from '../../steps/context.js';
-import { combined, reportOf } from '../../steps/judging/result.js';
-import { judgeBranch } from '../../steps/judging/standing.js';
-import { withoutPolicy } from '../../steps/policy-fault.js';
-import { inspect } from '../review/audit.js';
+import { resultOfVerdict } from '../../steps/judging/result.js';
 
 interface Push {
   commit: string;
@@ -26,18 +30,20 @@ interface Push {
   onServer: boolean;
 }
 
-/** pre-push and pre-receive: every ref is judged, checked out or not. */
+export type PushResult = Report<{ changes: ChangeSummary[] }>;
+
+/** pre-push and pre-receive: every ref is judged, checked out or not. `input` is what git gives the hook. */
 export async function judgePushes(
-  context: Context,
-  updates: RefUpdate[],
+  { repository }: Context,
+  input: string,
   { onServer }: { onServer: boolean },
-): Promise<Report> {
-  const reports: Report[] = [];
-  for (const update of updates) {
-    const push = await pushOf(context.repository, update, onServer);
-    if (push) reports.push(await judgePush(context, push, update.ref));
+): Promise<PushResult> {
+  const results: PushResult[] = [];
+  for (const update of (onServer ? parsePreReceive : parsePrePush)(input)) {
+    const push = await pushOf(repository, update, onServer);
+    if (push) results.push(await judgePush(repository, push, update.ref));
   }
-  return combined(reports);
+  return report(allOf(results), { changes: results.flatMap(({ changes }) => changes) });
 }
 
 /** Undefined for a deletion, and for a tag of something that is no commit. */
@@ -60,38 +66,27 @@ async function pushOf(
   };
 }
 
-async function judgePush(context: Context, push: Push, ref: string): Promise<Report> {
-  const { repository } = context;
+async function judgePush(repository: Repository, push: Push, ref: string): Promise<PushResult> {
   const { commit, source, destination } = push;
-  let target: Target;
-  try {
-    target = await withPolicy(repository, await baseOf(repository, push));
-  } catch (error) {
-    return withoutPolicy(error, [source, destination]);
-  }
-  const agentName = [source, destination].find(
-    (branch) => branch !== undefined && isAgentBranch(branch, target.policy),
-  );
-  if (agentName === undefined) {
+  const target = await orMissingPolicy(baseOf(repository, push).then((base) => withPolicy(repository, base)));
+  if ('faults' in target) return report(classifyBranch([source, destination], target), { changes: [] });
+
+  const kind = classifyBranch([source, destination], target.policy);
+  if (kind.holds === 'range') {
     const exclude = [target.commit, ...(await alreadyShared(repository, target, push))];
-    const result = await inspect(context, { range: { include: [commit], exclude }, current: target });
-    const findings = result.findings.map((found) => ({
-      ...found,
-      message: `in ${destination ?? ref}, ${found.message}`,
-    }));
-    return report({
-      ...result,
-      findings,
-      notes: result.ok ? result.notes : await policyNotes(repository, target, commit),
+    const history = await changesIn(repository, { include: [commit], exclude });
+    const { findings, notes, changes } = judgeRange(await rangeFacts(repository, target, destination ?? ref, history), {
+      name: 'push',
     });
+    return report(
+      { findings, notes: findings.length === 0 ? notes : await policyNotes(repository, target, commit) },
+      { changes },
+    );
   }
-  if (await contains(repository, target.commit, commit)) return report();
+  if (await contains(repository, target.commit, commit)) return report({}, { changes: [] });
   const workingFiles = push.onServer ? [] : await workingFilesOf(repository, push);
-  return reportOf(
-    repository,
-    await judgeBranch(repository, target, { name: source ?? agentName, commit }, { workingFiles }),
-    commit,
-  );
+  const facts = await branchFacts(repository, target, { name: source ?? kind.name ?? ref, commit });
+  return resultOfVerdict(repository, judgeChange(facts, { name: 'push', workingFiles }), commit);
 }
 
 /** The target, as the other side has it where the local one would hide what is being pushed. */
@@ -135,7 +130,9 @@ async function alreadyShared(
 async function workingFilesOf(repository: Repository, { source, commit }: Push) {
   const isTip = source !== undefined && (await repository.branches()).commits.get(HEADS + source) === commit;
   const checkout = isTip ? await checkoutOn(repository, source) : undefined;
-  return checkout === undefined ? [] : uncommittedFiles(await readStatus(gitIn(checkout)));
+  return checkout === undefined
+    ? []
+    : uncommittedFiles(await readImpersonalStatus(gitIn(repository.request, checkout)));
 }
 
 async function policyNotes({ objects }: Repository, target: Target, commit: string): Promise<Note[]> {

@@ -17,17 +17,21 @@ import { git } from '../../git/process.js';
 import { listWorktrees } from '../../git/read/worktrees.js';
 import { requireIdentity } from '../../git/write/commits.js';
 import { isModelSet, modelSettings, shownUrl } from '../../model/settings.js';
-import { chooseIsolation } from '../../runner/run-tests.js';
+import { chooseSandbox } from '../../runner/sandbox/choose.js';
 import { hookFindings } from '../../setup/hooks/probe.js';
-import { keyFile, listedSigner, loadKey } from '../../signing/keys.js';
+import { keyFile, loadSigner } from '../../signing/keys.js';
+import { requireListed } from '../../signing/signer.js';
 import type { Context } from '../../steps/context.js';
 import { contractNameIn, type PlanOptions } from '../../steps/plans/validate.js';
-import { signingKeyFor } from '../../steps/sign-change.js';
+import { signerFor } from '../../steps/sign-change.js';
 import { trial } from '../../steps/testing/trial.js';
+import type { RequestScope } from '../../system/request.js';
+
+export type DoctorResult = Report<{ passed: string[] }>;
 
 /** Each check says what works, or gives notes, or throws what is wrong. None stops the others. */
-export async function doctor(context: Context, options: PlanOptions & { test?: boolean }): Promise<Report> {
-  const { repository } = context;
+export async function doctor(context: Context, options: PlanOptions & { test?: boolean }): Promise<DoctorResult> {
+  const { request, repository } = context;
   const passed: string[] = [];
   const findings: Finding[] = [];
   const notes: Note[] = [];
@@ -37,6 +41,7 @@ export async function doctor(context: Context, options: PlanOptions & { test?: b
       if (typeof outcome === 'string') passed.push(outcome);
       else notes.push(...outcome);
     } catch (error) {
+      request.listener.failed(error);
       findings.push(...reportOfError(error).findings);
     }
   };
@@ -51,14 +56,14 @@ export async function doctor(context: Context, options: PlanOptions & { test?: b
   await check(() => keyAndSigner(target, contractNameIn(options)));
   for (const { path } of (await listWorktrees(repository)).filter(({ present }) => present)) {
     await check(async () => {
-      refuseIfAny(await hookFindings(path));
+      refuseIfAny({ findings: await hookFindings(request, path) });
       return `hooks in ${path}`;
     });
   }
-  await check(() => sandbox(target));
+  await check(() => sandbox(request, target));
   await check(model);
   if (options.test) await check(() => tests(context, options));
-  return report({ findings, notes, passed });
+  return report({ findings, notes }, { passed });
 }
 
 async function gitVersion({ repository }: Context): Promise<string> {
@@ -71,9 +76,9 @@ async function gitVersion({ repository }: Context): Promise<string> {
 }
 
 function keyAndSigner(target: Target | undefined, contractName: string): string | Note[] {
-  const key = loadKey();
-  const signer = target && listedSigner(key, target.policy.signers, `on ${target.name}`);
-  if (target && findContract(target.policy, contractName)) signingKeyFor(target, contractName);
+  const signer = loadSigner();
+  const name = target && requireListed(signer, target.policy.signers, `on ${target.name}`);
+  if (target && findContract(target.policy, contractName)) signerFor(target, contractName);
   if (!process.env.GATE_KEY && statSync(keyFile()).mode & 0o077) {
     return [
       note('manual-step', 'other users can read the signing key', {
@@ -81,14 +86,14 @@ function keyAndSigner(target: Target | undefined, contractName: string): string 
       }),
     ];
   }
-  return `key in ${process.env.GATE_KEY ? 'GATE_KEY' : keyFile()}${signer ? `, listed as ${signer.name}` : ''}`;
+  return `key in ${process.env.GATE_KEY ? 'GATE_KEY' : keyFile()}${name ? `, listed as ${name}` : ''}`;
 }
 
-async function sandbox(target: Target | undefined): Promise<string | Note[]> {
+async function sandbox(request: RequestScope, target: Target | undefined): Promise<string | Note[]> {
   const modes = Object.values(target?.policy.contracts ?? {}).map((contract) => contract.sandbox);
   if (modes.length > 0 && modes.every((mode) => mode === 'off')) return 'sandbox: off, as the policy says';
-  const { isolation, notes } = await chooseIsolation({ sandbox: modes.includes('required') ? 'required' : 'auto' });
-  return notes.length > 0 ? notes : `sandbox: ${isolation.name}`;
+  const choice = await chooseSandbox(request, modes.includes('required') ? 'required' : 'auto');
+  return choice.sandbox ? `sandbox: ${choice.sandbox.name}` : choice.notes;
 }
 
 function model(): string | Note[] {
@@ -101,6 +106,6 @@ function model(): string | Note[] {
 async function tests(context: Context, options: PlanOptions): Promise<string> {
   const { policy, commit } = await loadTarget(context.repository, options);
   const contract = chosenContract(policy, contractNameIn(options));
-  refuseIfAny((await trial(context, contract, commit)).findings);
+  refuseIfAny(await trial(context, contract, commit));
   return `${counted(contract.tests.length, 'test command')}, run as the gate will`;
 }

@@ -1,16 +1,19 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expectedFindings, type Note, note, type Report, refusal, report } from '../../core/findings.js';
+import type { SignerEntry } from '../../core/generated/types.js';
 import { chosenContract, DEFAULT_CONTRACT, POLICY_FILES, type Policy, parsePolicy } from '../../core/policy/policy.js';
 import { toJson } from '../../core/text.js';
 import { loadTarget } from '../../facts/target/target.js';
 import { findRevision } from '../../git/read/revision.js';
 import { checkoutFiles } from '../../git/read/tracked-files.js';
+import { starterTools } from '../../maintenance/starter-tools.js';
 import { type HookManager, installHooks } from '../../setup/hooks/install.js';
 import { keepEvidenceAside } from '../../setup/housekeeping.js';
 import { type Project, recognise } from '../../setup/presets.js';
-import { starterContracts, starterPolicy } from '../../setup/starter-policy.js';
-import { loadKey, makeKeyIfMissing, signerEntry } from '../../signing/keys.js';
+import { pathsGlobFor, starterContracts, starterPolicy } from '../../setup/starter-policy.js';
+import { loadSigner, makeKeyIfMissing } from '../../signing/keys.js';
+import type { Signer } from '../../signing/signer.js';
 import type { Context } from '../../steps/context.js';
 import { trial } from '../../steps/testing/trial.js';
 import { FileEditor } from '../../system/file-editor.js';
@@ -22,8 +25,10 @@ export interface InitOptions {
   trial?: boolean;
 }
 
+export type InitResult = Report<{ file: string; signer: SignerEntry; written: string[]; target?: string }>;
+
 /** Safe to repeat, and never commits. */
-export async function init(context: Context, options: InitOptions): Promise<Report> {
+export async function init(context: Context, options: InitOptions): Promise<InitResult> {
   const { repository } = context;
   const root = repository.root();
   const project = { root, files: await checkoutFiles(repository) };
@@ -36,9 +41,9 @@ export async function init(context: Context, options: InitOptions): Promise<Repo
   const isNew = !existing && !target;
 
   if (isNew) await writePolicy(context, project, options, editor);
-  else keyForSigning(context);
+  else ownSigner(context);
   const policy = existing || !target ? await policyIn(file, readFileSync(join(root, file))) : target.policy;
-  const signer = signerEntry(loadKey());
+  const signer = loadSigner().entry;
   const notes: Note[] = [
     ...keepEvidenceAside(project, editor),
     ...(await installHooks(repository, editor, options.hooks)),
@@ -58,13 +63,13 @@ export async function init(context: Context, options: InitOptions): Promise<Repo
     );
   }
   if (isNew && options.trial !== false) notes.push(...(await tryTests(context, policy)));
-  return report({ notes, file, signer, written: editor.written, target: target?.name });
+  return report({ notes }, { file, signer, written: editor.written, target: target?.name });
 }
 
-function keyForSigning({ progress }: Context) {
+function ownSigner({ request }: Context): Signer {
   const made = makeKeyIfMissing();
-  if (made) progress(`Made a signing key: ${made}`);
-  return loadKey();
+  if (made) request.listener.progress(`Made a signing key: ${made}`);
+  return loadSigner();
 }
 
 async function writePolicy(
@@ -74,15 +79,16 @@ async function writePolicy(
   editor: FileEditor,
 ): Promise<void> {
   const preset = recognise(project);
-  const contracts = starterContracts(project, preset, { paths: options.paths ?? [], tests: options.test ?? [] });
+  const globs = (options.paths ?? []).map((given) => pathsGlobFor(project, given));
+  const contracts = starterContracts(project, preset, { paths: globs, tests: options.test ?? [] });
   const [file] = POLICY_FILES;
-  const text = toJson(starterPolicy(project, contracts, signerEntry(keyForSigning(context))));
+  const text = toJson(starterPolicy(project, contracts, ownSigner(context).entry, starterTools(project.files)));
   await policyIn(file, Buffer.from(text));
   editor.write(join(project.root, file), text);
   const { tests = [], paths = [] } = contracts.default ?? {};
-  if (preset) context.progress(`Recognised a ${preset.name} project`);
-  context.progress(`Test command: ${tests.join(', ')}`);
-  context.progress(`Agents may change: ${paths.filter((glob) => !glob.startsWith('!')).join(' ')}`);
+  if (preset) context.request.listener.progress(`Recognised a ${preset.name} project`);
+  context.request.listener.progress(`Test command: ${tests.join(', ')}`);
+  context.request.listener.progress(`Agents may change: ${paths.filter((glob) => !glob.startsWith('!')).join(' ')}`);
 }
 
 async function policyIn(file: string, bytes: Buffer): Promise<Policy> {
@@ -100,6 +106,6 @@ async function tryTests(context: Context, policy: Policy): Promise<Note[]> {
       }),
     ];
   const { findings, notes } = await trial(context, chosenContract(policy, DEFAULT_CONTRACT), head.commit);
-  if (findings.length === 0) context.progress('The test passes and leaves nothing behind');
+  if (findings.length === 0) context.request.listener.progress('The test passes and leaves nothing behind');
   return [...notes, ...findings];
 }

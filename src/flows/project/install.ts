@@ -1,25 +1,19 @@
-import { AGENT_NAMES, type Agent, installAgentHook, uninstallAgentHook } from '../../agents/settings.js';
+import { agentNamed } from '../../agents/known.js';
+import { installAgentHook } from '../../agents/settings.js';
 import { type Report, report } from '../../core/findings.js';
-import { type HookManager, installHooks, uninstallHooks } from '../../setup/hooks/install.js';
+import { type HookManager, installHooks } from '../../setup/hooks/install.js';
 import type { Context } from '../../steps/context.js';
 import { FileEditor } from '../../system/file-editor.js';
 
+export type InstallResult = Report<{ written: string[] }>;
+
 export async function install(
   { repository }: Context,
-  options: { hooks?: HookManager; agent?: Agent },
-): Promise<Report> {
+  options: { hooks?: HookManager; agent?: string[] },
+): Promise<InstallResult> {
   const root = repository.root();
   const editor = new FileEditor(root);
-  const agentNotes = options.agent ? installAgentHook(root, options.agent, editor) : [];
+  const agentNotes = (options.agent ?? []).flatMap((name) => installAgentHook(root, agentNamed(name), editor));
   const notes = await installHooks(repository, editor, options.hooks);
-  return report({ notes: [...notes, ...agentNotes], written: editor.written });
-}
-
-/** With an agent, only that agent's hook. */
-export async function uninstall({ repository }: Context, { agent }: { agent?: Agent }): Promise<Report> {
-  const root = repository.root();
-  const editor = new FileEditor(root);
-  for (const name of agent ? [agent] : AGENT_NAMES) uninstallAgentHook(root, name, editor);
-  if (!agent) await uninstallHooks(repository, editor);
-  return report({ written: editor.written });
+  return report({ notes: [...notes, ...agentNotes] }, { written: editor.written });
 }

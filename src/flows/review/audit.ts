@@ -1,77 +1,41 @@
-import { type Report, refusal, report } from '../../core/findings.js';
-import type { ChangeRange } from '../../core/git/commit-graph.js';
-import { isStale, type Judgement, statusOf } from '../../core/judge/change.js';
-import { summarise } from '../../core/judge/summary.js';
-import { unplannedAgentWork } from '../../facts/agent-work.js';
-import { changesIn, judgeSpan } from '../../facts/range.js';
-import { type Target, withPolicy } from '../../facts/target/policy.js';
+import { type Finding, type Report, refusal, report } from '../../core/findings.js';
+import type { ChangeSummary } from '../../core/generated/types.js';
+import { judgeRange } from '../../core/judge/range.js';
+import { CHANGES_AT_ONCE, changeInRange, changesIn } from '../../facts/range.js';
+import { withPolicy } from '../../facts/target/policy.js';
 import { resolveTarget } from '../../facts/target/target.js';
-import type { CommitRange } from '../../git/read/history.js';
 import { resolveRevision } from '../../git/read/revision.js';
 import type { Context } from '../../steps/context.js';
-import { combined } from '../../steps/judging/result.js';
-import { stopIfInterrupted } from '../../system/request.js';
 
-/** Judged side by side, to keep git's pipes full. */
-const BATCH = 50;
+export type AuditResult = Report<{ changes: ChangeSummary[]; otherCommits: number; target: string }>;
 
-export interface Inspection {
-  range: CommitRange;
-  strict?: boolean;
-  /** For changes that are not yet on this target. Without it, each answers to the policy of its day. */
-  current?: Target;
-  /** Sees each judgement before it is reduced to a summary. */
-  onJudged?(judgement: Judgement): void;
-}
-
-/** Re-verifies the changes that have landed. */
+/** Re-verifies the changes that have landed, each under the policy of its day. */
 export async function audit(
-  context: Context,
+  { request, repository }: Context,
   range: string | undefined,
   options: { base?: string; strict?: boolean },
-): Promise<Report> {
-  const { repository } = context;
+): Promise<AuditResult> {
   const [from, to, ...extra] = range?.includes('..') ? range.split('..') : [undefined, range];
   if (extra.length > 0 || range?.includes('...')) throw refusal('usage', 'a range is REV, or FROM..TO');
   const tip = to ? await resolveRevision(repository, to) : await resolveTarget(repository, options);
   const exclude = from ? [(await resolveRevision(repository, from)).commit] : [];
-  const result = await inspect(context, { range: { include: [tip.commit], exclude }, strict: options.strict });
-  if (range === undefined && result.changes?.length === 0) await withPolicy(repository, tip);
+  const history = await changesIn(repository, { include: [tip.commit], exclude });
+  if (range === undefined && history.changes.length === 0) await withPolicy(repository, tip);
 
-  const findings = result.findings.map((found) => ({
-    ...found,
-    hint: 'it has landed: have a person review it, and revert it if need be.',
-  }));
-  return report({ ...result, findings, notes: [], target: tip.name });
-}
-
-/** Judges every change in a range. The other commits are people's work: counted, not judged. */
-export async function inspect({ repository, tick }: Context, inspection: Inspection): Promise<Report> {
-  const { range, strict, current, onJudged } = inspection;
-  const history = await changesIn(repository, range);
-  const reports: Report[] = [];
-  for (let done = 0; done < history.spans.length; done += BATCH) {
-    tick(`Judging change ${done + 1} of ${history.spans.length}`);
-    await stopIfInterrupted();
-    const judgeOne = async (span: ChangeRange) => {
-      const judgement = await judgeSpan(repository, history, span, current);
-      onJudged?.(judgement);
-      return reportOfSpan(span, judgement, strict);
-    };
-    reports.push(...(await Promise.all(history.spans.slice(done, done + BATCH).map(judgeOne))));
+  // A part at a time, so that the facts of a long history are never all in memory.
+  const findings: Finding[] = [];
+  const summaries: ChangeSummary[] = [];
+  for (let done = 0; done < history.changes.length; done += CHANGES_AT_ONCE) {
+    request.listener.tick(`Judging change ${done + 1} of ${history.changes.length}`);
+    await request.stopIfCancelled();
+    const part = history.changes.slice(done, done + CHANGES_AT_ONCE);
+    const changes = await Promise.all(part.map((found) => changeInRange(repository, history, found)));
+    const verdict = judgeRange(
+      { displayName: tip.name, changes, agentCommits: [] },
+      { name: 'audit', strict: Boolean(options.strict) },
+    );
+    findings.push(...verdict.findings);
+    summaries.push(...verdict.changes);
   }
-  if (current) reports.push(report({ findings: await unplannedAgentWork(repository, history, current) }));
-  return { ...combined(reports), otherCommits: history.others.length };
-}
-
-function reportOfSpan({ id, last }: ChangeRange, judgement: Judgement, strict = false): Report {
-  const findings = judgement.findings.map((found) => ({ ...found, commit: found.commit ?? last.id }));
-  const status = statusOf(judgement);
-  const changes = [{ ...summarise(judgement, last.id)[0], id, commit: last.id, status }];
-  if (strict) return report({ findings, notes: judgement.notes, changes });
-  return report({
-    findings: findings.filter((found) => !isStale(found)),
-    notes: [...judgement.notes, ...findings.filter(isStale)],
-    changes,
-  });
+  return report({ findings }, { changes: summaries, otherCommits: history.others.length, target: tip.name });
 }

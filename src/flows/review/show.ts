@@ -1,48 +1,52 @@
-import { branchOf, isChangeId } from '../../core/evidence/files.js';
-import { type Report, refusal, report } from '../../core/findings.js';
-import type { Judgement } from '../../core/judge/change.js';
+import { isChangeId } from '../../core/evidence/files.js';
+import { Refusal, type Report, refusal, report } from '../../core/findings.js';
+import type { ChangeSummary, Envelope, Receipt } from '../../core/generated/types.js';
+import { isAgentBranch } from '../../core/judge/branch.js';
+import { judgeChange } from '../../core/judge/change.js';
 import { summarise } from '../../core/judge/summary.js';
 import { quote } from '../../core/text.js';
-import { changesIn, judgeSpan } from '../../facts/range.js';
+import { changeInRange, changesIn } from '../../facts/range.js';
+import type { Target } from '../../facts/target/policy.js';
 import { loadTarget } from '../../facts/target/target.js';
 import { contains } from '../../git/read/history.js';
-import { findRevision, resolveRevision } from '../../git/read/revision.js';
+import { type Revision, resolveRevision } from '../../git/read/revision.js';
 import type { Repository } from '../../git/repository.js';
+import { findChangeBranch } from '../../steps/branches/find.js';
 import type { Context } from '../../steps/context.js';
-import { standingOf } from '../../steps/judging/standing.js';
+import { landedChangeOf, standingOf } from '../../steps/judging/standing.js';
 
-/** One receipt, once its signature holds. What `verify` would refuse besides comes as notes. */
-export async function show({ repository }: Context, rev: string, options: { base?: string }): Promise<Report> {
-  const { judgement, commit } = await findChange(repository, rev, options.base);
-  const { signed, findings, notes } = judgement;
-  const changes = summarise(judgement, commit);
-  if (!signed) return report({ findings, changes });
-  return report({
-    notes: [...findings, ...notes],
-    id: changes[0]?.id,
-    changes,
-    receipt: signed.statement,
-    envelope: signed.envelope,
-  });
+export type ShowResult = Report<{ id: string; changes: ChangeSummary[]; receipt: Receipt; envelope: Envelope }>;
+
+const WHERE_TO_LOOK = '`gate list` shows the open changes, and `gate audit` those that have landed.';
+
+/** One receipt, once its signature holds. `rev` is a branch, a commit, or the id of a change, open or landed. */
+export async function show({ repository }: Context, rev: string, { base }: { base?: string }): Promise<ShowResult> {
+  const head =
+    (await findChangeBranch(repository, rev)) ?? (isChangeId(rev) ? undefined : await resolveRevision(repository, rev));
+  const target = await loadTarget(repository, { base, branch: head?.branch, head: head?.commit });
+  const { verdict, commit } =
+    head && !(await contains(repository, target.commit, head.commit))
+      ? { ...(await standingOf(repository, target, head)), commit: head.commit }
+      : await judgeLanded(repository, target, head, rev);
+
+  const { change, signed } = verdict;
+  const changes = summarise(verdict, commit);
+  if (!change || !signed) throw new Refusal(verdict.findings, { fields: { changes } });
+  return report(verdict, { id: change.id, changes, receipt: signed.statement, envelope: signed.envelope });
 }
 
-/** `rev` is a branch, a commit, or the id of a change, open or landed. */
-async function findChange(
-  repository: Repository,
-  rev: string,
-  base?: string,
-): Promise<{ judgement: Judgement; commit: string }> {
-  const named = (await findRevision(repository, rev)) ?? (await findRevision(repository, branchOf(rev)));
-  const head = named ?? (isChangeId(rev) ? undefined : await resolveRevision(repository, rev));
-  const target = await loadTarget(repository, { base, branch: head?.branch, head: head?.commit });
-  if (head && !(await contains(repository, target.commit, head.commit))) {
-    return { judgement: (await standingOf(repository, target, head)).judgement, commit: head.commit };
-  }
+/** An agent branch stands for its own change. Any other commit stands for the last change in its history. */
+async function judgeLanded(repository: Repository, target: Target, head: Revision | undefined, rev: string) {
   const history = await changesIn(repository, { include: [(head ?? target).commit], exclude: [] });
-  const span = history.spans.findLast(({ id }) => head !== undefined || id === rev);
-  if (span) return { judgement: await judgeSpan(repository, history, span), commit: span.last.id };
-  const hint = '`gate list` shows the open changes, and `gate audit` those that have landed.';
-  throw head
-    ? refusal('plan-missing', `${head.name} holds no change`, { hint })
-    : refusal('usage', `${quote(rev)} is no branch, commit or change here`, { hint });
+  const isAgents = head?.branch !== target.branch && isAgentBranch(head?.branch, target.policy);
+  const id = !head ? rev : isAgents ? await landedChangeOf(repository, head) : history.changes.at(-1)?.id;
+  const range = history.changes.findLast((found) => found.id === id);
+  if (!range) {
+    throw head
+      ? refusal('plan-missing', `${head.name} holds no change`, { hint: WHERE_TO_LOOK })
+      : refusal('usage', `${quote(rev)} is no branch, commit or change here`, { hint: WHERE_TO_LOOK });
+  }
+  const found = await changeInRange(repository, history, range);
+  if ('unreadable' in found) throw new Refusal(found.unreadable, { fields: { changes: [] } });
+  return { verdict: judgeChange(found.facts, { name: 'show', landing: 'landed' }), commit: found.commit };
 }

@@ -1,4 +1,4 @@
-import type { CommitNode } from '../../core/judge/facts.js';
+import type { CommitNode } from '../../core/objects/commit-graph.js';
 import { textIfPresent } from '../../system/files.js';
 import { git, gitOrNo, linesOf } from '../process.js';
 import type { Repository } from '../repository.js';
@@ -59,4 +59,13 @@ export async function isCutOff(repository: Repository, range: CommitRange): Prom
     if (boundary.has(id) && (await repository.objects.commit(id)).parents.length > 0) return true;
   }
   return false;
+}
+
+/** Where a branch has been, newest first, as far as this clone remembers. */
+export async function earlierTipsOf(repository: Repository, ref: string, max: number): Promise<string[]> {
+  return linesOf(await git(repository, ['rev-list', '--walk-reflogs', `--max-count=${max}`, ref, '--']));
+}
+
+export async function isChangedSince(repository: Repository, tip: string, path: string, seconds: number) {
+  return (await git(repository, ['rev-list', '-1', `--max-age=${seconds + 1}`, tip, '--', path])) !== '';
 }

@@ -1,4 +1,3 @@
-import { withTempFolder } from '../../system/temp-folders.js';
 import { impersonal, makeGitFolder } from '../git-folder.js';
 import { fieldsOf, git, gitFailed } from '../process.js';
 import type { Repository } from '../repository.js';
@@ -17,10 +16,10 @@ export interface AutomaticMerge {
 export async function automaticMerges(repository: Repository, pairs: string[][]): Promise<AutomaticMerge[]> {
   if (pairs.length === 0) return [];
   await fetchWhatPartialCloneLacks(repository, pairs);
-  const output = await withTempFolder(async (gitDir) => {
+  const output = await repository.request.temp.withFolder(async (gitDir) => {
     await makeGitFolder(repository, gitDir, { bare: true });
     const flags = ['--stdin', '--write-tree', '--name-only', '--no-messages', '-z', '--allow-unrelated-histories'];
-    return git(impersonal(gitDir), ['merge-tree', ...flags], {
+    return git(impersonal(repository.request, gitDir), ['merge-tree', ...flags], {
       input: pairs.map((pair) => `${pair.join(' ')}\n`).join(''),
       env: {
         GIT_OBJECT_DIRECTORY: repository.paths.objectsDir,

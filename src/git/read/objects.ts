@@ -1,6 +1,6 @@
-import { type FileState, idOf, kindOf } from '../../core/git/file-state.js';
-import { findEntry, type Tree } from '../../core/git/tree.js';
-import type { CommitNode } from '../../core/judge/facts.js';
+import type { CommitNode } from '../../core/objects/commit-graph.js';
+import { type FileState, idOf, kindOf } from '../../core/objects/file-state.js';
+import { findEntry, type Tree } from '../../core/objects/tree.js';
 import { GitPipe } from '../pipe.js';
 import { type GitLocation, gitFailed } from '../process.js';
 

@@ -32,3 +32,7 @@ export function localBranchOf(ref: string | undefined): string | undefined {
 
 export const isNullId = (id: string) => /^0+$/.test(id);
 export const isFullId = (text: string) => /^[0-9a-f]{40}([0-9a-f]{24})?$/.test(text);
+
+/** The git settings in which a branch's target, and the id of a change that it is not named after, are recorded. */
+export const baseSettingOf = (branch: string) => `branch.${branch}.gatebase`;
+export const changeSettingOf = (branch: string) => `branch.${branch}.gatechange`;

@@ -1,6 +1,5 @@
 import type { PathChange } from '../../core/generated/types.js';
-import { stateOf } from '../../core/git/file-state.js';
-import type { WorkingFile } from '../../core/judge/facts.js';
+import { stateOf, type WorkingFile } from '../../core/objects/file-state.js';
 import { fieldsOf, type GitLocation, git, gitFailed } from '../process.js';
 
 export interface Status {
@@ -10,9 +9,21 @@ export interface Status {
   unstaged: WorkingFile[];
 }
 
+const STATUS = ['status', '--porcelain=v2', '-z', '--no-renames', '--ignore-submodules=none'];
+
+/** As the user sees it. */
 export async function readStatus(location: GitLocation): Promise<Status> {
-  const flags = ['--porcelain=v2', '-z', '--untracked-files=all', '--no-renames', '--ignore-submodules=none'];
-  return parseStatus(await git(location, ['status', ...flags]));
+  return parseStatus(await git(location, [...STATUS, '--untracked-files=all']));
+}
+
+/** As a verdict needs it: only .gitignore files hide a path. `status` can't be kept from reading personal ones. */
+export async function readImpersonalStatus(location: GitLocation): Promise<Status> {
+  const [tracked, others] = await Promise.all([
+    git(location, [...STATUS, '--untracked-files=no']),
+    git(location, ['ls-files', '-z', '--others', '--exclude-per-directory=.gitignore']),
+  ]);
+  const { staged, unstaged } = parseStatus(tracked);
+  return { staged, unstaged: [...unstaged, ...fieldsOf(others).map((path) => ({ path, state: 'untracked' }))] };
 }
 
 export function parseStatus(output: string): Status {

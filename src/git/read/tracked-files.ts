@@ -14,6 +14,11 @@ export async function trackedFiles(repository: Repository, commit: string): Prom
   });
 }
 
+/** Everything below a tree that is no folder, links and submodules too. */
+export async function pathsInTree(repository: Repository, tree: string): Promise<string[]> {
+  return fieldsOf(await git(repository, ['ls-tree', '-r', '-z', '--full-tree', '--name-only', tree]));
+}
+
 /** The files of the user's checkout that are tracked, or could be. */
 export async function checkoutFiles(repository: Repository): Promise<string[]> {
   return [

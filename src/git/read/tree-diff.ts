@@ -1,9 +1,10 @@
 import { refusal } from '../../core/findings.js';
 import type { PathChange } from '../../core/generated/types.js';
-import { stateOf } from '../../core/git/file-state.js';
 import { LIMITS } from '../../core/limits.js';
+import { stateOf } from '../../core/objects/file-state.js';
 import { GitPipe } from '../pipe.js';
-import { type GitLocation, NO_FILE } from '../process.js';
+import type { GitLocation } from '../process.js';
+import { NO_FILE } from '../settings.js';
 
 /** `ignore = all` in .gitmodules hides a submodule even from plumbing, and a rename would hide its old path. */
 export const RAW_DIFF = ['diff-tree', '--stdin', '-r', '-z', '--raw', '--no-renames', '--ignore-submodules=none'];

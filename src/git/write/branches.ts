@@ -1,50 +1,41 @@
-import { simpleGit } from 'simple-git';
-import { messageOf, Refusal, refusal } from '../../core/findings.js';
-import { singleLine } from '../../core/text.js';
-import { git, gitFailed, gitIn, gitOrNo } from '../process.js';
+import { Refusal, refusal } from '../../core/findings.js';
+import { git, gitIn, gitOrNo } from '../process.js';
+import { isShallow } from '../read/history.js';
 import { HEADS } from '../read/refs.js';
 import { checkoutOn, isBeingRebased } from '../read/worktrees.js';
 import type { Repository } from '../repository.js';
+import { writeWithGit } from './client.js';
 
-const PASSED_VARIABLES = ['GIT_CONFIG_GLOBAL', 'GIT_CONFIG_SYSTEM', 'GIT_CONFIG_NOSYSTEM', 'GIT_EXEC_PATH'];
-
-/** Worktrees, branches and merges. No verdict rests on what these print. */
-async function porcelain(folder: string, args: string[], settings: string[] = []): Promise<void> {
-  let killed = false;
-  const client = simpleGit({
-    baseDir: folder,
-    config: ['core.hooksPath=/dev/null', ...settings],
-    allowConfig: ['core.hooksPath', 'safe.bareRepository'],
-    allowEnvironment: PASSED_VARIABLES,
-    completion: { onExit: false },
-    // By itself simple-git takes a silent failure, or a killed git, for success.
-    errors: (error, { exitCode, stdErr }) => {
-      killed = exitCode === null;
-      if (exitCode === 0) return error;
-      return new Error(Buffer.concat(stdErr).toString() || `it ended with ${killed ? 'a signal' : `exit ${exitCode}`}`);
-    },
-  });
-  await client.raw(args).catch((error: unknown) => {
-    throw gitFailed(args[0], singleLine(messageOf(error)), { killed });
-  });
-}
-
-export function addWorktree(repository: Repository, path: string, commit: string): Promise<void> {
-  return porcelain(repository.cwd, ['worktree', 'add', '--detach', path, commit]);
+/** simple-git has no typed method for worktrees. */
+export function addWorktree({ request, cwd }: Repository, path: string, commit: string): Promise<void> {
+  return writeWithGit(request, { name: 'worktree', folder: cwd }, (client) =>
+    client.raw('worktree', 'add', '--detach', path, commit),
+  );
 }
 
 /** For when the user may be in a worktree that goes. Git takes the common folder for a bare repository. */
-function inCommonFolder({ paths }: Repository, args: string[]): Promise<void> {
-  return porcelain(paths.commonDir, args, ['safe.bareRepository=all']);
-}
+const inCommonFolder = ({ paths }: Repository) => ({ folder: paths.commonDir, settings: ['safe.bareRepository=all'] });
 
 /** With whatever it holds. */
 export function removeWorktree(repository: Repository, path: string): Promise<void> {
-  return inCommonFolder(repository, ['worktree', 'remove', '--force', '--force', path]);
+  return writeWithGit(repository.request, { name: 'worktree', ...inCommonFolder(repository) }, (client) =>
+    client.raw('worktree', 'remove', '--force', '--force', path),
+  );
 }
 
 export function deleteBranch(repository: Repository, branch: string): Promise<void> {
-  return inCommonFolder(repository, ['branch', '-D', branch]);
+  return writeWithGit(repository.request, { name: 'branch', ...inCommonFolder(repository) }, (client) =>
+    client.deleteLocalBranch(branch, true),
+  );
+}
+
+/** `wanted` are commit ids and refspecs. A shallow clone gets its whole history. */
+export async function fetchFromOrigin(repository: Repository, wanted: string[]): Promise<void> {
+  const flags = ['--quiet', '--no-tags', '--no-prune', '--no-recurse-submodules'];
+  await writeWithGit(repository.request, { name: 'fetch', folder: repository.cwd, reachesRemote: true }, (client) =>
+    client.fetch([...flags, ...(isShallow(repository) ? ['--unshallow'] : []), 'origin', ...wanted]),
+  );
+  repository.forgetRefsAndSettings();
 }
 
 export interface Advance {
@@ -70,21 +61,26 @@ export async function advanceBranch(repository: Repository, { branch, from, to }
   await requireUnmoved();
   try {
     if (checkout === undefined) await git(repository, ['update-ref', '-m', 'gate', ref, to, from]);
-    else await fastForward(checkout, branch, to);
+    else await fastForward(repository, checkout, branch, to);
   } catch (error) {
     await requireUnmoved();
     if (error instanceof Refusal && /would be overwritten|not concluded|unmerged files/.test(error.message)) {
-      throw refusal('checkout-busy', `unsaved work in ${checkout} is in the way`, { detail: error.message });
+      throw refusal('checkout-busy', `unsaved work in ${checkout} is in the way`, {
+        detail: error.message,
+        cause: error,
+      });
     }
     throw error;
   }
   repository.forgetRefsAndSettings();
 }
 
-async function fastForward(checkout: string, branch: string | undefined, to: string): Promise<void> {
+async function fastForward({ request }: Repository, checkout: string, branch: string | undefined, to: string) {
   const flags = ['--ff-only', '--no-squash', '--no-autostash', '--no-overwrite-ignore', '--no-verify-signatures'];
-  await porcelain(checkout, ['merge', ...flags, to]);
-  if ((await git(gitIn(checkout), ['rev-parse', 'HEAD'])) !== to) {
+  // Personal options such as `-s ours` rule out a fast-forward. `-c` can't name a branch with "=" in it.
+  const settings = branch?.includes('=') ? [] : [`branch.${branch ?? 'HEAD'}.mergeOptions=`];
+  await writeWithGit(request, { name: 'merge', folder: checkout, settings }, (client) => client.merge([...flags, to]));
+  if ((await git(gitIn(request, checkout), ['rev-parse', 'HEAD'])) !== to) {
     throw refusal('branch-moved', `${branch ?? 'HEAD'} has moved in the meantime`);
   }
 }

@@ -1,10 +1,9 @@
 import { join } from 'node:path';
 import { messageOf, refusal } from '../../core/findings.js';
 import type { PathChange } from '../../core/generated/types.js';
-import { idOf, modeOf, PLAIN_FILE_MODE } from '../../core/git/file-state.js';
-import { withoutEvidence } from '../../core/git/objects.js';
+import { idOf, modeOf, PLAIN_FILE_MODE } from '../../core/objects/file-state.js';
+import { withoutEvidence } from '../../core/objects/ids.js';
 import { singleLine } from '../../core/text.js';
-import { withTempFolder } from '../../system/temp-folders.js';
 import { type GitOptions, git } from '../process.js';
 import { isOn, type Repository } from '../repository.js';
 
@@ -33,9 +32,12 @@ export async function storeTestedTree(repository: Repository, tree: string): Pro
 
 /** Applies changes, whose blobs are stored, to a private index, and gives its tree. */
 export async function applyToIndex(repository: Repository, indexFile: string, changes: PathChange[]): Promise<string> {
-  const records = changes.map(({ path, before, after }) =>
-    after === null ? `0 ${idOf(before ?? '')}\t${path}\0` : `${modeOf(after)} ${idOf(after)}\t${path}\0`,
-  );
+  // Deletions first: a file may make way for a folder, or a folder for a file.
+  const records = changes
+    .toSorted((a, b) => Number(b.after === null) - Number(a.after === null))
+    .map(({ path, before, after }) =>
+      after === null ? `0 ${idOf(before ?? '')}\t${path}\0` : `${modeOf(after)} ${idOf(after)}\t${path}\0`,
+    );
   const options = onPrivateIndex(indexFile);
   if (records.length > 0)
     await git(repository, ['update-index', '-z', '--index-info'], { ...options, input: records.join('') });
@@ -43,7 +45,7 @@ export async function applyToIndex(repository: Repository, indexFile: string, ch
 }
 
 export function treeWith(repository: Repository, tree: string, changes: PathChange[]): Promise<string> {
-  return withTempFolder(async (folder) => {
+  return repository.request.temp.withFolder(async (folder) => {
     const indexFile = join(folder, 'index');
     await git(repository, ['read-tree', tree], onPrivateIndex(indexFile));
     return applyToIndex(repository, indexFile, changes);
@@ -58,6 +60,7 @@ export async function requireIdentity(repository: Repository): Promise<void> {
     if (!/identity unknown|ident name/.test(messageOf(error))) throw error;
     throw refusal('git-failed', 'git has no identity to make a commit with', {
       hint: 'run `git config --global user.name "Your Name"` and `git config --global user.email you@example.com`.',
+      cause: error,
     });
   }
 }
@@ -71,5 +74,5 @@ export async function makeCommit(
   // commit-tree ignores commit.gpgSign.
   const signing = isOn(await repository.setting('commit.gpgsign')) ? ['-S'] : [];
   const args = ['commit-tree', ...signing, ...parents.flatMap((parent) => ['-p', parent]), tree];
-  return git(repository, args, { input: `${singleLine(subject)}\n`, settings: ['i18n.commitEncoding=UTF-8'] });
+  return git(repository, args, { input: `${singleLine(subject)}\n` });
 }

@@ -3,13 +3,11 @@ import { homedir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { branchOf } from '../../core/evidence/files.js';
 import { refusal } from '../../core/findings.js';
-import { sha256 } from '../../core/git/objects.js';
-import { baseSettingOf } from '../../facts/target/target.js';
+import { sha256 } from '../../core/objects/ids.js';
 import { isInside, realLocation, textIfPresent } from '../../system/files.js';
 import { waitForLock } from '../../system/lock.js';
-import { stopIfInterrupted, undoDespiteInterrupt } from '../../system/request.js';
 import { git, gitIn, gitOrNo } from '../process.js';
-import { HEADS } from '../read/refs.js';
+import { baseSettingOf, changeSettingOf, HEADS } from '../read/refs.js';
 import { listWorktrees } from '../read/worktrees.js';
 import type { Repository } from '../repository.js';
 
@@ -64,12 +62,12 @@ export async function publish(
         mkdirSync(dirname(worktree), { recursive: true });
         await (await loadPorcelain()).addWorktree(repository, worktree, commit);
         await prepareWorktree(worktree);
-        await git(gitIn(worktree), ['symbolic-ref', 'HEAD', HEADS + branch]);
+        await git(gitIn(repository.request, worktree), ['symbolic-ref', 'HEAD', HEADS + branch]);
       }
       await git(repository, ['update-ref', '-m', 'gate', HEADS + branch, commit, '']);
-      await stopIfInterrupted();
+      await repository.request.stopIfCancelled();
     } catch (error) {
-      await undoDespiteInterrupt(() => withdraw(repository, publication, journal));
+      await repository.request.undoDespiteCancel(() => withdraw(repository, publication, journal));
       throw error;
     }
     rmSync(journal);
@@ -81,10 +79,15 @@ export async function recordBase(repository: Repository, branch: string, base: s
   await git(repository, ['config', `branch.${branch}.gateBase`, base]);
 }
 
+/** For a branch that is not named after its change. */
+export async function recordChange(repository: Repository, branch: string, id: string): Promise<void> {
+  await git(repository, ['config', changeSettingOf(branch), id]);
+}
+
 /** Serialises what changes the list of branches and worktrees, after tidying up behind a killed holder. */
 export async function withBranchLock<T>(repository: Repository, work: (journal: string) => Promise<T>): Promise<T> {
   const journal = journalOf(repository);
-  const lock = await waitForLock(lockOf(repository));
+  const lock = await waitForLock(repository.request, lockOf(repository));
   try {
     await undoUnfinished(repository, journal);
     return await work(journal);

@@ -1,8 +1,8 @@
 import { lstatSync, type Stats } from 'node:fs';
 import { join } from 'node:path';
-import type { WorkingFile } from '../../core/judge/facts.js';
+import type { WorkingFile } from '../../core/objects/file-state.js';
 import { entriesBelow, ifPresent } from '../../system/files.js';
-import { stopIfInterrupted } from '../../system/request.js';
+import type { RequestScope } from '../../system/request.js';
 
 const ENTRIES_PER_TURN = 5000;
 
@@ -16,6 +16,7 @@ export function* pathsFrom(root: string, top: string): Generator<string> {
 
 /** Keeps what `pick` makes of each path. It pauses now and then, so that the lock is renewed and Ctrl-C is heard. */
 export async function survey<T>(
+  request: RequestScope,
   root: string,
   paths: Iterable<string>,
   pick: (stats: Stats) => T | undefined,
@@ -23,7 +24,7 @@ export async function survey<T>(
   const found = new Map<string, T>();
   let count = 0;
   for (const path of paths) {
-    if (++count % ENTRIES_PER_TURN === 0) await stopIfInterrupted();
+    if (++count % ENTRIES_PER_TURN === 0) await request.stopIfCancelled();
     const stats = ifPresent(() => lstatSync(`${root}/${path}`));
     const picked = stats && pick(stats);
     if (picked !== undefined) found.set(path, picked);

@@ -1,7 +1,7 @@
-import { existsSync, lstatSync, mkdirSync } from 'node:fs';
+import { existsSync, lstatSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Condition } from '../../core/generated/types.js';
-import { sha256 } from '../../core/git/objects.js';
+import { sha256 } from '../../core/objects/ids.js';
 import type { KindAt } from '../../core/plan/paths.js';
 import { type Argv, argvOf } from '../../core/policy/command.js';
 import type { Tool } from '../../core/policy/policy.js';
@@ -12,24 +12,24 @@ import { commandEnvironment } from '../../system/environment.js';
 import { ifPresent } from '../../system/files.js';
 import { type Lock, tryLock } from '../../system/lock.js';
 import { type Invocation, runProcess } from '../../system/process.js';
+import type { RequestScope } from '../../system/request.js';
 import type { Observation } from '../rules/conditions.js';
-import type { ToolObservations } from '../rules/decide.js';
+import type { CallEnd, ToolObserver } from '../rules/decide.js';
 import type { ToolCall } from '../rules/proposal.js';
 import { filesThatDiffer, pathsFrom, signatureOf, survey } from './file-times.js';
 import { QuietWatch } from './quiet.js';
 
-type Observers = { [Name in keyof ToolObservations]: (call: ToolCall) => Promise<ToolObservations[Name]> };
-
-export interface Site {
+interface Site {
   repository: Repository;
+  request: RequestScope;
   root: string;
   /** The gate's folder in the git common folder. */
   stateFolder: string;
-  workspace: string;
-  progress(step: string): void;
+  /** An empty folder, for the dry run's `{tmp}`. */
+  tmp: string;
 }
 
-export function kindsOnDisk(root: string): KindAt {
+function kindsOnDisk(root: string): KindAt {
   return (path) => {
     const stats = ifPresent(() => lstatSync(join(root, path)));
     if (!stats) return undefined;
@@ -39,7 +39,10 @@ export function kindsOnDisk(root: string): KindAt {
 }
 
 /** Acts in the user's checkout and reports what it saw. It decides nothing. */
-export class ToolObserver implements Observers {
+export class CheckoutObserver implements ToolObserver {
+  readonly kindAt: KindAt;
+  /** How the real call ended, if it was made. */
+  callEnd?: CallEnd;
   private readonly printed: Buffer[] = [];
   private readonly quiet: QuietWatch;
   private readonly watched = new Map<string, Map<string, string>>();
@@ -47,7 +50,9 @@ export class ToolObserver implements Observers {
   private heldLock?: Lock;
 
   constructor(private readonly site: Site) {
+    this.kindAt = kindsOnDisk(site.root);
     this.quiet = new QuietWatch(
+      site.request,
       site.root,
       join(site.stateFolder, `dry-run-writes-${sha256(site.root).slice(0, 8)}.json`),
     );
@@ -57,32 +62,31 @@ export class ToolObserver implements Observers {
     return Buffer.concat(this.printed).toString();
   }
 
-  async lock() {
+  async takeLock() {
     this.heldLock = await tryLock(join(this.site.stateFolder, 'tools'));
-    return this.heldLock ? 'taken' : 'held';
+    return this.heldLock !== undefined;
   }
 
   async release(): Promise<void> {
     await this.heldLock?.release();
   }
 
-  async dryRun({ tool }: ToolCall) {
+  async dryRun(tool: Tool) {
     this.checkoutBefore = await this.checkoutState();
     if (tool.dryRun === undefined) return null;
-    this.site.progress(`Dry run: ${tool.dryRun}`);
-    const tmp = join(this.site.workspace, 'tmp');
-    mkdirSync(tmp);
+    this.site.request.listener.progress(`Dry run: ${tool.dryRun}`);
+
     const [program, ...args] = argvOf(tool.dryRun);
-    const argv: Argv = [program, ...args.map((word) => word.replaceAll('{tmp}', () => tmp))];
+    const argv: Argv = [program, ...args.map((word) => word.replaceAll('{tmp}', () => this.site.tmp))];
     const end = await this.quiet.aroundDryRun([...tool.before, ...tool.after], () => this.run(argv, tool));
     return { ...end, changedFiles: filesThatDiffer(this.checkoutBefore, await this.checkoutState()) };
   }
 
-  before({ tool }: ToolCall) {
+  before(tool: Tool) {
     return this.observe(tool.before, tool);
   }
 
-  async beforeAgain({ tool }: ToolCall) {
+  async justBeforeCall(tool: Tool) {
     for (const { changed } of tool.after) {
       if (changed !== undefined) this.watched.set(changed, await this.stateOf(changed));
     }
@@ -91,7 +95,7 @@ export class ToolObserver implements Observers {
 
   async call({ tool, argv }: ToolCall) {
     this.heldLock?.assertHeld();
-    this.site.progress(`Running: ${argv.map(shellWord).join(' ')}`);
+    this.site.request.listener.progress(`Running: ${argv.map(shellWord).join(' ')}`);
     let outputBytes = 0;
     const outcome = await this.run(argv, tool, (chunk) => {
       if (outputBytes < tool.maxOutputBytes) this.printed.push(chunk.subarray(0, tool.maxOutputBytes - outputBytes));
@@ -99,10 +103,11 @@ export class ToolObserver implements Observers {
       return true;
     });
     // The whole output is shown, so the finding needs no excerpt of it.
-    return { ...outcome, tail: '', outputBytes };
+    this.callEnd = { ...outcome, tail: '', outputBytes };
+    return this.callEnd;
   }
 
-  async after({ tool }: ToolCall) {
+  async after(tool: Tool) {
     const conditions = await this.observe(tool.after, tool);
     return { conditions, changedFiles: filesThatDiffer(this.checkoutBefore, await this.checkoutState()) };
   }
@@ -122,23 +127,22 @@ export class ToolObserver implements Observers {
   }
 
   private stateOf(path: string) {
-    return survey(this.site.root, pathsFrom(this.site.root, path), signatureOf);
+    return survey(this.site.request, this.site.root, pathsFrom(this.site.root, path), signatureOf);
   }
 
   /** Files seen before are looked at again, even if a new ignore rule hides them now. */
   private async checkoutState() {
     const paths = new Set([...this.checkoutBefore.keys(), ...(await checkoutFiles(this.site.repository))]);
-    return survey(this.site.root, paths, signatureOf);
+    return survey(this.site.request, this.site.root, paths, signatureOf);
   }
 
   private run(argv: Argv, { env, timeoutSeconds }: Tool, watch?: Invocation['watch']) {
-    const { root, workspace } = this.site;
-    return runProcess({
+    const { root, request } = this.site;
+    return runProcess(request, {
       argv,
       cwd: root,
       env: commandEnvironment(env, { network: true }),
       timeoutSeconds,
-      workspace,
       watch,
     });
   }

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Condition } from '../../core/generated/types.js';
 import { isRecord, parseJsonText } from '../../core/input/document.js';
 import { textIfPresent } from '../../system/files.js';
+import type { RequestScope } from '../../system/request.js';
 import type { RecentWrite } from '../rules/conditions.js';
 import { pathsFrom, survey } from './file-times.js';
 
@@ -18,6 +19,7 @@ export class QuietWatch {
 
   /** `memory` carries the dry run's writes to the next call, so that `--dry-run` does not block the real one. */
   constructor(
+    private readonly request: RequestScope,
     private readonly root: string,
     private readonly memory: string,
   ) {
@@ -57,7 +59,9 @@ export class QuietWatch {
     for (const { quiet, seconds = 0 } of conditions) {
       const since = Date.now() - seconds * 1000;
       const paths = quiet === undefined ? [] : pathsFrom(this.root, quiet);
-      const times = await survey(this.root, paths, ({ mtimeMs }) => (mtimeMs > since ? mtimeMs : undefined));
+      const times = await survey(this.request, this.root, paths, ({ mtimeMs }) =>
+        mtimeMs > since ? mtimeMs : undefined,
+      );
       for (const [path, time] of times) recent.set(path, time);
     }
     return recent;

@@ -1,6 +1,5 @@
 import { type Finding, finding } from '../../core/findings.js';
-import { runPassed } from '../../core/judge/rules/commands.js';
-import type { Tool } from '../../core/policy/policy.js';
+import { runPassed } from '../../core/runs/session.js';
 import { counted, quote } from '../../core/text.js';
 
 export interface CommandEnd {
@@ -40,7 +39,7 @@ export function commandFindings(name: string, end: CommandEnd, code: Code): Find
   ];
 }
 
-export function conditionFindings(observations: Observation[], tool: Tool, code: Code): Finding[] {
+export function conditionFindings(observations: Observation[], code: Code): Finding[] {
   return observations.flatMap((seen) => {
     if ('command' in seen) return commandFindings(`the condition ${quote(seen.command)}`, seen.end, code);
     if ('exists' in seen) {
@@ -48,12 +47,8 @@ export function conditionFindings(observations: Observation[], tool: Tool, code:
       return seen.present ? [] : finding(code, `${seen.exists} does not exist`, { path: seen.exists, hint });
     }
     if ('changed' in seen) {
-      const state = /clean|remov|delet/i.test(tool.effect) ? 'clean' : 'up to date';
-      return seen.differs
-        ? []
-        : finding(code, `${seen.changed} was already ${state}`, {
-            hint: 'the tool changed nothing there, so there is nothing to do.',
-          });
+      const hint = 'the tool changed nothing there, so there is nothing to do.';
+      return seen.differs ? [] : finding(code, `${seen.changed} was already clean or up to date`, { hint });
     }
     if (!seen.newest) return [];
     const { path, ageSeconds } = seen.newest;

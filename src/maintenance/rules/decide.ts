@@ -1,81 +1,113 @@
 import type { FindingCode } from '../../core/codes.js';
-import { type Finding, finding } from '../../core/findings.js';
+import { type Finding, finding, reportOfError } from '../../core/findings.js';
 import type { Parsed } from '../../core/input/document.js';
-import type { WorkingFile } from '../../core/judge/facts.js';
+import type { WorkingFile } from '../../core/objects/file-state.js';
 import type { KindAt } from '../../core/plan/paths.js';
 import { coveredPaths } from '../../core/policy/globs.js';
-import type { Policy } from '../../core/policy/policy.js';
+import type { Policy, Tool } from '../../core/policy/policy.js';
 import { type CommandEnd, commandFindings, conditionFindings, type Observation } from './conditions.js';
 import { argumentFindings, listedCall, type ToolCall } from './proposal.js';
 
-/** What can be known only by acting, in the order in which it is asked for. */
-export interface ToolObservations {
-  lock: 'taken' | 'held';
-  /** Null for a tool that has no dry run. */
-  dryRun: (CommandEnd & { changedFiles: WorkingFile[] }) | null;
-  before: Observation[];
-  beforeAgain: Observation[];
-  call: CommandEnd & { outputBytes: number; outputSha256: string };
-  after: { conditions: Observation[]; changedFiles: WorkingFile[] };
-}
+export type CallEnd = CommandEnd & { outputBytes: number; outputSha256: string };
 
-export interface ToolFacts extends Partial<ToolObservations> {
-  proposal: Parsed;
+/** Acts in the user's checkout, and says what it saw. Each step is asked for only once every earlier one has passed. */
+export interface ToolObserver {
   kindAt: KindAt;
-  dryRunOnly: boolean;
+  /** False while another tool holds the lock. */
+  takeLock(): Promise<boolean>;
+  /** Null for a tool that has no dry run. */
+  dryRun(tool: Tool): Promise<(CommandEnd & { changedFiles: WorkingFile[] }) | null>;
+  before(tool: Tool): Promise<Observation[]>;
+  /** Also notes what `changed` conditions will be compared with. */
+  justBeforeCall(tool: Tool): Promise<Observation[]>;
+  call(call: ToolCall): Promise<CallEnd>;
+  after(tool: Tool): Promise<{ conditions: Observation[]; changedFiles: WorkingFile[] }>;
 }
 
 export type ToolVerdict =
-  | { outcome: 'accepted' | 'dry-run' }
-  | { outcome: 'rejected'; step: number; findings: Finding[] }
-  | { outcome: 'undecided'; step: number; needs: keyof ToolObservations; call: ToolCall };
+  { outcome: 'accepted' | 'dry-run' } | { outcome: 'rejected'; step: number; findings: readonly Finding[] };
 
+type Step = [number: number, faults: () => Promise<Finding[]>];
+
+const STEP_OF_THE_CALL = 5;
 const MAX_STRAY_WRITES = 100;
 
-/** The six steps. It asks for each observation only once every earlier step has passed, so nothing runs too soon. */
-export function decide(facts: ToolFacts, policy: Policy): ToolVerdict {
-  const { call, findings } = listedCall(facts.proposal, policy);
+/** The six steps, in order. The first fault ends them, and an error on the way is a fault. */
+export async function decide(
+  proposal: Parsed,
+  policy: Policy,
+  observer: ToolObserver,
+  { dryRunOnly }: { dryRunOnly: boolean },
+): Promise<ToolVerdict> {
+  const { call, findings } = listedCall(proposal, policy);
   if (!call) return { outcome: 'rejected', step: 1, findings };
-  const { tool, proposal } = call;
-
-  const reject = (step: number, found: Finding[]): ToolVerdict | undefined =>
-    found.length > 0 ? { outcome: 'rejected', step, findings: found } : undefined;
-  const check = <Name extends keyof ToolObservations>(
-    step: number,
-    needs: Name,
-    faults: (seen: ToolObservations[Name]) => Finding[],
-  ): ToolVerdict | undefined => {
-    const seen = (facts as Partial<ToolObservations>)[needs];
-    return seen === undefined ? { outcome: 'undecided', step, needs, call } : reject(step, faults(seen));
-  };
-
-  return (
-    reject(2, argumentFindings(call, policy, facts.kindAt)) ??
-    (tool.writes.length > 0 ? check(3, 'lock', lockFindings) : undefined) ??
-    check(3, 'dryRun', (end) =>
-      end
-        ? [
-            ...commandFindings('the dry run', end, 'dry-run-failed'),
-            ...strayWrites(call, end.changedFiles, 'dry-run-failed'),
-          ]
-        : [],
-    ) ??
-    check(4, 'before', (seen) => conditionFindings(seen, tool, 'state-unsafe')) ??
-    (facts.dryRunOnly ? { outcome: 'dry-run' } : undefined) ??
-    check(4, 'beforeAgain', (seen) => conditionFindings(seen, tool, 'state-unsafe')) ??
-    check(5, 'call', (end) => commandFindings(proposal.tool, end, 'tool-failed')) ??
-    check(6, 'after', ({ conditions, changedFiles }) => [
-      ...conditionFindings(conditions, tool, 'postcondition-failed'),
-      ...outputFindings(call, facts.call?.outputBytes ?? Number.POSITIVE_INFINITY),
-      ...strayWrites(call, changedFiles, 'postcondition-failed'),
-    ]) ?? { outcome: 'accepted' }
-  );
+  for (const [step, faults] of [
+    ...stepsBeforeCall(call, policy, observer),
+    ...(dryRunOnly ? [] : stepsOfCall(call, observer)),
+  ]) {
+    const found = await faults().catch((error: unknown) => findingsOfError(error, step));
+    if (found.length > 0) return { outcome: 'rejected', step, findings: found };
+  }
+  return { outcome: dryRunOnly ? 'dry-run' : 'accepted' };
 }
 
-function lockFindings(lock: ToolObservations['lock']): Finding[] {
-  if (lock === 'taken') return [];
+function stepsBeforeCall(call: ToolCall, policy: Policy, observer: ToolObserver): Step[] {
+  const { tool } = call;
+  return [
+    [2, async () => argumentFindings(call, policy, observer.kindAt)],
+    [3, async () => (tool.writes.length === 0 || (await observer.takeLock()) ? [] : [lockIsHeld()])],
+    [
+      3,
+      async () => {
+        const end = await observer.dryRun(tool);
+        return end
+          ? [
+              ...commandFindings('the dry run', end, 'dry-run-failed'),
+              ...strayWrites(call, end.changedFiles, 'dry-run-failed'),
+            ]
+          : [];
+      },
+    ],
+    [4, async () => conditionFindings(await observer.before(tool), 'state-unsafe')],
+  ];
+}
+
+function stepsOfCall(call: ToolCall, observer: ToolObserver): Step[] {
+  const { tool, proposal } = call;
+  let outputBytes = Number.POSITIVE_INFINITY;
+  return [
+    [4, async () => conditionFindings(await observer.justBeforeCall(tool), 'state-unsafe')],
+    [
+      5,
+      async () => {
+        const end = await observer.call(call);
+        outputBytes = end.outputBytes;
+        return commandFindings(proposal.tool, end, 'tool-failed');
+      },
+    ],
+    [
+      6,
+      async () => {
+        const { conditions, changedFiles } = await observer.after(tool);
+        return [
+          ...conditionFindings(conditions, 'postcondition-failed'),
+          ...outputFindings(call, outputBytes),
+          ...strayWrites(call, changedFiles, 'postcondition-failed'),
+        ];
+      },
+    ],
+  ];
+}
+
+function findingsOfError(error: unknown, step: number): Finding[] {
+  const hint = 'the tool may have run, and nothing was undone: look at `git status`.';
+  const isCutShort = ({ code }: Finding) => code === 'interrupted' && step >= STEP_OF_THE_CALL;
+  return reportOfError(error).findings.map((found) => (isCutShort(found) ? { ...found, hint } : found));
+}
+
+function lockIsHeld(): Finding {
   const hint = 'ask again when it has finished. The lock of a killed process lapses in 10 seconds.';
-  return [finding('state-unsafe', 'another tool that writes holds the lock', { hint })];
+  return finding('state-unsafe', 'another tool that writes holds the lock', { hint });
 }
 
 function outputFindings({ proposal, tool }: ToolCall, outputBytes: number): Finding[] {

@@ -26,7 +26,7 @@ export async function freezeIgnoreRules(
     // A pattern such as `build/` matches only what is a folder on disk.
     for (const { path, isFolder } of entries) if (isFolder) mkdirSync(join(folder, path), { recursive: true });
     const ignored = await gitOrNo(
-      impersonal(join(folder, '.git'), folder),
+      impersonal(repository.request, join(folder, '.git'), folder),
       ['check-ignore', '--no-index', '-z', '--stdin'],
       {
         input: entries.map(({ path }) => `./${path}\0`).join(''),

@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
-import type { WorkingFile } from '../../core/judge/facts.js';
+import type { PathChange } from '../../core/generated/types.js';
+import { isSubmodule, type WorkingFile } from '../../core/objects/file-state.js';
 import { ancestorsOf } from '../../core/plan/paths.js';
 import type { Matcher } from '../../core/policy/globs.js';
 import { entriesOf, type FolderEntry, fingerprintOf, fromRaw, type RawPath, toRaw } from '../../system/fingerprint.js';
@@ -16,7 +17,7 @@ export interface Tolerance {
 
 const MAX_DIFFERENCES = 1000;
 
-export function takeSnapshot(root: string): Snapshot {
+export function takeSnapshot(root: string, below: RawPath = ''): Snapshot {
   const snapshot: Snapshot = new Map();
   const visit = (folder: RawPath) => {
     for (const { path, isFolder } of entriesOf(root, folder)) {
@@ -25,17 +26,23 @@ export function takeSnapshot(root: string): Snapshot {
       else snapshot.set(path, fingerprintOf(root, path) ?? '');
     }
   };
-  visit('');
+  visit(below);
   return snapshot;
 }
 
-/** The snapshot, with these paths as they are on disk now. */
-export function withPaths(snapshot: Snapshot, root: string, paths: string[]): Snapshot {
+/** The snapshot, with the paths that these edits have written as they are on disk now. */
+export function withEdits(snapshot: Snapshot, root: string, edits: PathChange[]): Snapshot {
   const updated = new Map(snapshot);
-  for (const path of paths.map(toRaw)) {
-    const fingerprint = fingerprintOf(root, path);
-    if (fingerprint === undefined) updated.delete(path);
-    else updated.set(path, fingerprint);
+  for (const { path, before } of edits) {
+    const raw = toRaw(path);
+    updated.delete(raw);
+    if (isSubmodule(before))
+      for (const inner of snapshot.keys()) if (inner.startsWith(`${raw}/`)) updated.delete(inner);
+  }
+  for (const { path, after } of edits) {
+    const raw = toRaw(path);
+    if (isSubmodule(after)) for (const entry of takeSnapshot(root, raw)) updated.set(...entry);
+    else if (after !== null) updated.set(raw, fingerprintOf(root, raw) ?? '');
   }
   return updated;
 }

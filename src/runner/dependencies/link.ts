@@ -7,19 +7,20 @@ import { quote } from '../../core/text.js';
 import { fieldsOf, git, gitIn } from '../../git/process.js';
 import { copyFolder } from '../../system/copy.js';
 import { isInside, realLocation } from '../../system/files.js';
+import type { RequestScope } from '../../system/request.js';
 import { removeTree } from '../../system/temp-folders.js';
 import { relink } from './relink.js';
 
-export interface Loan {
+export interface LinkOptions {
+  request: RequestScope;
   globs: string[];
   mainCheckout: string;
   checkout: string;
-  workspace: string;
   plannedPaths: string[];
   keyFiles: string[];
 }
 
-export interface Lent {
+export interface LinkedFolders {
   folders: string[];
   /** What they lead to outside the repository, such as a venv's interpreter. */
   outsidePaths: string[];
@@ -27,11 +28,11 @@ export interface Lent {
 }
 
 /** Lends by copying: tools may write their caches, and nothing that a run does reaches the user's own folder. */
-export async function lendFolders(loan: Loan, progress: (step: string) => void): Promise<Lent> {
-  const folders = await foldersToLend(loan);
+export async function linkDependencies(options: LinkOptions): Promise<LinkedFolders> {
+  const folders = await foldersToLink(options);
   const outsidePaths: string[] = [];
-  for (const folder of folders) outsidePaths.push(...(await lendFolder(loan, folder, progress)));
-  const unmatched = globsOf(loan).filter((glob) => !glob.startsWith('!') && !folders.some(matchingNames([glob])));
+  for (const folder of folders) outsidePaths.push(...(await linkFolder(options, folder)));
+  const unmatched = globsOf(options).filter((glob) => !glob.startsWith('!') && !folders.some(matchingNames([glob])));
   const notes = unmatched.map((glob) =>
     note('link-unmatched', `the main checkout has no folder to lend for ${quote(glob)}`),
   );
@@ -39,21 +40,21 @@ export async function lendFolders(loan: Loan, progress: (step: string) => void):
 }
 
 /** All or nothing. Gives what the folder leads to outside the repository. */
-export async function lendFolder(loan: Loan, folder: string, progress: (step: string) => void): Promise<string[]> {
-  const { mainCheckout, checkout } = loan;
+export async function linkFolder(options: LinkOptions, folder: string): Promise<string[]> {
+  const { request, mainCheckout, checkout } = options;
   const [source, copy] = [realpathSync(join(mainCheckout, folder)), join(checkout, folder)];
-  const isTracked = existsSync(copy) || loan.plannedPaths.some((path) => isInside(folder, path));
+  const isTracked = existsSync(copy) || options.plannedPaths.some((path) => isInside(folder, path));
   if (isTracked || !isInside(checkout, realLocation(copy)) || isInside(source, mainCheckout)) {
     throw refusal('setup-failed', '"link" names a folder that holds files of the tested tree', {
       path: folder,
       hint: 'lend only ignored folders, such as node_modules.',
     });
   }
-  progress(`Lending ${folder}`);
+  request.listener.progress(`Lending ${folder}`);
   mkdirSync(dirname(copy), { recursive: true });
   try {
-    await copyFolder(source, copy, loan.workspace);
-    for (const key of loan.keyFiles.map(realLocation)) {
+    await copyFolder(request, source, copy);
+    for (const key of options.keyFiles.map(realLocation)) {
       if (isInside(source, key)) rmSync(join(copy, relative(source, key)), { force: true });
     }
     return relink({ folder, source, copy, mainCheckout, checkout });
@@ -63,13 +64,15 @@ export async function lendFolder(loan: Loan, folder: string, progress: (step: st
   }
 }
 
-const globsOf = ({ globs }: Loan) => globs.map((glob) => glob.replace(/\/$/, ''));
+const globsOf = ({ globs }: Pick<LinkOptions, 'globs'>) => globs.map((glob) => glob.replace(/\/$/, ''));
 
-export async function foldersToLend(loan: Loan): Promise<string[]> {
-  const { mainCheckout } = loan;
-  const globs = globsOf(loan);
+export async function foldersToLink(
+  options: Pick<LinkOptions, 'request' | 'globs' | 'mainCheckout'>,
+): Promise<string[]> {
+  const { request, mainCheckout } = options;
+  const globs = globsOf(options);
   if (globs.length === 0) return [];
-  const untracked = fieldsOf(await git(gitIn(mainCheckout), ['ls-files', '--others', '--directory', '-z']));
+  const untracked = fieldsOf(await git(gitIn(request, mainCheckout), ['ls-files', '--others', '--directory', '-z']));
   const candidates = new Set([...untracked.map((path) => path.replace(/\/$/, '')), ...globs.filter(isWellFormedPath)]);
   const folders = [...candidates]
     .filter(matchingNames(globs))

@@ -3,26 +3,27 @@ import { singleLine } from '../../core/text.js';
 import { commandEnvironment } from '../../system/environment.js';
 import { findOnPath } from '../../system/files.js';
 import { runProcess } from '../../system/process.js';
-import { withTempFolder } from '../../system/temp-folders.js';
+import type { RequestScope } from '../../system/request.js';
 import { RELOCATED_VARIABLES } from './host-paths.js';
 import { mountFlags, sandboxHome } from './mounts.js';
-import type { Isolation } from './sandbox.js';
+import type { Sandbox } from './sandbox.js';
 
 const CONFINEMENT = ['--unshare-all', '--die-with-parent', '--new-session', '--cap-drop', 'ALL'];
 const READ_ONLY_ROOT = ['--ro-bind', '/', '/', '--dev', '/dev', '--proc', '/proc'];
 
-export const bubblewrap: Isolation = {
+export const bubblewrap: Sandbox = {
   name: 'bubblewrap',
-  async run(invocation, reach) {
+  whyUnavailable,
+  async run(request, invocation, policy) {
     const kept = Object.entries(invocation.env).filter(([name]) => !RELOCATED_VARIABLES.includes(name));
     const env = { ...Object.fromEntries(kept), HOME: sandboxHome(), TMPDIR: '/tmp' };
     const flags = [
       ...CONFINEMENT,
-      ...(reach.network ? ['--share-net'] : []),
+      ...(policy.network ? ['--share-net'] : []),
       ...READ_ONLY_ROOT,
-      ...mountFlags(reach, env),
+      ...mountFlags(policy),
     ];
-    const outcome = await runProcess({
+    const outcome = await runProcess(request, {
       ...invocation,
       argv: [
         bubblewrapProgram(),
@@ -53,19 +54,15 @@ function bubblewrapProgram(): string {
   return findOnPath('bwrap') ?? '/usr/bin/bwrap';
 }
 
-/** Undefined when bubblewrap works here. Being installed is not enough. */
-export async function bubblewrapFault(): Promise<{ cause: string; hint?: string } | undefined> {
+async function whyUnavailable(request: RequestScope) {
   const program = findOnPath('bwrap');
   if (!program) return { cause: 'bubblewrap is not installed' };
-  const { exitCode, tail, startError } = await withTempFolder((workspace) =>
-    runProcess({
-      argv: [program, ...CONFINEMENT, ...READ_ONLY_ROOT, '--', program, '--version'],
-      cwd: '/',
-      env: commandEnvironment([], { network: false }),
-      timeoutSeconds: 60,
-      workspace,
-    }),
-  );
+  const { exitCode, tail, startError } = await runProcess(request, {
+    argv: [program, ...CONFINEMENT, ...READ_ONLY_ROOT, '--', program, '--version'],
+    cwd: '/',
+    env: commandEnvironment([], { network: false }),
+    timeoutSeconds: 60,
+  });
   if (exitCode === 0) return undefined;
   return {
     cause: `bubblewrap is installed but blocked (${startError ?? (singleLine(tail) || `exit ${exitCode}`)})`,

@@ -3,12 +3,20 @@ import { homedir, tmpdir } from 'node:os';
 import { basename, delimiter, dirname, isAbsolute, join, relative } from 'node:path';
 import type { Variables } from '../../system/environment.js';
 import { textIfPresent } from '../../system/files.js';
-import { DOWNLOADED_PROGRAMS, type Reach } from './sandbox.js';
+import type { SandboxPolicy } from './sandbox.js';
 
 // What a sandbox shows of the host. Homes are hidden whole and toolchains let back in, since no list of
 // credential stores is ever complete.
 
 const PRIVATE_FOLDERS = ['/home', '/root', '/run', '/var/run', '/var/tmp', '/mnt/wsl', '/mnt/c/Users'];
+
+/** Kept among the caches, though nothing would fetch them again during a run. */
+export const DOWNLOADED_PROGRAMS = [
+  '.cache/node/corepack',
+  '.cache/ms-playwright',
+  '.cache/puppeteer',
+  '.cache/Cypress',
+];
 
 const TOOLCHAINS_IN_HOME = [
   ...['.nvm', '.fnm', '.volta', '.nodenv', '.bun/bin', '.deno/bin', '.pyenv', '.rbenv', '.rustup', '.asdf', '.sdkman'],
@@ -30,12 +38,26 @@ const REGISTRY_SETTINGS_IN_HOME = [
 /** These would point at folders that are read-only here. Their contents appear at the usual place in the home. */
 export const RELOCATED_VARIABLES = ['CARGO_HOME', 'GOPATH', 'GOMODCACHE'];
 
-export const privateFolders = (): string[] => [
-  ...PRIVATE_FOLDERS,
-  homedir(),
-  tmpdir(),
-  process.env.XDG_RUNTIME_DIR ?? '/run',
-];
+interface Needs {
+  /** The user's settings for package registries, which may hold tokens. */
+  registrySettings: boolean;
+  /** The user's Cargo, Go and Maven caches. */
+  packageCaches: boolean;
+  network: boolean;
+}
+
+/** The part of a sandbox's policy that depends on this machine. */
+export function hostPolicy(env: Variables, needs: Needs) {
+  return {
+    homeContents: homeContents(needs),
+    hiddenFolders: [...privateFolders(), ...credentialFolders()],
+    hiddenFiles: [...credentialFiles(), ...hostSockets()],
+    readable: [...toolchainPaths(env), ...(needs.network ? ['/etc/resolv.conf'] : [])],
+    network: needs.network,
+  } satisfies Partial<SandboxPolicy>;
+}
+
+const privateFolders = (): string[] => [...PRIVATE_FOLDERS, homedir(), tmpdir(), process.env.XDG_RUNTIME_DIR ?? '/run'];
 
 const cargoHome = () => process.env.CARGO_HOME ?? join(homedir(), '.cargo');
 
@@ -46,22 +68,22 @@ function onHost(placeInHome: string): string {
 }
 
 /** Pairs of a path on the host and its place in the home. */
-export function homeContents({ isSetup, lendsCaches }: Reach): [source: string, place: string][] {
+function homeContents({ registrySettings, packageCaches }: Needs): [source: string, place: string][] {
   const { GOMODCACHE, GOPATH = join(homedir(), 'go') } = process.env;
   const names = [
     ...TOOLCHAINS_IN_HOME,
-    ...(isSetup ? REGISTRY_SETTINGS_IN_HOME : []),
-    ...(lendsCaches ? ['.m2/repository'] : []),
+    ...(registrySettings ? REGISTRY_SETTINGS_IN_HOME : []),
+    ...(packageCaches ? ['.m2/repository'] : []),
   ];
-  const ofCargo = ['bin', 'config.toml', 'config', ...(lendsCaches ? ['registry', 'git'] : [])];
+  const ofCargo = ['bin', 'config.toml', 'config', ...(packageCaches ? ['registry', 'git'] : [])];
   const contents = names.map((name): [string, string] => [onHost(name), name]);
   for (const name of ofCargo) contents.push([join(cargoHome(), name), `.cargo/${name}`]);
-  if (lendsCaches) contents.push([GOMODCACHE ?? join(GOPATH, 'pkg/mod'), 'go/pkg/mod']);
+  if (packageCaches) contents.push([GOMODCACHE ?? join(GOPATH, 'pkg/mod'), 'go/pkg/mod']);
   return contents;
 }
 
 /** The folders on PATH, the installations around them, and what the toolchain and certificate variables name. */
-export function toolchainPaths(env: Variables): string[] {
+function toolchainPaths(env: Variables): string[] {
   const onPath = (env.PATH ?? '').split(delimiter);
   const installations = onPath
     .filter((folder) => ['bin', 'shims'].includes(basename(folder)))
@@ -78,14 +100,14 @@ export function toolchainPaths(env: Variables): string[] {
 }
 
 /** Secrets that can lie outside the home, or inside a toolchain's folder. */
-export function credentialFiles(): string[] {
+function credentialFiles(): string[] {
   const { KUBECONFIG = '', AWS_SHARED_CREDENTIALS_FILE, GOOGLE_APPLICATION_CREDENTIALS, NETRC } = process.env;
   const named = [...KUBECONFIG.split(delimiter), AWS_SHARED_CREDENTIALS_FILE, GOOGLE_APPLICATION_CREDENTIALS, NETRC];
   const usual = [join(cargoHome(), 'credentials'), join(cargoHome(), 'credentials.toml'), '/etc/shadow'];
   return [...named, ...usual].filter((path): path is string => path !== undefined && isAbsolute(path));
 }
 
-export function credentialFolders(): string[] {
+function credentialFolders(): string[] {
   const { XDG_CONFIG_HOME, GNUPGHOME, DOCKER_CONFIG, GH_CONFIG_DIR } = process.env;
   return [XDG_CONFIG_HOME, GNUPGHOME, DOCKER_CONFIG, GH_CONFIG_DIR].filter(
     (path): path is string => !!path && isAbsolute(path),
@@ -93,7 +115,7 @@ export function credentialFolders(): string[] {
 }
 
 /** A read-only mount does not stop a connection to a socket file. */
-export function hostSockets(): string[] {
+function hostSockets(): string[] {
   const listening = textIfPresent('/proc/net/unix')?.match(/(?<= )\/.*$/gm) ?? [];
   return [...new Set([...listening, process.env.SSH_AUTH_SOCK ?? '/'])].filter(
     (path) => existsSync(path) && !lstatSync(path, { throwIfNoEntry: false })?.isDirectory(),

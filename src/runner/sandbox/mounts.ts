@@ -1,17 +1,8 @@
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, relative } from 'node:path';
-import type { Variables } from '../../system/environment.js';
 import { isInside, realLocation } from '../../system/files.js';
-import {
-  credentialFiles,
-  credentialFolders,
-  homeContents,
-  hostSockets,
-  privateFolders,
-  toolchainPaths,
-} from './host-paths.js';
-import type { Reach } from './sandbox.js';
+import type { SandboxPolicy } from './sandbox.js';
 
 /** Programs of every kind keep their secrets in these, so none is shown whole. */
 const SHARED_IN_HOME = ['.local/share', '.config', '.cache', '.cargo'];
@@ -29,29 +20,28 @@ export function sandboxHome(): string {
 }
 
 /** Deeper mounts come later, so the most specific one decides. */
-export function mountFlags(reach: Reach, env: Variables): string[] {
+export function mountFlags(policy: SandboxPolicy): string[] {
   const existing = (paths: string[]) => [...new Set(paths.filter(existsSync).map((path) => realpathSync(path)))];
   const home = sandboxHome();
-  const secluded = existing([...privateFolders(), ...credentialFolders(), ...reach.hiddenFolders]).filter(
-    (folder) => folder !== '/',
-  );
+  const secluded = existing(policy.hiddenFolders).filter((folder) => folder !== '/');
   const emptied = secluded.filter((folder) => folder !== '/tmp' && folder !== home);
   const mounts: Mount[] = [
     ...emptied.map((at) => ({ at, flags: ['--tmpfs', at] })),
-    { at: '/tmp', flags: ['--bind', reach.tmp, '/tmp'] },
-    { at: home, flags: ['--bind', reach.home, home] },
-    { at: reach.checkout, flags: ['--bind', reach.checkout, reach.checkout] },
+    { at: '/tmp', flags: ['--bind', policy.tmp, '/tmp'] },
+    { at: home, flags: ['--bind', policy.home, home] },
+    ...policy.writable.map((at) => ({ at, flags: ['--bind', at, at] })),
   ];
   const deepestOver = (path: string) => byDepth(mounts).findLast(({ at }) => isInside(at, path));
   const isVisible = (path: string) => deepestOver(path)?.showsHost ?? deepestOver(path) === undefined;
   const show = (source: string, at = source) => mounts.push({ at, flags: ['--ro-bind', source, at], showsHost: true });
 
-  if (!reach.isSetup) show(join(reach.checkout, '.git'));
-  const shownInHome = homeContents(reach).filter(([source]) => existsSync(source));
+  for (const path of policy.readOnly) show(path);
+  const shownInHome = policy.homeContents.filter(([source]) => existsSync(source));
   for (const [source, place] of shownInHome) show(source, join(home, place));
 
-  const toolchains = toolchainPaths(env).filter((path) => !isInside(reach.checkout, path));
-  const wanted = [...toolchains, ...reach.readable, ...(reach.network ? ['/etc/resolv.conf'] : [])].filter(existsSync);
+  const wanted = policy.readable.filter(
+    (path) => existsSync(path) && !policy.writable.some((at) => isInside(at, path)),
+  );
   for (const path of wanted.flatMap((named) => [realpathSync(named), named]).sort((a, b) => a.length - b.length)) {
     const revealsTooMuch = [...secluded, ...SHARED_IN_HOME.map((name) => join(home, name))].some((folder) =>
       isInside(realpathSync(path), folder),
@@ -59,7 +49,7 @@ export function mountFlags(reach: Reach, env: Variables): string[] {
     if (!isVisible(path) && !revealsTooMuch) show(path);
   }
 
-  for (const file of existing([...reach.hiddenFiles, ...credentialFiles(), ...hostSockets()])) {
+  for (const file of existing(policy.hiddenFiles)) {
     const aliases = shownInHome.flatMap(([source, place]) =>
       isInside(realpathSync(source), file) ? [join(home, place, relative(realpathSync(source), file))] : [],
     );

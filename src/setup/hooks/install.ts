@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join, relative } from 'node:path';
 import { type Note, refusal } from '../../core/findings.js';
 import { git, gitPath } from '../../git/process.js';
+import { listWorktrees } from '../../git/read/worktrees.js';
 import type { Repository } from '../../git/repository.js';
 import { writeCodeCache } from '../../system/code-cache.js';
 import type { FileEditor } from '../../system/file-editor.js';
@@ -19,12 +20,20 @@ const RECORDED_PATHS = { 'gate.script': GATE_SCRIPT, 'gate.nodeFolder': dirname(
 async function survey(repository: Repository, editor: FileEditor) {
   const root = repository.root();
   const { commonDir } = repository.paths;
-  const hooksPath = await repository.setting('core.hookspath');
   const active = realLocation(await gitPath(repository, 'hooks'));
+  const hooksPath = (await huskyPathOf(repository, active)) ?? (await repository.setting('core.hookspath'));
   const husky = { repository, root, editor, folder: isHuskyPath(hooksPath) ? dirname(hooksPath) : '.husky' };
   const repositoryFolders = [root, commonDir.replace(/\/\.git$/, '')];
   const isOwn = repositoryFolders.some((folder) => isInside(folder, active));
   return { root, hooksPath, active, husky, isOwn, underHusky: isHuskyPath(hooksPath) || isOldHuskyPath(hooksPath) };
+}
+
+/** Some agents make husky's path absolute. Taken for someone else's folder, it would be chained to itself. */
+async function huskyPathOf(repository: Repository, active: string): Promise<string | undefined> {
+  if (basename(active) !== '_') return undefined;
+  const checkouts = (await listWorktrees(repository)).map(({ path }) => realLocation(path));
+  const [nearest] = checkouts.filter((path) => isInside(path, active)).sort((a, b) => b.length - a.length);
+  return nearest && relative(nearest, active);
 }
 
 export async function installHooks(repository: Repository, editor: FileEditor, wanted?: HookManager): Promise<Note[]> {

@@ -3,14 +3,15 @@ import { basename, dirname, join } from 'node:path';
 import { type Finding, finding } from '../../core/findings.js';
 import { gitIn, gitOrNo, gitPath, startGit } from '../../git/process.js';
 import { textIfPresent } from '../../system/files.js';
+import type { RequestScope } from '../../system/request.js';
 import { GATE_HOOKS, isHuskyPath, requireReachableHooksPath } from './shims.js';
 
 const COMMIT_THE_HOOKS =
   'each worktree has its own copy of that folder: run `gate install` on the target, commit what it writes, and update this branch.';
 
 /** Proves that each hook reaches the gate. Given GATE_PROBE, `gate hook` repeats it and fails, so no later line runs. */
-export async function hookFindings(worktree: string): Promise<Finding[]> {
-  const location = gitIn(worktree);
+export async function hookFindings(request: RequestScope, worktree: string): Promise<Finding[]> {
+  const location = gitIn(request, worktree);
   const hooksPath = await gitOrNo(location, ['config', 'core.hooksPath']);
   requireReachableHooksPath(hooksPath);
   const folder = await gitPath(location, 'hooks');

@@ -35,7 +35,7 @@ export async function baseToRecord(repository: Repository, target: Target, base?
   return target.branch !== undefined && !/[~^]/.test(base) ? target.name : target.commit;
 }
 
-export async function publishChange(
+export async function createChangeBranch(
   repository: Repository,
   change: { id: string; commit: string; base?: string; keep?: boolean },
 ) {

@@ -1,40 +1,38 @@
-import { receiptPathOf } from '../../core/evidence/files.js';
-import { type Judgement, judge, statusOf } from '../../core/judge/change.js';
-import type { Facts } from '../../core/judge/facts.js';
-import { branchFacts, factsForMerge } from '../../facts/branch.js';
+import { idOfBranch, isChangeId, planPathOf } from '../../core/evidence/files.js';
+import { judgeChange } from '../../core/judge/change.js';
+import { branchFacts } from '../../facts/branch.js';
+import { evidenceEdits } from '../../facts/evidence/events.js';
+import { hasReceiptLanded, landingOfBranch } from '../../facts/landing.js';
 import type { Target } from '../../facts/target/policy.js';
-import { stateAfter } from '../../facts/work.js';
-import { commitsTouching } from '../../git/read/history.js';
+import { twinsOf } from '../../facts/target/target.js';
+import { changeSettingOf } from '../../git/read/refs.js';
 import type { Revision } from '../../git/read/revision.js';
 import type { Repository } from '../../git/repository.js';
 
-/** V1 to V11 for a branch, with what the caller knows besides. */
-export async function judgeBranch(
-  repository: Repository,
-  target: Target,
-  head: Revision,
-  more: Partial<Facts> = {},
-): Promise<Judgement> {
-  return judge({ ...(await branchFacts(repository, target, head)), ...more }, target.policy);
-}
-
-/** V1 to V12, as `verify` has it. V12 is left out for a change that a squash has landed: it would meet its own edits. */
+/** How a branch stands that the target does not contain. A squash may have landed it all the same. */
 export async function standingOf(repository: Repository, target: Target, head: Revision) {
-  const facts = await factsForMerge(repository, target, head);
-  const alone = judge({ ...facts, landing: undefined }, target.policy);
-  const isSquashed = await hasReceiptLanded(repository, target, alone);
-  return { judgement: isSquashed ? alone : judge(facts, target.policy), isSquashed };
+  const facts = await branchFacts(repository, target, head);
+  const alone = judgeChange(facts, { name: 'show', landing: 'landed' });
+  const isSquashed =
+    alone.change !== null && alone.status !== 'refused' && (await hasReceiptLanded(repository, target, alone.change));
+  if (isSquashed || !alone.signed) return { verdict: alone, isSquashed };
+  const landing = await landingOfBranch(repository, target, head, facts);
+  return { verdict: judgeChange(facts, { name: 'show', landing }), isSquashed };
 }
 
-/** The id alone would not do: someone else may have used it, or the branch may have grown since. */
-async function hasReceiptLanded(repository: Repository, target: Target, judgement: Judgement): Promise<boolean> {
-  const { change } = judgement;
-  if (!change || statusOf(judgement) === 'refused') return false;
-  const path = receiptPathOf(change.id);
-  // Its folder may have been deleted from the target by now.
-  for (const commit of await commitsTouching(repository, change.base.commit, target.commit, path)) {
-    const { tree } = await repository.objects.commit(commit);
-    if ((await repository.objects.stateAt(tree, path)) === stateAfter(change.changes, path)) return true;
-  }
-  return false;
+/**
+ * The id of the change that an agent branch has brought, once the target contains it. A new, empty branch is
+ * contained too, and may even point at another change's last commit, so the commit alone does not tell.
+ */
+export async function landedChangeOf(
+  repository: Repository,
+  { branch = '', commit }: Revision,
+): Promise<string | undefined> {
+  const { objects } = repository;
+  const node = await objects.commit(commit);
+  const own = (await repository.setting(changeSettingOf(branch))) ?? idOfBranch(branch);
+  if (isChangeId(own) && (await objects.stateAt(node.tree, planPathOf(own)))) return own;
+  // A branch that was made elsewhere has no record here.
+  if ((await twinsOf(repository, branch)).remote?.commit !== commit) return undefined;
+  return (await evidenceEdits(repository, [node])).find(({ action }) => action !== 'deleted')?.id;
 }

@@ -1,33 +1,32 @@
-import { type Finding, type Note, Refusal } from '../../core/findings.js';
+import { type Finding, Refusal, type Remarks } from '../../core/findings.js';
+import { judgeRuns } from '../../core/judge/runs.js';
+import { allOf } from '../../core/judge/verdict.js';
 import type { Contract } from '../../core/policy/policy.js';
+import type { TestJob } from '../../core/runs/session.js';
 import { listed } from '../../core/text.js';
 import type { Context } from '../context.js';
-import { test } from '../sign-change.js';
+import { runContractTests } from './run-tests.js';
 
 const NEEDS_NETWORK =
   /ENOTFOUND|EAI_AGAIN|ENETUNREACH|name resolution|[Nn]etwork is unreachable|Could not resolve host|dial tcp/;
 const NEEDS_PACKAGE = /Cannot find (module|package) '[^./]|ModuleNotFoundError|no matching package|cannot find module/;
 
 /** Runs the tests once as the gate will, with no change. Each finding's hint is the line to add to the contract. */
-export async function trial(
-  context: Context,
-  contract: Contract,
-  baseCommit: string,
-): Promise<{ findings: Finding[]; notes: Note[] }> {
-  const notes: Note[] = [];
-  try {
-    for (const testCommand of contract.tests) {
-      notes.push(...(await test(context, { contract, baseCommit, edits: [], testCommand, failFirst: false })).notes);
-    }
-    return { findings: [], notes };
-  } catch (error) {
-    if (!(error instanceof Refusal) || error.findings.some(({ code }) => code === 'interrupted')) throw error;
-    const leftBehind = error.findings.flatMap(({ state, path }) => (state === 'added' && path ? path : []));
-    return {
-      findings: error.findings.map((found) => ({ ...found, hint: remedyFor(found, contract, leftBehind) })),
-      notes: error.notes,
-    };
+export async function trial(context: Context, contract: Contract, baseCommit: string): Promise<Remarks> {
+  const verdicts: Remarks[] = [];
+  for (const testCommand of contract.tests) {
+    const job: TestJob = { contract, testCommand, baseCommit, edits: [], asks: 'passing', messagePrefix: '' };
+    verdicts.push(await runContractTests(context, job).then(judgeRuns, remarksOfSetUp));
   }
+  const { findings, notes } = allOf(verdicts);
+  const leftBehind = findings.flatMap(({ state, path }) => (state === 'added' && path ? path : []));
+  return { findings: findings.map((found) => ({ ...found, hint: remedyFor(found, contract, leftBehind) })), notes };
+}
+
+/** A checkout or a sandbox that can't be made is what a trial is there to find. */
+function remarksOfSetUp(error: unknown): Remarks {
+  if (!(error instanceof Refusal) || error.findings.some(({ code }) => code === 'interrupted')) throw error;
+  return error;
 }
 
 function remedyFor(

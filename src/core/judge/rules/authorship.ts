@@ -1,16 +1,25 @@
 import { type Finding, finding } from '../../findings.js';
 import { matchingAddresses } from '../../policy/globs.js';
 import type { Policy } from '../../policy/policy.js';
+import type { RangeFacts } from '../facts.js';
 
 const ADDRESS_LINES = /^(?:author |co-authored-by:)[^<\n]*<([^>\n]*)>/gim;
 
-/** A commit that belongs to no change is a person's work, unless its author or a co-author is an agent. */
-export function agentWorkCheck({ agentEmails }: Policy): (id: string, commitText: string) => Finding[] {
+/** Gives the author or co-author of a commit who matches `agentEmails`. */
+export function agentAddressFinder({ agentEmails }: Policy): (commitText: string) => string | undefined {
   const isAgent = matchingAddresses(agentEmails);
-  return (id, text) => {
-    const address = [...text.matchAll(ADDRESS_LINES)].map(([, found = '']) => found.trim()).find(isAgent);
-    if (address === undefined) return [];
-    const hint = 'redo that work under a plan, with `gate start` or `gate run`.';
-    return [finding('plan-missing', `a commit by the agent ${address} belongs to no change`, { commit: id, hint })];
-  };
+  return (text) => [...text.matchAll(ADDRESS_LINES)].map(([, found = '']) => found.trim()).find(isAgent);
+}
+
+/**
+ * An agent's commit must belong to a change, or any branch name would get it past the gate.
+ * `verify` accepts empty commits and git's own merges around a change, so a range that holds one must too.
+ */
+export function agentsWorkUnderPlans({ agentCommits, changes }: RangeFacts): Finding[] {
+  const hint = 'redo that work under a plan, with `gate start` or `gate run`.';
+  return agentCommits
+    .filter(({ addsWork }) => addsWork || changes.length === 0)
+    .map(({ id, address }) =>
+      finding('plan-missing', `a commit by the agent ${address} belongs to no change`, { commit: id, hint }),
+    );
 }

@@ -1,22 +1,12 @@
 import { type Finding, finding } from '../../findings.js';
-import type { Run } from '../../generated/types.js';
 import { argvOf } from '../../policy/command.js';
+import { mustFailFirst, type ObservedRun, type Role, runPassed, splitEdits, type TestJob } from '../../runs/session.js';
 import { quote } from '../../text.js';
-import type { WorkingFile } from '../facts.js';
 
-export type Role = Run['role'] | 'setup';
-
-export interface FinishedRun {
-  role: Role;
-  command: string;
-  exitCode: number;
-  timedOut: boolean;
-  timeoutSeconds: number;
-  tail: string;
-  startError?: string;
+/** The rules for the commands of a session, as far as they have run. */
+export function faultsSoFar(job: TestJob, runs: ObservedRun[]): Finding[] {
+  return [...testFileIsInPlace(job), ...runs.flatMap((run) => [...endsAsItMust(job, run), ...leavesNothing(job, run)])];
 }
-
-export const runPassed = ({ exitCode, timedOut }: Pick<Run, 'exitCode' | 'timedOut'>) => exitCode === 0 && !timedOut;
 
 const NOUNS: Record<Role, string> = {
   setup: 'the setup command',
@@ -34,16 +24,19 @@ const MISSING_RUNNER = [
   /^error: rustup could not choose.*|^pyenv: version .* is not installed.*/m,
 ];
 
-function whyNotStarted({ exitCode, tail, startError }: FinishedRun): string | undefined {
-  if (startError !== undefined || exitCode === 0) return startError;
+function whyNotStarted({ exitCode, tail, startError }: ObservedRun): string | null | undefined {
+  if (startError !== null || exitCode === 0) return startError;
   if (exitCode === 126 || exitCode === 127) return `exit ${exitCode} means that a program is missing or can't be run`;
   // A launcher that gives up prints little. A long output comes from a runner that ran.
   if (tail.split('\n').length > 25) return undefined;
   return MISSING_RUNNER.map((pattern) => pattern.exec(tail)?.[0]).find(Boolean);
 }
 
-/** What a command's end means. One that could not start has not failed: it says nothing about the change. */
-export function outcomeFindings(run: FinishedRun): Finding[] {
+/**
+ * Setup, the test and each check must pass, and under `failFirst` the test must fail without the change.
+ * A command that could not start has not failed: it says nothing about the change.
+ */
+function endsAsItMust({ contract }: TestJob, run: ObservedRun): Finding[] {
   const { role, timedOut, exitCode } = run;
   const name = `${NOUNS[role]} ${quote(run.command)}`;
   const output = { excerpt: run.tail || undefined };
@@ -53,16 +46,19 @@ export function outcomeFindings(run: FinishedRun): Finding[] {
   if (role === 'fail-first')
     return runPassed(run) ? [finding('test-already-passes', `${name} passes without the change`)] : [];
   if (runPassed(run)) return [];
-  const message = `${name} ${timedOut ? `did not finish in ${run.timeoutSeconds} seconds` : `failed with exit ${exitCode}`}`;
+  const message = `${name} ${timedOut ? `did not finish in ${contract.timeoutSeconds} seconds` : `failed with exit ${exitCode}`}`;
   if (role === 'setup') return [finding('setup-failed', message, output)];
   if (role === 'check') return [finding('check-failed', message, output)];
   return [finding(timedOut ? 'test-timeout' : 'test-failed', message, output)];
 }
 
 /** A test whose own file is not there yet fails for no reason that matters, and would let an empty one through. */
-export function absentTestFindings(command: string, absentPaths: string[]): Finding[] {
+function testFileIsInPlace(job: TestJob): Finding[] {
+  if (!mustFailFirst(job)) return [];
+  const { testCommand: command } = job;
   const named = argvOf(command).map((word) => word.replace(/^\.\//, '').replace(/::.*/, ''));
-  return absentPaths
+  return splitEdits(job)
+    .ofCode.flatMap(({ path, before }) => (before === null ? path : []))
     .filter((path) => named.includes(path))
     .map((path) =>
       finding('command-not-found', `the test ${quote(command)} cannot run without the change, which brings its file`, {
@@ -72,15 +68,11 @@ export function absentTestFindings(command: string, absentPaths: string[]): Find
     );
 }
 
-/** What a command left in its checkout. */
-export function leftoverFindings(
-  { role, command }: FinishedRun,
-  differences: WorkingFile[],
-  plannedPaths: string[],
-): Finding[] {
+/** A command must leave the tree as it found it, or what was tested is not what is signed. */
+function leavesNothing({ edits }: TestJob, { role, command, leftovers }: ObservedRun): Finding[] {
   const name = `${NOUNS[role]} ${quote(command)}`;
-  const planned = new Set(plannedPaths);
-  return differences.map((file) => {
+  const planned = new Set(role === 'setup' ? [] : edits.map(({ path }) => path));
+  return leftovers.map((file) => {
     if (planned.has(file.path)) {
       return finding('content-mismatch', `${name} changed a planned file`, {
         ...file,

@@ -1,6 +1,6 @@
-import { type Finding, finding, type Note, note } from '../../findings.js';
-import { disagreements } from '../../git/file-state.js';
-import type { Facts, LandingFacts } from '../facts.js';
+import { type Finding, finding, note, type Remarks } from '../../findings.js';
+import { disagreements } from '../../objects/file-state.js';
+import type { LandingFacts, LaterMerge } from '../facts.js';
 import type { Change } from './plan.js';
 
 const REBASE = 'rebase onto the target and run `gate attest`; a `content` entry for that file takes a new `gate run`.';
@@ -12,11 +12,13 @@ export function conflictFindings(displayName: string, { conflicts }: LandingFact
   );
 }
 
-/** V12. A clean merge can still follow a rename or blend two edits into a file that nobody tested. */
-export function whatLandsWasSigned({ displayName, changes }: Change, { landing }: Facts): Finding[] {
-  if (!landing) return [];
-  if (!landing.changes) return conflictFindings(displayName, landing);
-  return disagreements(changes, landing.changes).map((path) =>
+/**
+ * V12. The merge with the target is clean, and changes exactly what was signed.
+ * A clean merge can still follow a rename, or blend two edits into a file that nobody tested.
+ */
+export function whatLandsWasSigned({ displayName, changes }: Change, landing: LandingFacts): Finding[] {
+  if (!landing.merged) return conflictFindings(displayName, landing);
+  return disagreements(changes, landing.merged.changes).map((path) =>
     finding(
       'receipt-mismatch',
       `merging ${displayName} would not give a file as it was signed: the target has changed it too`,
@@ -26,7 +28,7 @@ export function whatLandsWasSigned({ displayName, changes }: Change, { landing }
 }
 
 /** V12 for a merge that someone has already made, on a person's branch or in a queue. */
-export function laterMergesKeepSignedFiles({ displayName, edits }: Change, { laterMerges = [] }: Facts): Finding[] {
+export function laterMergesKeepSignedFiles({ displayName, edits }: Change, laterMerges: LaterMerge[]): Finding[] {
   return laterMerges.flatMap(({ id: commit, states }) =>
     edits
       .filter(({ path, after }) => (states.get(path) ?? null) !== after)
@@ -40,10 +42,17 @@ export function laterMergesKeepSignedFiles({ displayName, edits }: Change, { lat
   );
 }
 
-export function behindTarget({ displayName, landing, strict }: Facts): { findings: Finding[]; notes: Note[] } {
-  if (!landing?.behind) return { findings: [], notes: [] };
+/** Under `--strict` a branch must contain the target, since nobody has tested their merge. A rerun does test it. */
+export function behindTarget(
+  { displayName }: Change,
+  { behind }: LandingFacts,
+  { strict, wasRerun } = { strict: false, wasRerun: false },
+): Remarks {
+  if (!behind || (strict && wasRerun)) return { findings: [], notes: [] };
   const message = `the target has moved on since ${displayName} left it`;
-  return strict
-    ? { findings: [finding('receipt-stale', message)], notes: [] }
-    : { findings: [], notes: [note('behind-target', message)] };
+  if (strict) return { findings: [finding('receipt-stale', message)], notes: [] };
+  return {
+    findings: [],
+    notes: [note('behind-target', message, wasRerun ? { hint: 'the merge has been tested here.' } : {})],
+  };
 }

@@ -2,12 +2,12 @@ import { folderOf, isChangeId, isEvidence, planPathOf } from '../../evidence/fil
 import { type Finding, finding } from '../../findings.js';
 import type { PathChange, Plan } from '../../generated/types.js';
 import { checkPlan, contractNameOf, hostileUnderAnyContract, type PlanRules, type Write } from '../../plan/plan.js';
-import { findContract, type Policy } from '../../policy/policy.js';
+import { findContract } from '../../policy/policy.js';
 import { listed, quote, shellWord } from '../../text.js';
-import type { ChangeFacts, Facts, PlanFile } from '../facts.js';
+import type { BranchFacts, PlanFile, WorkFacts } from '../facts.js';
 
 /** A change whose plan could be read. Every rule after V3 starts from one. */
-export interface Change extends ChangeFacts, PlanRules {
+export interface Change extends WorkFacts, PlanRules {
   displayName: string;
   id: string;
   planFile: PlanFile;
@@ -17,11 +17,16 @@ export interface Change extends ChangeFacts, PlanRules {
   edits: PathChange[];
 }
 
-/** V3. The plan answers to the target's policy as it is now, not as it was when the plan was written. */
-export function oneValidPlan(
-  { displayName, change: facts }: Facts,
-  policy: Policy,
-): { change?: Change; findings: Finding[] } {
+/**
+ * V3. A branch holds exactly one change, and its plan is valid under the target's policy as it is now.
+ * Valid means, in `checkPlan`: no path escapes the repository, and each is one that the contract allows; the test
+ * command is on the allowlist; the plan has the right shape and size, and satisfies the team's schema; each entry
+ * can be applied; no frozen file changes; and something does change.
+ */
+export function oneValidPlan({ displayName, policy, work: facts }: BranchFacts): {
+  change?: Change;
+  findings: Finding[];
+} {
   const [id, ...others] = facts?.newFolders ?? [];
   if (id !== undefined && others.length > 0) {
     return {
@@ -52,15 +57,24 @@ export function oneValidPlan(
   return { findings, change: plan && { ...rules, displayName, id, planFile, plan, writes, edits } };
 }
 
-function noPlan(displayName: string, id: string | undefined, facts: ChangeFacts | undefined): Finding {
+/** A plan comes before the work, or it could be written to fit whatever was done. */
+export function planComesFirst(facts: BranchFacts): Finding[] {
+  const { displayName, work } = facts;
+  if (work?.newFolders.length === 0 && work.commits.every(({ touched }) => touched.length === 0)) return [];
+  const { change, findings } = oneValidPlan(facts);
+  const hint = 'finish it with `gate attest`, or start on a new branch.';
+  return change ? [finding('several-plans', `${displayName} has the plan ${change.id} already`, { hint })] : findings;
+}
+
+function noPlan(displayName: string, id: string | undefined, facts: WorkFacts | null): Finding {
   if (id !== undefined)
     return finding('plan-missing', `${displayName} has a change folder without a plan`, { path: planPathOf(id) });
   if (facts?.commits.length === 0)
     return finding('plan-missing', `${displayName} has no commits that the target lacks`);
-  const firstWork = facts?.commits.find((commit) => commit.id !== undefined && commit.touched.length > 0);
+  const firstWork = facts?.commits.find((commit) => commit.id !== null && commit.touched.length > 0);
   if (!facts || !firstWork) return finding('plan-missing', `${displayName} has no plan`);
   return finding('plan-missing', `${displayName} has commits but no plan`, {
-    commit: firstWork.id,
+    commit: firstWork.id ?? undefined,
     hint: `a plan comes before the work: \`git reset --soft ${shellWord(facts.base.commit)}\`, then \`gate start "GOAL" --here --file PATH\`, and commit again.`,
   });
 }

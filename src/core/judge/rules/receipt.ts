@@ -1,13 +1,14 @@
+import type { FindingCode } from '../../codes.js';
 import { signerOf } from '../../evidence/dsse.js';
 import { receiptPathOf } from '../../evidence/files.js';
 import { signedTreeOf } from '../../evidence/receipt.js';
 import { type Finding, finding } from '../../findings.js';
-import type { Envelope, Receipt, Run } from '../../generated/types.js';
-import { disagreements } from '../../git/file-state.js';
-import { sha256 } from '../../git/objects.js';
+import type { Envelope, Receipt } from '../../generated/types.js';
+import { disagreements } from '../../objects/file-state.js';
+import { sha256 } from '../../objects/ids.js';
 import { acceptedSigners } from '../../policy/policy.js';
+import { type Role, runPassed } from '../../runs/session.js';
 import { quote } from '../../text.js';
-import { runPassed } from './commands.js';
 import type { Change } from './plan.js';
 
 export interface SignedReceipt {
@@ -22,27 +23,31 @@ const BASE_IS_GONE =
   "run `gate attest` on the change's own branch. If a rebase of the branch that it was merged into did this, such as " +
   '`git pull --rebase`, undo that (`git reflog` has the old tip) and merge instead.';
 
-/** V6. Keys come from the target's policy, so a branch can't vouch for itself. */
-export function signedReceipt(change: Change): { signed?: SignedReceipt; findings: Finding[] } {
+/**
+ * V6. The receipt is well formed, and signed by someone whom the contract accepts.
+ * Keys come from the target's policy, so a branch can't vouch for itself.
+ */
+export function signedReceipt(change: Change): { signed: SignedReceipt | null; findings: Finding[] } {
   const { displayName, receipt, policy, contract, contractName } = change;
-  const where = { path: receiptPathOf(change.id) };
-  if (!receipt) return { findings: [finding('receipt-missing', `${displayName} has no receipt`, where)] };
-  if (receipt.problem !== undefined)
-    return { findings: [finding('receipt-invalid', `the receipt ${receipt.problem}`, where)] };
+  const unsigned = (code: FindingCode, message: string) => ({
+    signed: null,
+    findings: [finding(code, message, { path: receiptPathOf(change.id) })],
+  });
+  if (!receipt) return unsigned('receipt-missing', `${displayName} has no receipt`);
+  if (receipt.problem !== undefined) return unsigned('receipt-invalid', `the receipt ${receipt.problem}`);
 
   const { envelope, statement } = receipt.value;
   const signer = signerOf(envelope, acceptedSigners(policy, contract));
   if (!signer) {
-    const message = `the receipt has no valid signature by a signer whom the contract ${quote(contractName)} accepts`;
-    return { findings: [finding('signature-invalid', message, where)] };
+    const whom = `a signer whom the contract ${quote(contractName)} accepts`;
+    return unsigned('signature-invalid', `the receipt has no valid signature by ${whom}`);
   }
-  if (statement.problem !== undefined) {
-    return { findings: [finding('receipt-invalid', `the receipt's statement ${statement.problem}`, where)] };
-  }
+  if (statement.problem !== undefined)
+    return unsigned('receipt-invalid', `the receipt's statement ${statement.problem}`);
   return { signed: { envelope, statement: statement.value, signer: signer.name }, findings: [] };
 }
 
-/** V7. A receipt can't be borrowed from another change or a looser contract. */
+/** V7. The receipt names this id, contract and plan, so it can't be borrowed from another change or a looser contract. */
 export function* namesThisChange(change: Change, { statement: { predicate } }: SignedReceipt): Generator<Finding> {
   const mismatch = (what: string) =>
     finding('receipt-mismatch', `the receipt is for ${what}`, { path: receiptPathOf(change.id) });
@@ -52,12 +57,15 @@ export function* namesThisChange(change: Change, { statement: { predicate } }: S
   if (predicate.planSha256 !== sha256(change.planFile.bytes)) yield mismatch('another plan');
 }
 
-/** V8. A contract that is tightened applies at once to receipts made before. */
+/**
+ * V8. The receipt's runs show what the contract asks now: the test and each check passed, the test failed first,
+ * and it ran in a sandbox if one is required. So a contract that is tightened applies at once to older receipts.
+ */
 export function* runsMeetContract(
   { plan, contract }: Change,
   { statement: { predicate } }: SignedReceipt,
 ): Generator<Finding> {
-  const shows = (role: Run['role'], command: string, outcome: 'passed' | 'failed') => {
+  const shows = (role: Role, command: string, outcome: 'passed' | 'failed') => {
     const runs = predicate.runs.filter((run) => run.role === role && run.command === command);
     return runs.length > 0 && runs.every((run) => (runPassed(run) ? 'passed' : 'failed') === outcome);
   };
@@ -75,28 +83,37 @@ export function* runsMeetContract(
 const unsignedPaths = ({ edits }: Change, { statement }: SignedReceipt) =>
   disagreements(statement.predicate.changes, edits);
 
-/** V10. Both versions of each file are signed, so that an edit can't be moved onto other content. */
+/** V10. The branch changes exactly the signed files, from and to the signed versions. So no edit can be added or moved. */
 export function changesAreSigned(change: Change, signed: SignedReceipt): Finding[] {
   return unsignedPaths(change, signed).map((path) =>
     finding('receipt-mismatch', `${change.displayName} and its receipt disagree about a file`, { path }),
   );
 }
 
-/** V11. Stale is the mild verdict, for intact edits on a base that the target really had. */
+/** Whether only the base can have moved. V10 answers for other edits, by path. */
+function isOnAnotherBase(change: Change, signed: SignedReceipt): boolean {
+  if (unsignedPaths(change, signed).length > 0) return false;
+  return change.testedTree === null
+    ? signed.statement.predicate.baseCommit !== change.base.commit
+    : change.testedTree !== signedTreeOf(signed.statement);
+}
+
+/** V11. The receipt's tree is the head's. Stale is the mild verdict, for intact edits on a base that has moved. */
 export function treeWasTested(change: Change, signed: SignedReceipt): Finding[] {
-  const { displayName, testedTree, signedBase } = change;
-  if (testedTree === signedTreeOf(signed.statement)) return [];
-  if (unsignedPaths(change, signed).length > 0) return []; // V10 has refused it, by path.
-  if (testedTree === undefined && signed.statement.predicate.baseCommit === change.base.commit) return [];
-  if (signedBase === 'unknown')
+  if (change.signedBase !== 'in-target' || !isOnAnotherBase(change, signed)) return [];
+  const message = `the signed edits of ${change.displayName} are intact, but were tested on an earlier base`;
+  return [finding('receipt-stale', message)];
+}
+
+/** V11. That other base must be one that the target really had, or the tests may have run on anything. */
+export function signedBaseIsKnown(change: Change, signed: SignedReceipt): Finding[] {
+  const { displayName, signedBase } = change;
+  if (signedBase === 'in-target' || !isOnAnotherBase(change, signed)) return [];
+  if (signedBase === 'unknown') {
     return [
       finding('history-incomplete', `this clone is too shallow to find the base on which ${displayName} was tested`),
     ];
-  return signedBase === 'in-target'
-    ? [finding('receipt-stale', `the signed edits of ${displayName} are intact, but were tested on an earlier base`)]
-    : [
-        finding('receipt-mismatch', `${displayName} was tested on a base that is not in the target's history`, {
-          hint: BASE_IS_GONE,
-        }),
-      ];
+  }
+  const message = `${displayName} was tested on a base that is not in the target's history`;
+  return [finding('receipt-mismatch', message, { hint: BASE_IS_GONE })];
 }

@@ -1,8 +1,8 @@
 import { planPathOf } from '../../evidence/files.js';
 import { type Note, note } from '../../findings.js';
-import { verbOf } from '../../git/file-state.js';
+import { verbOf } from '../../objects/file-state.js';
 import { coveredPaths } from '../../policy/globs.js';
-import { amendments } from './files.js';
+import { amendments } from './amendments.js';
 import type { Change } from './plan.js';
 
 /** What the rules allow, but a reviewer should look at. */
@@ -20,7 +20,7 @@ export function notesForReviewer(change: Change): Note[] {
     ...amending.map(({ id: commit }) =>
       note('plan-amended', `${change.displayName} amends its plan`, {
         path: planPathOf(change.id),
-        commit,
+        commit: commit ?? undefined,
         state: 'changed',
       }),
     ),

@@ -5,6 +5,13 @@ export type FileState = string;
 
 export type FileKind = 'file' | 'folder' | 'symlink' | 'submodule';
 
+/** A file of a checkout that is not as a tree has it. */
+export interface WorkingFile {
+  path: string;
+  /** In words, such as "untracked". */
+  state: string;
+}
+
 export const PLAIN_FILE_MODE = '100644';
 
 /** From a mode and an id as git prints them, where zeros mean no file. */
@@ -17,6 +24,9 @@ export function kindOf(state: FileState): FileKind {
   if (state.startsWith('100')) return 'file';
   return state.startsWith('040') ? 'folder' : state.startsWith('120') ? 'symlink' : 'submodule';
 }
+
+export const isSubmodule = (state: FileState | null): state is FileState =>
+  state !== null && kindOf(state) === 'submodule';
 
 export function verbOf({ before, after }: PathChange): string {
   return before === null ? 'added' : after === null ? 'deleted' : 'changed';

@@ -1,4 +1,8 @@
-import type { CommitNode } from '../judge/facts.js';
+export interface CommitNode {
+  id: string;
+  tree: string;
+  parents: string[];
+}
 
 /** A commit that adds a change's plan or writes its receipt. */
 export interface EvidenceEvent {
@@ -74,7 +78,7 @@ export class CommitGraph {
   }
 
   /** `events` come in the graph's order, a commit's plan before its receipt. An id may be used again later. */
-  spans(events: EvidenceEvent[]): ChangeRange[] {
+  changeRanges(events: EvidenceEvent[]): ChangeRange[] {
     const found: { id: string; first: string; last: string; planned: boolean }[] = [];
     const foundById = new Map<string, typeof found>();
     const leadsTo = (from: string, to: string) => this.between(from, to).length > 0;
@@ -86,9 +90,9 @@ export class CommitGraph {
         continue;
       }
       // Two lines that each sign the same plan are two changes: neither may hide behind the other.
-      const span = owner ? { ...owner, last: commit } : { id, first: commit, last: commit, planned: kind === 'plan' };
-      found.push(span);
-      foundById.set(id, [...namesakes, span]);
+      const range = owner ? { ...owner, last: commit } : { id, first: commit, last: commit, planned: kind === 'plan' };
+      found.push(range);
+      foundById.set(id, [...namesakes, range]);
     }
     return found.flatMap(({ id, first, last, planned }) => {
       const nodes = this.between(first, last);

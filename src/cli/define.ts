@@ -1,0 +1,35 @@
+import { type Command, Option } from 'commander';
+import { AGENTS, agentNamed } from '../agents/known.js';
+
+export const collect = (value: string, earlier: string[] = []) => [...earlier, value];
+
+const FLAGS = {
+  base: () => new Option('--base <rev>', 'the target (default: gate.base, origin/HEAD, main or master)'),
+  contract: () => new Option('--contract <name>', 'the contract (default: "default")'),
+  only: () => new Option('--only <path>', 'the plan may name no other path; repeatable').argParser(collect),
+  context: () =>
+    new Option('--context <path>', 'show the model this file or folder too; repeatable').argParser(collect),
+  name: () => new Option('--name <id>', "the change's id (default: from the goal)"),
+  hooks: () => new Option('--hooks <manager>', 'how to install the hooks').choices(['husky', 'git']),
+  agent: () =>
+    new Option('--agent <name>', "a coding agent's before-write hook; repeatable")
+      .choices(AGENTS.map(({ name }) => name))
+      .argParser((name: string, earlier?: string[]) => collect(agentNamed(name).name, earlier)),
+  format: () =>
+    new Option('--format <format>', 'for a forge or a comment')
+      .choices(['text', 'github', 'markdown'])
+      .conflicts('json'),
+};
+
+interface Description {
+  usage: string;
+  summary: string;
+  example: string;
+  flags?: (keyof typeof FLAGS)[];
+}
+
+export function defineCommand(parent: Command, { usage, summary, example, flags = [] }: Description): Command {
+  const command = parent.command(usage).description(summary).addHelpText('after', `\nExample:\n  ${example}`);
+  for (const flag of flags) command.addOption(FLAGS[flag]());
+  return command.option('--json', 'print one JSON object');
+}

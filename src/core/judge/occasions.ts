@@ -1,0 +1,38 @@
+import type { Remarks } from '../findings.js';
+import type { WorkingFile } from '../objects/file-state.js';
+import type { TestSession } from '../runs/session.js';
+import type { LandingFacts, LaterMerge, PlanOrigin, WriteDestination } from './facts.js';
+
+/** The sessions of tests that this very process has run, in place of trusting a receipt. None if it has run none. */
+export type Rerun = TestSession[];
+
+/** Why a change is being judged, with the facts that only this occasion needs. */
+export type Occasion =
+  /** `start --here`: the branch is about to get its plan. */
+  | { name: 'plan' }
+  /** `start`: the plan is committed, and no work yet. */
+  | { name: 'start' }
+  /** A coding agent is about to write a file. */
+  | { name: 'write'; destination: WriteDestination }
+  /** pre-commit. `workingFiles` are untracked, or differ from the judged tree. */
+  | { name: 'commit'; workingFiles: WorkingFile[] }
+  /** `attest`: the work is finished, and about to be tested. */
+  | { name: 'test'; origin: PlanOrigin }
+  /** The gate has just signed. `atBase` is the verdict under the policy at the merge base, if that is another commit. */
+  | { name: 'sign'; atBase: Remarks | null }
+  /** pre-push and pre-receive, to an agent branch. */
+  | { name: 'push'; workingFiles: WorkingFile[] }
+  /** `verify` and `merge`. */
+  | { name: 'merge'; landing: LandingFacts; strict: boolean; rerun: Rerun }
+  /** The change lies on a person's branch, in a merge queue, or in a push to the target. */
+  | { name: 'range'; laterMerges: LaterMerge[]; strict: boolean; isRetested: boolean }
+  /** The change has landed. */
+  | { name: 'audit'; strict: boolean }
+  /** `show` and `list`, which describe a change. One that has landed would meet its own edits in a merge. */
+  | { name: 'show'; landing: LandingFacts | 'landed' };
+
+/** Why a range is being judged. */
+export type RangeOccasion =
+  | { name: 'audit'; strict: boolean }
+  | { name: 'push' }
+  | { name: 'merge'; strict: boolean; rerun: { landing: LandingFacts; sessions: Rerun } | null };

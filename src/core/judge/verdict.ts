@@ -1,0 +1,45 @@
+import type { FindingCode } from '../codes.js';
+import type { Finding, Note, Remarks } from '../findings.js';
+import type { Change } from './rules/plan.js';
+import type { SignedReceipt } from './rules/receipt.js';
+
+export type Status = 'verified' | 'stale' | 'refused';
+
+/** The judge's answer. It is final: nobody filters it, adds to it or softens it. */
+export interface Verdict extends Remarks {
+  /** What the rules say of the change, whether or not this occasion refuses it for that. */
+  readonly status: Status;
+  /** The codes behind the status. */
+  readonly reasons: readonly FindingCode[];
+  /** Null when the branch has no plan that can be read. */
+  readonly change: Change | null;
+  /** Null unless the receipt's signature holds. */
+  readonly signed: SignedReceipt | null;
+  /** The tests have just passed here, on the tree that would land. */
+  readonly retested: boolean;
+}
+
+/** What an occasion makes of the rules' findings. */
+export interface Ruling {
+  refuse: readonly Finding[];
+  /** Faults that this occasion only reports. They count for the status. */
+  tolerate?: readonly Finding[];
+  notes?: readonly Note[];
+  retested?: boolean;
+}
+
+export function verdictOf(
+  { refuse, tolerate = [], notes = [], retested = false }: Ruling,
+  { change, signed }: Pick<Verdict, 'change' | 'signed'> = { change: null, signed: null },
+): Verdict {
+  const reasons = [...new Set([...refuse, ...tolerate].map(({ code }) => code))];
+  const status =
+    reasons.length === 0 ? 'verified' : reasons.every((code) => code === 'receipt-stale') ? 'stale' : 'refused';
+  const [findings, allNotes] = [Object.freeze([...refuse]), Object.freeze([...tolerate, ...notes])];
+  return Object.freeze({ findings, notes: allNotes, status, reasons, change, signed, retested });
+}
+
+/** For several things that were judged at once, such as the refs of one push. Any finding refuses them all. */
+export function allOf(verdicts: readonly Remarks[]): Remarks {
+  return { findings: verdicts.flatMap(({ findings }) => findings), notes: verdicts.flatMap(({ notes }) => notes) };
+}

@@ -1,0 +1,66 @@
+import type { Note } from '../findings.js';
+import type { PathChange, Run } from '../generated/types.js';
+import type { WorkingFile } from '../objects/file-state.js';
+import { coveredPaths } from '../policy/globs.js';
+import type { Contract } from '../policy/policy.js';
+
+export type Role = 'setup' | 'fail-first' | 'test' | 'check';
+
+/** What is to be tested. */
+export interface TestJob {
+  contract: Contract;
+  testCommand: string;
+  baseCommit: string;
+  /** From the base to the tree under test, without the evidence. */
+  edits: PathChange[];
+  /**
+   * `receipt` is all that the contract asks of a change. `rerun` is as much of that as CI can hold a change to.
+   * `passing` only asks whether the test and the checks pass.
+   */
+  asks: 'receipt' | 'rerun' | 'passing';
+  /** Says in each message which tree was tested, where that is not the branch's own. */
+  messagePrefix: string;
+}
+
+/** One command, on the base with some of the job's edits. */
+export interface NeededRun {
+  role: Role;
+  command: string;
+  edits: PathChange[];
+}
+
+/** What the runner saw. It says nothing of what that means. */
+export interface ObservedRun {
+  role: Role;
+  command: string;
+  tree: string;
+  /** Why the program could not be started. */
+  startError: string | null;
+  exitCode: number;
+  timedOut: boolean;
+  durationMs: number;
+  outputSha256: string;
+  /** The last lines of its output. */
+  tail: string;
+  /** How the checkout differed from the tree afterwards. */
+  leftovers: WorkingFile[];
+}
+
+export interface TestSession {
+  job: TestJob;
+  runs: ObservedRun[];
+  /** As a receipt names it. */
+  sandbox: string;
+  /** What the runner has to say of the environment. */
+  notes: readonly Note[];
+}
+
+export const runPassed = ({ exitCode, timedOut }: Pick<Run, 'exitCode' | 'timedOut'>) => exitCode === 0 && !timedOut;
+
+export const mustFailFirst = ({ asks, contract }: TestJob) => asks === 'receipt' && contract.failFirst;
+
+/** A job's edits of test files, and the others. */
+export function splitEdits({ contract, edits }: Pick<TestJob, 'contract' | 'edits'>) {
+  const isTest = coveredPaths(contract.testPaths);
+  return { ofTests: edits.filter(({ path }) => isTest(path)), ofCode: edits.filter(({ path }) => !isTest(path)) };
+}

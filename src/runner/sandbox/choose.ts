@@ -1,0 +1,21 @@
+import { type Note, note, refusal } from '../../core/findings.js';
+import type { Contract } from '../../core/policy/policy.js';
+import type { RequestScope } from '../../system/request.js';
+import { bubblewrap } from './bubblewrap.js';
+import type { Sandbox } from './sandbox.js';
+
+export interface SandboxChoice {
+  /** Null when commands run without one. */
+  sandbox: Sandbox | null;
+  notes: Note[];
+}
+
+export async function chooseSandbox(request: RequestScope, mode: Contract['sandbox']): Promise<SandboxChoice> {
+  if (mode === 'off') return { sandbox: null, notes: [] };
+  const fault = await bubblewrap.whyUnavailable(request);
+  if (!fault) return { sandbox: bubblewrap, notes: [] };
+  const { cause, hint } = fault;
+  if (mode === 'required')
+    throw refusal('sandbox-unavailable', `the contract requires a sandbox, and ${cause}`, { hint });
+  return { sandbox: null, notes: [note('unsandboxed', `commands run without a sandbox: ${cause}`, { hint })] };
+}

@@ -1,0 +1,18 @@
+import { runsNeeded } from '../../core/runs/needed.js';
+import type { ObservedRun, TestJob, TestSession } from '../../core/runs/session.js';
+import { keyFiles } from '../../signing/keys.js';
+import type { Context } from '../context.js';
+
+/** A pure function says which runs are needed, and the runner performs them. What they mean is for the judge to say. */
+export async function runContractTests({ request, repository }: Context, job: TestJob): Promise<TestSession> {
+  // Most commands that judge run nothing, so the runner loads on demand.
+  const { TestEnvironment } = await import('../../runner/test-environment.js');
+  return request.temp.withFolder(async (workspace) => {
+    const environment = await TestEnvironment.open(repository, job, keyFiles(), workspace);
+    const runs: ObservedRun[] = [];
+    for (let needed = runsNeeded(job, runs); needed[0]; needed = runsNeeded(job, runs)) {
+      runs.push(await environment.perform(needed[0], { isLast: needed.length === 1 }));
+    }
+    return { job, runs, sandbox: environment.sandboxName, notes: environment.notes };
+  });
+}
