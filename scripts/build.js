@@ -7,8 +7,8 @@ import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 import { generate } from './generate.js';
 
-/** Small, and needed by every hook. Finding and loading them one by one would cost more than the rules do. */
-const INLINED = ['picomatch', 'jsonc-parser'];
+/** Finding and loading their many files one by one would take longer than most commands' own work. */
+const INLINED = ['commander', 'diff', 'execa', 'jsonc-parser', 'picomatch', 'proper-lockfile', 'simple-git'];
 
 const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
 const external = Object.keys(dependencies).filter((name) => !INLINED.includes(name));
@@ -29,12 +29,16 @@ const shared = {
   mainFields: ['module', 'main'],
   plugins: [inlineValidatorHelper],
   logLevel: 'warning',
+  metafile: true,
 };
 
-function writeLicences() {
-  const texts = [...INLINED, 'ajv'].map((name) => {
-    const file = readdirSync(`node_modules/${name}`).find((candidate) => candidate.startsWith('LICENSE'));
-    return `${name}\n\n${readFileSync(`node_modules/${name}/${file}`, 'utf8')}`;
+function writeLicences(...builds) {
+  const inputs = builds.flatMap(({ metafile }) => Object.keys(metafile.inputs));
+  const folders = new Set(inputs.flatMap((file) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []));
+  const texts = [...folders].sort().map((folder) => {
+    const { name, license } = JSON.parse(readFileSync(`${folder}/package.json`, 'utf8'));
+    const file = readdirSync(folder).find((candidate) => /^licen[cs]e/i.test(candidate));
+    return `${name}\n\n${file ? readFileSync(`${folder}/${file}`, 'utf8') : license}`;
   });
   writeFileSync('dist/THIRD-PARTY-LICENSES.txt', texts.join('\n\n'));
 }
@@ -59,7 +63,7 @@ function writeTypes() {
 await generate();
 rmSync('dist', { recursive: true, force: true });
 const commonJs = { ...shared, format: 'cjs', define: { 'import.meta.dirname': '__dirname' } };
-const { metafile } = await build({
+const hooks = await build({
   ...commonJs,
   entryPoints: ['src/cli/hook-entry.ts'],
   entryNames: 'hooks-[hash]',
@@ -69,9 +73,8 @@ const { metafile } = await build({
   // The loader gives this bundle `require` only.
   supported: { 'dynamic-import': false },
   minify: true,
-  metafile: true,
 });
-const define = { HOOK_BUNDLE_NAME: JSON.stringify(basename(Object.keys(metafile.outputs)[0])) };
+const define = { HOOK_BUNDLE_NAME: JSON.stringify(basename(Object.keys(hooks.metafile.outputs)[0])) };
 await build({
   ...commonJs,
   entryPoints: ['src/cli/entry.ts'],
@@ -80,16 +83,18 @@ await build({
   define: { ...commonJs.define, ...define },
   banner: { js: '#!/usr/bin/env node' },
 });
-await build({
+const commands = await build({
   ...shared,
   entryPoints: { main: 'src/cli/main.ts', action: 'src/cli/action.ts', index: 'src/index.ts' },
   outdir: 'dist',
   format: 'esm',
   splitting: true,
+  // For the inlined packages that are CommonJS.
+  banner: { js: "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);" },
   define,
   external,
 });
 chmodSync('dist/gate.cjs', 0o755);
 copyAssets();
-writeLicences();
+writeLicences(hooks, commands);
 writeTypes();

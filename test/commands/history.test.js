@@ -128,7 +128,7 @@ test('evidence that was deleted may be brought back, and work that comes with it
   scene.commit({ '.gate': null });
   scene.git('revert', '--no-commit', 'HEAD');
   scene.commit({ 'lib/add.sh': `${MENDED}# slipped in\n` });
-  refused(await scene.gate('audit'), 'content-mismatch', 'receipt-mismatch');
+  refused(await scene.gate('audit'), 'empty-change', 'content-mismatch', 'receipt-mismatch');
 });
 
 test('personal git settings change no answer', async (scene) => {

@@ -66,7 +66,7 @@ test('attest runs nothing for a branch that breaks a rule, and signs nothing for
 });
 
 test('a file may become a folder only if both are planned, and a deletion is tested', async (scene) => {
-  scene.project({ files: { 'lib/old/x': 'x', 'lib/util': 'x' } });
+  scene.project({ contract: { maxFiles: 4 }, files: { 'lib/old/x': 'x', 'lib/util': 'x' } });
   refused(await scene.gate('start', 'Make add add', '--file', 'lib/util/index'), 'plan-invalid');
   const work = await scene.start('lib/add.sh', 'lib/old/x', 'lib/util', 'lib/util/index');
   work

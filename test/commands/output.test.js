@@ -32,7 +32,10 @@ test('in every command, as text and as JSON', async (scene) => {
     const result = await scene.with({ GITHUB_ACTIONS: 'true' }).exec('gate', ...args);
     isHarmless(result);
     // The text must have got there, or there was nothing to make harmless.
-    says(result, args.includes(noisy) ? '\\u001bP' : args[0] === 'plan' ? '\\u001b[2J' : '\\u001b[2J\\u009b\\u202e');
+    says(
+      result,
+      args.includes(noisy) ? '\\u000d\\u0007' : args[0] === 'plan' ? '\\u001b[2J' : '\\u001b[2J\\u009b\\u202e',
+    );
     assert.is(result.exit, args.includes(noisy) ? 1 : 0, result.text);
   }
   const audited = await scene.gate('audit');

@@ -51,7 +51,7 @@ online("the README's commands, from install to a refusal", async (scene) => {
   );
 });
 
-online('a global install from a git URL runs the main job', async (scene) => {
+test.slow('registry')('a global install from a git URL runs the main job', async (scene) => {
   withoutOwnGate(scene);
   accepted(await shell(scene.at(scene.top), `npm install --global git+file://${sources(scene).dir}`));
   says(await scene.project().exec('gate', 'run', '--plan', scene.input(plan())), 'Signed: ');
@@ -64,7 +64,7 @@ online(
     const [{ filename, files, size }] = JSON.parse(
       (await shell(scene.at(scene.top), `npm pack --json --ignore-scripts ${unbuildable(scene)}`)).stdout,
     );
-    assert.ok(size < 300_000);
+    assert.ok(size < 500_000);
     assert.equal([...new Set(files.map(({ path }) => path.split('/')[0]))].sort(), [
       'LICENSE',
       'README.md',

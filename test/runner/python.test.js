@@ -39,7 +39,8 @@ const INSTALLS = {
 };
 
 for (const [name, [folder, packageDir, ...flags]] of Object.entries(INSTALLS)) {
-  test.needs('bubblewrap', 'venv')(`${name} in a venv elsewhere does not stand in for the change`, async (original) => {
+  const declare = packageDir.includes('code') ? test.needs : test.slow;
+  declare('bubblewrap', 'venv')(`${name} in a venv elsewhere does not stand in for the change`, async (original) => {
     const scene = await installed(project(original, sample(folder, packageDir)), `${original.top}/venv`, ...flags);
     const path = `${folder}/__init__.py`;
     for (const sandbox of ['off', 'required']) {

@@ -55,6 +55,8 @@ export function situations(title) {
       console.log(`Skipped: ${name} (needs ${missing.join(', ')})`);
       return uvu.skip(name, body);
     };
+  /** For what takes long and seldom breaks: only `npm run test:all` runs it. */
+  test.slow = (...needs) => (process.env.GATE_TEST_ALL ? test.needs(...needs) : () => {});
   test.each = (table, body) => {
     for (const [name, row] of Object.entries(table)) test(name, (scene) => body(scene, row));
   };

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import type { CheckResult } from '../../flows/author/check.js';
 import { defineCommand } from '../define.js';
 import { perform } from '../perform.js';
 import { showDiff, validLine } from '../render/plan.js';
@@ -11,7 +12,7 @@ export function checkCommand(program: Command): void {
     flags: ['base', 'contract', 'only'],
   }).action(async (file, options) => {
     const { check } = await import('../../flows/author/check.js');
-    await perform(options, (context) => check(context, file, options), {
+    await perform<CheckResult>(options, (context) => check(context, file, options), {
       body: showDiff,
       accepted: (result) => [validLine(result)],
     });

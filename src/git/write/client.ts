@@ -3,6 +3,7 @@ import { messageOf } from '../../core/findings.js';
 import { singleLine } from '../../core/text.js';
 import type { RequestScope } from '../../system/request.js';
 import { gitFailed } from '../process.js';
+import { PINNED_SETTINGS } from '../settings.js';
 
 const PASSED_VARIABLES = ['GIT_CONFIG_GLOBAL', 'GIT_CONFIG_SYSTEM', 'GIT_CONFIG_NOSYSTEM', 'GIT_EXEC_PATH'];
 
@@ -25,7 +26,7 @@ export async function writeWithGit(
   write: (client: SimpleGit) => Promise<unknown>,
 ): Promise<void> {
   const started = Date.now();
-  const config = ['core.hooksPath=/dev/null', ...settings];
+  const config = [...PINNED_SETTINGS, 'core.hooksPath=/dev/null', ...settings];
   const forRemote = reachesRemote ? Object.keys(process.env).filter((key) => REMOTE_VARIABLES.test(key)) : [];
   let exit: number | null = 0;
   const client = simpleGit({
