@@ -45,7 +45,6 @@ function writeLicences(...builds) {
 
 /** The files in src/ that are for other programs to run. */
 function copyAssets() {
-  mkdirSync('dist/assets');
   for (const file of readdirSync('src', { recursive: true }).filter((name) => /\.(py|sh)$/.test(name)))
     copyFileSync(`src/${file}`, `dist/assets/${basename(file)}`);
 }
@@ -93,6 +92,16 @@ const commands = await build({
   banner: { js: "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);" },
   define,
   external,
+});
+// Each of these runs inside a test runner's process, so it must stand alone. node:test wants a function as the module.
+const REPORTERS = 'src/runner/results/reporters/node';
+await build({
+  ...commonJs,
+  entryPoints: readdirSync(REPORTERS).flatMap((file) => (file === 'shared.ts' ? [] : `${REPORTERS}/${file}`)),
+  outdir: 'dist/assets',
+  outExtension: { '.js': '.cjs' },
+  target: 'node18',
+  footer: { js: 'module.exports = module.exports.default ?? {};' },
 });
 chmodSync('dist/gate.cjs', 0o755);
 copyAssets();

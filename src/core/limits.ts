@@ -12,6 +12,9 @@ export const LIMITS = {
   receiptBytes: MIB,
   proposalBytes: MIB,
   modelReplyBytes: 8 * MIB,
+  /** All the reports of one run together. */
+  resultsBytes: 256 * MIB,
+  resultsTests: 500_000,
   planFiles: 1000,
   branchCommits: 10_000,
   /** Changed paths, summed over the commits of one branch. */

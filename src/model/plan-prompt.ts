@@ -46,6 +46,10 @@ export async function planQuestion(
   const rules = [
     only.length > 0 && `Touch no path but: ${only.join(', ')}`,
     contract.failFirst && 'The test command must fail before your change and pass after it.',
+    contract.results &&
+      contract.failFirst &&
+      'Show the change with a new test. A case that is added to a test which passes already does not count.',
+    contract.results && 'Every existing test must still pass as it is written now.',
     contract.testPaths.length > 0 &&
       `Your files under ${contract.testPaths.join(' ')} are in place for both runs, so you may bring the test.`,
     contract.frozen.length > 0 && `Existing files under ${contract.frozen.join(' ')} may not change.`,

@@ -1,14 +1,17 @@
 import { delimiter, join } from 'node:path';
 import { type Note, refusal } from '../core/findings.js';
+import { withoutEvidence } from '../core/objects/ids.js';
 import { argvOf } from '../core/policy/command.js';
 import type { NeededRun, ObservedRun, Role, TestJob } from '../core/runs/session.js';
 import { listWorktrees, mainCheckoutAmong } from '../git/read/worktrees.js';
 import type { Repository } from '../git/repository.js';
 import { commandEnvironment, type Variables } from '../system/environment.js';
 import { isInside } from '../system/files.js';
+import { Baselines, baselinesFolder } from './baselines.js';
 import type { Checkout, CheckoutOptions, CheckoutSource } from './checkout/checkout.js';
 import { copiedCheckouts } from './checkout/copied-checkouts.js';
 import { movePaths } from './dependencies/relink.js';
+import type { Launch } from './results/collect.js';
 import { chooseSandbox, type SandboxChoice } from './sandbox/choose.js';
 import { hostPolicy } from './sandbox/host-paths.js';
 import type { SandboxPolicy } from './sandbox/sandbox.js';
@@ -16,6 +19,8 @@ import { runUnsandboxed } from './sandbox/unsandboxed.js';
 
 const DOING: Record<Role, string> = {
   setup: 'Setting up',
+  baseline: 'Testing the target',
+  'old-tests': "Running the target's tests on the new code",
   'fail-first': 'Testing without the change',
   test: 'Testing',
   check: 'Checking',
@@ -24,6 +29,7 @@ const DOING: Record<Role, string> = {
 /** Performs runs, one at a time, and says what it saw. It decides nothing. */
 export class TestEnvironment {
   private source?: CheckoutSource;
+  private baselines?: Baselines;
 
   private constructor(
     private readonly options: CheckoutOptions,
@@ -57,28 +63,72 @@ export class TestEnvironment {
   }
 
   async perform(run: NeededRun, options: { isLast: boolean }): Promise<ObservedRun> {
+    const recalled = run.mayBeRemembered && (await this.recall(run.command));
+    if (recalled) return recalled;
     this.source ??= await copiedCheckouts(this.options, this.workspace);
     this.options.repository.request.listener.progress(`${DOING[run.role]}: ${run.command}`);
     const execute = (checkout: Checkout) => this.execute(run, checkout);
-    return run.role === 'setup' ? this.source.withBase(execute) : this.source.withEdits(run.edits, options, execute);
+    if (run.role === 'setup') return this.source.withBase(execute);
+    const observed = await this.source.withEdits(run.edits, options, execute);
+    if (run.role === 'baseline') this.baselines?.remember(observed);
+    return observed;
   }
 
-  private async execute({ role, command }: NeededRun, checkout: Checkout): Promise<ObservedRun> {
+  /** Once a change has landed, the run that tested it is the next change's baseline. */
+  async rememberAsBaseline(runs: ObservedRun[]): Promise<void> {
+    for (const run of runs.filter(({ role }) => role === 'test')) this.baselines?.remember(run);
+  }
+
+  private async recall(command: string): Promise<ObservedRun | undefined> {
+    const { repository, contract, baseCommit } = this.options;
+    const { objects } = repository;
+    this.baselines = await Baselines.open(this.options, this.sandboxName, commandEnvironment(contract.env, contract));
+    return this.baselines.recall(
+      withoutEvidence(await objects.tree((await objects.commit(baseCommit)).tree)).id,
+      command,
+    );
+  }
+
+  private async execute(run: NeededRun, checkout: Checkout): Promise<ObservedRun> {
+    const { role, command, only = null } = run;
     const { repository, contract } = this.options;
     const { request } = repository;
-    const { sandbox } = this.choice;
     const env = this.variablesFor(role, checkout);
     const invocation = { argv: argvOf(command), cwd: checkout.path, env, timeoutSeconds: contract.timeoutSeconds };
+    const launch: Launch = (planned, reach) =>
+      request.temp.withFolder((tmp) => {
+        const policy = this.sandboxPolicyFor(role, checkout, env, tmp);
+        policy.writable.push(...reach.writable);
+        policy.readable.push(...reach.readable);
+        return (this.choice.sandbox?.run ?? runUnsandboxed)(request, planned, policy);
+      });
+
     await request.stopIfCancelled();
+    const source = role === 'setup' || role === 'check' ? undefined : contract.results;
+    const keepGoing = role !== 'test' || contract.quarantine.length > 0;
     const {
       startError = null,
       status: _status,
       ...outcome
-    } = await request.temp.withFolder((tmp) => {
-      const policy = this.sandboxPolicyFor(role, checkout, env, tmp);
-      return sandbox ? sandbox.run(request, invocation, policy) : runUnsandboxed(request, invocation, policy);
-    });
-    return { ...outcome, role, command, startError, tree: checkout.tree, leftovers: await checkout.leftovers() };
+    } = source
+      ? await (await import('./results/collect.js')).runAndCollect(
+          request,
+          { source, checkout, only, keepGoing },
+          invocation,
+          launch,
+        )
+      : { ...(await launch(invocation, { writable: [], readable: [] })), results: null };
+    const narrowed = only !== null && Boolean(outcome.results?.canNarrow);
+    return {
+      ...outcome,
+      role,
+      command,
+      startError,
+      narrowed,
+      remembered: false,
+      tree: checkout.tree,
+      leftovers: await checkout.leftovers(),
+    };
   }
 
   private hasNetwork(role: Role): boolean {
@@ -112,7 +162,7 @@ export class TestEnvironment {
       readOnly: isSetup ? [] : [join(checkout.path, '.git')],
       home: checkout.home,
       tmp,
-      hiddenFolders: [...host.hiddenFolders, repository.paths.commonDir, ...worktrees],
+      hiddenFolders: [...host.hiddenFolders, repository.paths.commonDir, baselinesFolder(), ...worktrees],
       hiddenFiles: [...host.hiddenFiles, ...keyFiles],
       readable: [...host.readable, ...checkout.readable, ...(checkout.pythonFolder ? [checkout.pythonFolder] : [])],
     };

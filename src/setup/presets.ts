@@ -10,7 +10,7 @@ export interface Project {
   files: string[];
 }
 
-export interface Preset extends Pick<ContractFile, 'link' | 'scratch' | 'setup'> {
+export interface Preset extends Pick<ContractFile, 'link' | 'scratch' | 'setup' | 'network'> {
   name: string;
   /** Absent when the project has none to go by. */
   test?: string;
@@ -102,10 +102,37 @@ const cmake: Recogniser = ({ files }) =>
       }
     : undefined;
 
+const JVM = { testPaths: ['**/src/test/**'], extensions: ['java', 'kt', 'groovy', 'scala'] };
+
+const maven: Recogniser = ({ files }) => {
+  if (!files.includes('pom.xml')) return undefined;
+  // The sandbox lends the user's ~/.m2/repository, which one ordinary run has filled.
+  return {
+    ...JVM,
+    name: 'Maven',
+    test: 'mvn --batch-mode --offline test',
+    excluded: ['**/pom.xml'],
+    scratch: ['**/target'],
+  };
+};
+
+const gradle: Recogniser = ({ files }) => {
+  if (!files.some((file) => /^(build|settings)\.gradle(\.kts)?$/.test(file))) return undefined;
+  return {
+    ...JVM,
+    name: 'Gradle',
+    test: `${files.includes('gradlew') ? './gradlew' : 'gradle'} test`,
+    excluded: ['**/*.gradle{,.kts}', '**/gradle.properties', 'gradle', 'buildSrc'],
+    scratch: ['**/build', '**/.gradle', '**/.kotlin'],
+    // Gradle fetches itself and its dependencies while it builds, into a cache that it must be able to write.
+    network: true,
+  };
+};
+
 /** In a mixed project, the kind that has a test command and the most source files. */
 export function recognise(project: Project): Preset | undefined {
   const weight = ({ test, extensions }: Preset) =>
     test ? 1 + project.files.filter((file) => extensions.includes(file.replace(/.*\./, ''))).length : 0;
-  const presets = [node, python, go, rust, cmake].flatMap((recogniser) => recogniser(project) ?? []);
+  const presets = [node, python, go, rust, cmake, maven, gradle].flatMap((recogniser) => recogniser(project) ?? []);
   return presets.toSorted((a, b) => weight(b) - weight(a))[0];
 }

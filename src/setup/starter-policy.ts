@@ -6,6 +6,7 @@ import { ancestorsOf } from '../core/plan/paths.js';
 import { coveredPaths, matchingNames } from '../core/policy/globs.js';
 import { isInside } from '../system/files.js';
 import type { Preset, Project } from './presets.js';
+import { resultsFor } from './runners.js';
 
 export interface Wishes {
   paths: string[];
@@ -32,18 +33,21 @@ export function starterContracts(
       },
     );
   }
-  const { link, scratch, setup, testPaths = USUAL_TEST_PATHS } = preset ?? {};
+  const results = resultsFor(project, tests);
+  const { link, scratch, setup, network, testPaths = USUAL_TEST_PATHS } = preset ?? {};
   const shared: ContractFile = {
     paths: wishes.paths.length > 0 ? wishes.paths : derivedPaths(project, preset, testPaths),
     tests,
+    ...(results && { results, retiring: 'review' }),
     maxFiles: 10,
     maxContentLength: 40_000,
     edits: ['content', 'replace', 'delete', 'open'],
     link,
     scratch,
     setup,
+    network,
   };
-  return { default: { ...shared, testPaths }, refactor: { ...shared, failFirst: false, frozen: testPaths } };
+  return { default: { ...shared, testPaths }, refactor: { ...shared, testPaths, failFirst: false, frozen: testPaths } };
 }
 
 export function starterPolicy(

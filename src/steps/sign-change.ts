@@ -1,5 +1,6 @@
 import { receiptPathOf } from '../core/evidence/files.js';
 import { receiptStatement } from '../core/evidence/receipt.js';
+import { testsClaimOf } from '../core/evidence/test-lists.js';
 import { Refusal, type Remarks, refuseIfAny } from '../core/findings.js';
 import type { PathChange, Plan } from '../core/generated/types.js';
 import { GATE_VERSION } from '../core/generated/version.js';
@@ -52,7 +53,7 @@ export async function testAndSign(context: Context, change: UnsignedChange, sign
   const { passed, findings, notes } = judgeRuns(await runContractTests(context, job));
   if (!passed) throw new Refusal(findings, { notes });
 
-  const { tree, ...tested } = passed;
+  const { tree, tests, ...tested } = passed;
   const statement = receiptStatement(tree, {
     id,
     contract: change.contractName,
@@ -60,6 +61,7 @@ export async function testAndSign(context: Context, change: UnsignedChange, sign
     baseCommit,
     changes: edits,
     ...tested,
+    ...(tests && { tests: testsClaimOf(tests) }),
     signedAt: new Date().toISOString(),
     gateVersion: GATE_VERSION,
   });

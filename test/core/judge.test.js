@@ -100,7 +100,7 @@ for (const [name, [difference, ...codes]] of Object.entries(DIFFERENCES)) {
 test('each occasion says what a stale or missing receipt means', async () => {
   const [stale, unsigned] = [await signedBranch(STALE), await signedBranch(withWork({ receipt: null }))];
   const origin = { signedChanges: [], changedAfterPlan: [] };
-  const range = { name: 'range', laterMerges: [], strict: false, isRetested: false };
+  const range = { name: 'range', laterMerges: [], strict: false, rerun: [], isMergeRetested: false };
   const refuses = (occasion) => [stale, unsigned].map((facts) => judgeChange(facts, occasion).findings.length > 0);
   const table = [
     [{ name: 'commit', workingFiles: [] }, false, false],
@@ -110,7 +110,7 @@ test('each occasion says what a stale or missing receipt means', async () => {
     [mergeOf(stale), true, true],
     [range, false, true],
     [{ ...range, strict: true }, true, true],
-    [{ ...range, strict: true, isRetested: true }, false, true],
+    [{ ...range, strict: true, isMergeRetested: true }, false, true],
     [{ name: 'audit', strict: false }, false, true],
     [{ name: 'audit', strict: true }, true, true],
     [{ name: 'show', landing: 'landed' }, false, true],

@@ -107,6 +107,7 @@ export const observed = (role, exitCode, more = {}) => ({
   timedOut: false,
   tail: '',
   leftovers: [],
+  results: null,
   ...more,
 });
 

@@ -7,6 +7,11 @@ import { Scene } from './scene.js';
 const PROBES = {
   bubblewrap: 'bwrap --unshare-all --ro-bind / / --proc /proc true',
   pytest: 'python3 -m pytest --version',
+  xdist: '/usr/bin/python3 -m pytest -n0 --version',
+  go: 'go version',
+  cargo: 'cargo --version',
+  maven: 'test -d /usr/share/maven-repo/org/apache/maven/plugins/maven-surefire-plugin/2.22.3',
+  gradle: 'which gradle',
   cmake: 'cmake --version',
   compiler: 'c++ --version',
   'clang-format': 'clang-format --version',
@@ -38,7 +43,9 @@ function isMissing(need) {
 /** A uvu suite whose tests each get a scene of their own. `test.needs(...)` skips by name what can't run here. */
 export function situations(title) {
   const uvu = suite(title);
+  // GATE_TEST_ONLY picks tests by a part of their name.
   const test = (name, body) =>
+    name.includes(process.env.GATE_TEST_ONLY ?? '') &&
     uvu(name, async () => {
       const scene = new Scene();
       try {

@@ -4,6 +4,7 @@ import type { Remark } from '../../core/generated/types.js';
 import { shortId } from '../../core/text.js';
 
 const MAX_PLACES = 20;
+const MAX_EXCERPTS = 5;
 const MAX_HINTS = 3;
 
 /** Git hides a hook's exit code, so the words must carry it. */
@@ -39,10 +40,14 @@ export function remarkLines({ findings, notes }: Report): string[] {
 function groupLines(heading: string, group: [Remark, ...Remark[]]): string[] {
   const [{ message, code, detail }] = group;
   const shown = group.slice(0, MAX_PLACES);
-  const width = Math.min(60, Math.max(...shown.map(({ path = '' }) => path.length)));
-  const places = shown.flatMap((remark) => {
-    const place = [remark.path?.padEnd(width), circumstanceOf(remark)].filter(Boolean).join('   ').trimEnd();
-    return [...(place ? [`  ${place}`] : []), ...(remark.excerpt?.split(/\r?\n/).map((line) => `  | ${line}`) ?? [])];
+  const width = Math.min(60, Math.max(...shown.map(({ path, test }) => (test ?? path ?? '').length)));
+  const places = shown.flatMap((remark, index) => {
+    const place = [(remark.test ?? remark.path)?.padEnd(width), circumstanceOf(remark)]
+      .filter(Boolean)
+      .join('   ')
+      .trimEnd();
+    const excerpt = index < MAX_EXCERPTS && remark.excerpt !== shown[index - 1]?.excerpt ? remark.excerpt : undefined;
+    return [...(place ? [`  ${place}`] : []), ...(excerpt?.split(/\r?\n/).map((line) => `  | ${line}`) ?? [])];
   });
   return [
     `${heading}: ${message} [${code}]`,

@@ -1,4 +1,5 @@
-import type { Finding } from '../findings.js';
+import { testsClaimOf } from '../evidence/test-lists.js';
+import type { Finding, Note } from '../findings.js';
 import type { BranchFacts } from './facts.js';
 import type { Occasion } from './occasions.js';
 import { planStaysAsCommitted } from './rules/amendments.js';
@@ -10,15 +11,15 @@ import { type Change, oneValidPlan, planComesFirst } from './rules/plan.js';
 import {
   changesAreSigned,
   namesThisChange,
-  runsMeetContract,
   type SignedReceipt,
   signedBaseIsKnown,
   signedReceipt,
   treeWasTested,
 } from './rules/receipt.js';
+import { runsMeetContract } from './rules/receipt-runs.js';
 import { notesForReviewer } from './rules/review.js';
 import { auditWouldAgree, overwritesNobody } from './rules/signing.js';
-import { rerunPasses } from './runs.js';
+import { type RerunOutcome, rerunPasses } from './runs.js';
 import { type Ruling, type Verdict, verdictOf } from './verdict.js';
 
 /** Judges a branch that should hold one change. The first half lists the rules, and `rulingFor` says which decide. */
@@ -47,7 +48,14 @@ export function judgeChange(facts: BranchFacts, occasion: Occasion): Verdict {
       ]
     : ofSignature;
   const stale = signed ? treeWasTested(change, signed) : [];
-  return verdictOf(rulingFor(occasion, { change, signed, work, receipt, stale }), { change, signed });
+  const rerun = rerunPasses('rerun' in occasion ? occasion.rerun : []);
+  const tests = rerun.tests ? testsClaimOf(rerun.tests) : (signed?.statement.predicate.tests ?? null);
+  const notes = notesForReviewer(change, tests);
+  return verdictOf(rulingFor(occasion, { change, signed, work, receipt, stale, rerun, notes }), {
+    change,
+    signed,
+    tests,
+  });
 }
 
 interface Faults {
@@ -58,11 +66,12 @@ interface Faults {
   receipt: Finding[];
   /** The signed edits are intact, but the base has moved under them. */
   stale: Finding[];
+  rerun: RerunOutcome;
+  notes: Note[];
 }
 
 function rulingFor(occasion: Exclude<Occasion, { name: 'plan' }>, faults: Faults): Ruling {
-  const { change, signed, work, receipt, stale } = faults;
-  const notes = notesForReviewer(change);
+  const { change, signed, work, receipt, stale, rerun, notes } = faults;
   const finished = [...work, ...changesSomething(change)];
   const sound = [...finished, ...receipt];
 
@@ -84,7 +93,7 @@ function rulingFor(occasion: Exclude<Occasion, { name: 'plan' }>, faults: Faults
       return { refuse: [...sound, ...stale, ...checkoutHasNoSurprises(change, occasion.workingFiles)], notes };
     case 'merge': {
       const { landing, strict } = occasion;
-      const rerun = rerunPasses(occasion.rerun);
+
       const behind = behindTarget(change, landing, { strict, wasRerun: occasion.rerun.length > 0 });
       const refuse = [
         ...rerun.findings,
@@ -96,8 +105,12 @@ function rulingFor(occasion: Exclude<Occasion, { name: 'plan' }>, faults: Faults
       return { refuse, notes: [...notes, ...behind.notes, ...rerun.notes], retested: rerun.passed };
     }
     case 'range': {
-      const refuse = [...sound, ...(signed ? laterMergesKeepSignedFiles(change, occasion.laterMerges) : [])];
-      if (occasion.isRetested) return { refuse, notes, retested: true };
+      const refuse = [
+        ...rerun.findings,
+        ...sound,
+        ...(signed ? laterMergesKeepSignedFiles(change, occasion.laterMerges) : []),
+      ];
+      if (occasion.isMergeRetested) return { refuse, notes, retested: rerun.findings.length === 0 };
       return occasion.strict ? { refuse: [...refuse, ...stale], notes } : { refuse, tolerate: stale, notes };
     }
     case 'audit':

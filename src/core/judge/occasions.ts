@@ -6,6 +6,13 @@ import type { LandingFacts, LaterMerge, PlanOrigin, WriteDestination } from './f
 /** The sessions of tests that this very process has run, in place of trusting a receipt. None if it has run none. */
 export type Rerun = TestSession[];
 
+/** Of a range: the tests of each change, by its commit, and those of all of them on the merge with the target. */
+export interface RangeRerun {
+  landing: LandingFacts;
+  ofChanges: Map<string, Rerun>;
+  onMerge: Rerun;
+}
+
 /** Why a change is being judged, with the facts that only this occasion needs. */
 export type Occasion =
   /** `start --here`: the branch is about to get its plan. */
@@ -25,7 +32,7 @@ export type Occasion =
   /** `verify` and `merge`. */
   | { name: 'merge'; landing: LandingFacts; strict: boolean; rerun: Rerun }
   /** The change lies on a person's branch, in a merge queue, or in a push to the target. */
-  | { name: 'range'; laterMerges: LaterMerge[]; strict: boolean; isRetested: boolean }
+  | { name: 'range'; laterMerges: LaterMerge[]; strict: boolean; rerun: Rerun; isMergeRetested: boolean }
   /** The change has landed. */
   | { name: 'audit'; strict: boolean }
   /** `show` and `list`, which describe a change. One that has landed would meet its own edits in a merge. */
@@ -33,6 +40,4 @@ export type Occasion =
 
 /** Why a range is being judged. */
 export type RangeOccasion =
-  | { name: 'audit'; strict: boolean }
-  | { name: 'push' }
-  | { name: 'merge'; strict: boolean; rerun: { landing: LandingFacts; sessions: Rerun } | null };
+  { name: 'audit'; strict: boolean } | { name: 'push' } | { name: 'merge'; strict: boolean; rerun: RangeRerun | null };

@@ -15,7 +15,7 @@ export interface RangeVerdict extends Remarks {
   /** False when there was nothing to judge: the range is people's work alone. */
   readonly gated: boolean;
   /** The changes whose tests may be run again: all of them, unless anything is worse than stale. */
-  readonly mayRerun: Change[];
+  readonly mayRerun: { commit: string; change: Change }[];
 }
 
 /** Judges the changes among a range of commits. The other commits are people's work, unless an agent made them. */
@@ -43,23 +43,24 @@ export function judgeRange(facts: RangeFacts, occasion: RangeOccasion): RangeVer
       status: verdict.status,
     })),
     gated: judged.length > 0 || findings.length > 0,
-    mayRerun: isSound ? judged.flatMap(({ verdict }) => verdict.change ?? []) : [],
+    mayRerun: isSound ? judged.flatMap(({ verdict: { change }, commit }) => (change ? { commit, change } : [])) : [],
   });
 }
 
 /** Every change in a range answers to the same rules as one on a branch of its own. */
-function judgeFound(found: ChangeInRange, occasion: RangeOccasion, isRetested: boolean): Verdict {
+function judgeFound(found: ChangeInRange, occasion: RangeOccasion, isMergeRetested: boolean): Verdict {
   if ('unreadable' in found) return verdictOf({ refuse: found.unreadable });
   if (occasion.name === 'audit') return judgeChange(found.facts, occasion);
   const strict = occasion.name === 'merge' && occasion.strict;
-  return judgeChange(found.facts, { name: 'range', laterMerges: found.laterMerges, strict, isRetested });
+  const rerun = (occasion.name === 'merge' && occasion.rerun?.ofChanges.get(found.commit)) || [];
+  return judgeChange(found.facts, { name: 'range', laterMerges: found.laterMerges, strict, rerun, isMergeRetested });
 }
 
 /** `--rerun`: the range must merge cleanly, and the tests of its changes must pass on that merge. */
 function rerunOfRange({ displayName }: RangeFacts, occasion: RangeOccasion): RerunOutcome {
   const rerun = occasion.name === 'merge' ? occasion.rerun : null;
-  if (!rerun || rerun.landing.merged) return rerunPasses(rerun?.sessions ?? []);
-  return { passed: false, findings: conflictFindings(displayName, rerun.landing), notes: [] };
+  if (!rerun || rerun.landing.merged) return rerunPasses(rerun?.onMerge ?? []);
+  return { passed: false, tests: null, findings: conflictFindings(displayName, rerun.landing), notes: [] };
 }
 
 const at = <T extends Note>(commit: string, found: T): T => ({ ...found, commit: found.commit ?? commit });

@@ -1,5 +1,6 @@
 import type { FindingCode } from '../codes.js';
 import type { Finding, Note, Remarks } from '../findings.js';
+import type { TestsClaim } from '../generated/types.js';
 import type { Change } from './rules/plan.js';
 import type { SignedReceipt } from './rules/receipt.js';
 
@@ -17,6 +18,8 @@ export interface Verdict extends Remarks {
   readonly signed: SignedReceipt | null;
   /** The tests have just passed here, on the tree that would land. */
   readonly retested: boolean;
+  /** What is known of each test: from a rerun if there was one, else from the receipt. */
+  readonly tests: TestsClaim | null;
 }
 
 /** What an occasion makes of the rules' findings. */
@@ -30,13 +33,13 @@ export interface Ruling {
 
 export function verdictOf(
   { refuse, tolerate = [], notes = [], retested = false }: Ruling,
-  { change, signed }: Pick<Verdict, 'change' | 'signed'> = { change: null, signed: null },
+  { change, signed, tests }: Pick<Verdict, 'change' | 'signed' | 'tests'> = { change: null, signed: null, tests: null },
 ): Verdict {
   const reasons = [...new Set([...refuse, ...tolerate].map(({ code }) => code))];
   const status =
     reasons.length === 0 ? 'verified' : reasons.every((code) => code === 'receipt-stale') ? 'stale' : 'refused';
   const [findings, allNotes] = [Object.freeze([...refuse]), Object.freeze([...tolerate, ...notes])];
-  return Object.freeze({ findings, notes: allNotes, status, reasons, change, signed, retested });
+  return Object.freeze({ findings, notes: allNotes, status, reasons, change, signed, tests, retested });
 }
 
 /** For several things that were judged at once, such as the refs of one push. Any finding refuses them all. */

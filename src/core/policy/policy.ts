@@ -13,7 +13,7 @@ export const DEFAULT_CONTRACT = 'default';
 /** The validator fills in the schema's defaults, so only keys without one stay optional. */
 type Defaulted<T, Optional extends keyof T> = Required<Omit<T, Optional>> & Pick<T, Optional>;
 
-export type Contract = Defaulted<ContractFile, 'schema' | 'signers'>;
+export type Contract = Defaulted<ContractFile, 'schema' | 'signers' | 'results'>;
 export type Tool = Defaulted<ToolFile, 'dryRun'>;
 
 export interface Policy extends Defaulted<PolicyFile, '$schema'> {
@@ -58,6 +58,7 @@ function* faultsIn(policy: Policy): Generator<string> {
     for (const list of ['tests', 'checks', 'setup'] as const) yield* commandFaults(`${key}.${list}`, contract[list]);
     for (const list of ['paths', 'frozen', 'testPaths', 'scratch', 'link'] as const)
       yield* globFaults(`${key}.${list}`, contract[list]);
+    if (typeof contract.results === 'object') yield* globFaults(`${key}.results.junit`, [contract.results.junit]);
     yield* pathFaults(`${key}.schema`, [contract.schema]);
   }
   for (const [name, tool] of Object.entries(policy.tools)) yield* toolFaults(`tools.${name}`, tool);

@@ -3,8 +3,9 @@ import type { PathChange, Run } from '../generated/types.js';
 import type { WorkingFile } from '../objects/file-state.js';
 import { coveredPaths } from '../policy/globs.js';
 import type { Contract } from '../policy/policy.js';
+import type { TestOutcome, TestResults } from './results.js';
 
-export type Role = 'setup' | 'fail-first' | 'test' | 'check';
+export type Role = 'setup' | 'baseline' | 'fail-first' | 'test' | 'old-tests' | 'check';
 
 /** What is to be tested. */
 export interface TestJob {
@@ -27,6 +28,10 @@ export interface NeededRun {
   role: Role;
   command: string;
   edits: PathChange[];
+  /** The tests that matter. A runner that can will run only these. */
+  only?: TestOutcome[];
+  /** An earlier run of the same tree may stand in for this one. */
+  mayBeRemembered?: boolean;
 }
 
 /** What the runner saw. It says nothing of what that means. */
@@ -44,6 +49,10 @@ export interface ObservedRun {
   tail: string;
   /** How the checkout differed from the tree afterwards. */
   leftovers: WorkingFile[];
+  /** Null unless the contract reads results, and this is a run of the test command. */
+  results: TestResults | null;
+  narrowed: boolean;
+  remembered: boolean;
 }
 
 export interface TestSession {
@@ -57,7 +66,12 @@ export interface TestSession {
 
 export const runPassed = ({ exitCode, timedOut }: Pick<Run, 'exitCode' | 'timedOut'>) => exitCode === 0 && !timedOut;
 
-export const mustFailFirst = ({ asks, contract }: TestJob) => asks === 'receipt' && contract.failFirst;
+/** Whether each test's outcome is compared with and without the change. */
+export const comparesResults = ({ asks, contract }: TestJob) => asks !== 'passing' && contract.results !== undefined;
+
+/** By exit code alone, a rerun can't tell: on a target that is red for any reason, every change fails first. */
+export const mustFailFirst = (job: TestJob) =>
+  job.contract.failFirst && (job.asks === 'receipt' || comparesResults(job));
 
 /** A job's edits of test files, and the others. */
 export function splitEdits({ contract, edits }: Pick<TestJob, 'contract' | 'edits'>) {

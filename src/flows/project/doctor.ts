@@ -10,15 +10,18 @@ import {
   reportOfError,
 } from '../../core/findings.js';
 import { chosenContract, findContract } from '../../core/policy/policy.js';
-import { counted, listed, shellWord } from '../../core/text.js';
+import { counted, listed, quote, shellWord } from '../../core/text.js';
 import { type Target, teamSchemaOf } from '../../facts/target/policy.js';
 import { loadTarget } from '../../facts/target/target.js';
 import { git } from '../../git/process.js';
+import { checkoutFiles } from '../../git/read/tracked-files.js';
 import { listWorktrees } from '../../git/read/worktrees.js';
+import type { Repository } from '../../git/repository.js';
 import { requireIdentity } from '../../git/write/commits.js';
 import { isModelSet, modelSettings, shownUrl } from '../../model/settings.js';
 import { chooseSandbox } from '../../runner/sandbox/choose.js';
 import { hookFindings } from '../../setup/hooks/probe.js';
+import { resultsFor } from '../../setup/runners.js';
 import { keyFile, loadSigner } from '../../signing/keys.js';
 import { requireListed } from '../../signing/signer.js';
 import type { Context } from '../../steps/context.js';
@@ -62,7 +65,8 @@ export async function doctor(context: Context, options: PlanOptions & { test?: b
   }
   await check(() => sandbox(request, target));
   await check(model);
-  if (options.test) await check(() => tests(context, options));
+  await check(async () => (target && repository.paths.root ? unreadResults(repository, target) : []));
+  if (options.test) await check(() => tests(context, options, passed));
   return report({ findings, notes }, { passed });
 }
 
@@ -103,9 +107,26 @@ function model(): string | Note[] {
   return `model settings: ${'argv' in settings ? settings.argv[0] : `${settings.model} at ${shownUrl(settings.url)}`} (not called)`;
 }
 
-async function tests(context: Context, options: PlanOptions): Promise<string> {
+async function unreadResults(repository: Repository, { policy }: Target): Promise<Note[]> {
+  const project = { root: repository.root(), files: await checkoutFiles(repository) };
+  return Object.entries(policy.contracts).flatMap(([name, { results, tests: commands }]) => {
+    const runner = results ? undefined : resultsFor(project, commands);
+    if (!runner) return [];
+    const hint = `add to that contract: "results": "${runner}", "retiring": "review"`;
+    return note(
+      'results-unread',
+      `the contract ${quote(name)} goes by the exit code alone, though gate can read ${runner}'s results`,
+      { hint },
+    );
+  });
+}
+
+/** How many tests were read is worth knowing even when some fail, so it goes to `passed` first. */
+async function tests(context: Context, options: PlanOptions, passed: string[]): Promise<string> {
   const { policy, commit } = await loadTarget(context.repository, options);
   const contract = chosenContract(policy, contractNameIn(options));
-  refuseIfAny(await trial(context, contract, commit));
+  const tried = await trial(context, contract, commit);
+  if (tried.summary) passed.push(`results: read ${tried.summary}`);
+  refuseIfAny(tried);
   return `${counted(contract.tests.length, 'test command')}, run as the gate will`;
 }

@@ -85,9 +85,11 @@ async function writePolicy(
   const text = toJson(starterPolicy(project, contracts, ownSigner(context).entry, starterTools(project.files)));
   await policyIn(file, Buffer.from(text));
   editor.write(join(project.root, file), text);
-  const { tests = [], paths = [] } = contracts.default ?? {};
+  const { tests = [], paths = [], results } = contracts.default ?? {};
   if (preset) context.request.listener.progress(`Recognised a ${preset.name} project`);
-  context.request.listener.progress(`Test command: ${tests.join(', ')}`);
+  context.request.listener.progress(
+    `Test command: ${tests.join(', ')}${results ? `, with each test's result read from ${results}` : ''}`,
+  );
   context.request.listener.progress(`Agents may change: ${paths.filter((glob) => !glob.startsWith('!')).join(' ')}`);
 }
 
@@ -105,7 +107,8 @@ async function tryTests(context: Context, policy: Policy): Promise<Note[]> {
         hint: 'after the first commit, run `gate doctor --test`.',
       }),
     ];
-  const { findings, notes } = await trial(context, chosenContract(policy, DEFAULT_CONTRACT), head.commit);
+  const { findings, notes, summary } = await trial(context, chosenContract(policy, DEFAULT_CONTRACT), head.commit);
+  if (summary) context.request.listener.progress(`Read ${summary}`);
   if (findings.length === 0) context.request.listener.progress('The test passes and leaves nothing behind');
   return [...notes, ...findings];
 }

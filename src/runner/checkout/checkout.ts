@@ -13,6 +13,7 @@ export interface Checkout {
   readonly readable: string[];
   /** Goes first on PYTHONPATH. Null unless the change touches a Python project. */
   readonly pythonFolder: string | null;
+  isTracked(path: string): boolean;
   /** How its files now differ from its tree, apart from what may be left behind. */
   leftovers(): Promise<WorkingFile[]>;
 }

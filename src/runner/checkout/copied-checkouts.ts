@@ -39,7 +39,10 @@ export async function copiedCheckouts(options: CheckoutOptions, workspace: strin
     plannedPaths,
     keyFiles,
   });
-  const isScratch = coveredPaths(contract.scratch);
+  const isScratch = coveredPaths([
+    ...contract.scratch,
+    ...(typeof contract.results === 'object' ? [contract.results.junit] : []),
+  ]);
   const tolerance = { ignored, isExempt: (file: string) => linked.folders.includes(file) || isScratch(file) };
   const pythonFolder =
     redirectPythonImports(workspace, { checkout: path, originals: options.worktrees, plannedPaths }) ?? null;
@@ -50,6 +53,7 @@ export async function copiedCheckouts(options: CheckoutOptions, workspace: strin
     tree,
     pythonFolder,
     readable: [...objectFoldersOf(repository), ...git.submodules.objectFolders, ...linked.outsidePaths],
+    isTracked: (file) => expected.has(toRaw(file)),
     leftovers: () => differencesFrom(expected, path, tolerance),
   });
 

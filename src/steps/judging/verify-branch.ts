@@ -9,7 +9,7 @@ import { loadTarget } from '../../facts/target/target.js';
 import { contains } from '../../git/read/history.js';
 import { plainBranchName, type Revision, resolveRevision } from '../../git/read/revision.js';
 import type { Context } from '../context.js';
-import { rerunOnMerge } from '../testing/rerun.js';
+import { rerunRange } from '../testing/rerun.js';
 import { judgeForMerge } from './merge.js';
 import { resultOfVerdict } from './result.js';
 
@@ -61,8 +61,11 @@ async function verifyRange(
   if (options.rerun && verdict.mayRerun.length > 0) {
     const behind = !(await contains(repository, head.commit, target.commit));
     const landing = await landingOf(repository, target, head.commit, behind);
-    const sessions = await rerunOnMerge(context, target, landing, verdict.mayRerun, 'rerun');
-    verdict = judgeRange(facts, { name: 'merge', strict, rerun: { landing, sessions } });
+    verdict = judgeRange(facts, {
+      name: 'merge',
+      strict,
+      rerun: await rerunRange(context, target, landing, verdict.mayRerun),
+    });
   }
   const { changes, gated } = verdict;
   return report(verdict, { changes, otherCommits: history.others.length, gated, target: target.name });

@@ -1,7 +1,9 @@
 import { isEvidence } from '../../core/evidence/files.js';
 import type { LandingFacts } from '../../core/judge/facts.js';
-import type { Rerun } from '../../core/judge/occasions.js';
+import type { RangeRerun, Rerun } from '../../core/judge/occasions.js';
+import type { RangeVerdict } from '../../core/judge/range.js';
 import type { Change } from '../../core/judge/rules/plan.js';
+import type { TestJob } from '../../core/runs/session.js';
 import type { Target } from '../../facts/target/policy.js';
 import type { Context } from '../context.js';
 import { runContractTests } from './run-tests.js';
@@ -24,4 +26,37 @@ export async function rerunOnMerge(
     sessions.push(await runContractTests(context, job));
   }
   return sessions;
+}
+
+/**
+ * A range also holds people's commits, which may change tests as they like. So each change proves itself on the
+ * commit that it builds on, and the merge of them all only has to pass.
+ */
+export async function rerunRange(
+  context: Context,
+  target: Target,
+  landing: LandingFacts,
+  found: RangeVerdict['mayRerun'],
+): Promise<RangeRerun> {
+  const ofChanges = new Map<string, Rerun>();
+  for (const { commit, change } of landing.merged ? found.filter(({ change: { contract } }) => contract.results) : []) {
+    const { contract, plan, base, edits, id } = change;
+    const job: TestJob = {
+      contract,
+      testCommand: plan.test_command,
+      baseCommit: base.commit,
+      edits,
+      asks: 'rerun',
+      messagePrefix: `for the change ${id}, `,
+    };
+    ofChanges.set(commit, [await runContractTests(context, job)]);
+  }
+  const onMerge = await rerunOnMerge(
+    context,
+    target,
+    landing,
+    found.map(({ change }) => change),
+    'passing',
+  );
+  return { landing, ofChanges, onMerge };
 }

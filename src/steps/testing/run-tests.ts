@@ -1,3 +1,4 @@
+import { judgeRuns } from '../../core/judge/runs.js';
 import { runsNeeded } from '../../core/runs/needed.js';
 import type { ObservedRun, TestJob, TestSession } from '../../core/runs/session.js';
 import { keyFiles } from '../../signing/keys.js';
@@ -13,6 +14,8 @@ export async function runContractTests({ request, repository }: Context, job: Te
     for (let needed = runsNeeded(job, runs); needed[0]; needed = runsNeeded(job, runs)) {
       runs.push(await environment.perform(needed[0], { isLast: needed.length === 1 }));
     }
-    return { job, runs, sandbox: environment.sandboxName, notes: environment.notes };
+    const session = { job, runs, sandbox: environment.sandboxName, notes: environment.notes };
+    if (job.asks === 'receipt' && judgeRuns(session).passed) await environment.rememberAsBaseline(runs);
+    return session;
   });
 }

@@ -2,8 +2,9 @@ import { type Finding, Refusal, type Remarks } from '../../core/findings.js';
 import { judgeRuns } from '../../core/judge/runs.js';
 import { allOf } from '../../core/judge/verdict.js';
 import type { Contract } from '../../core/policy/policy.js';
-import type { TestJob } from '../../core/runs/session.js';
-import { listed } from '../../core/text.js';
+import { patternFinder, type TestOutcome, testIdOf } from '../../core/runs/results.js';
+import type { ObservedRun, TestJob } from '../../core/runs/session.js';
+import { counted, listed } from '../../core/text.js';
 import type { Context } from '../context.js';
 import { runContractTests } from './run-tests.js';
 
@@ -12,15 +13,53 @@ const NEEDS_NETWORK =
 const NEEDS_PACKAGE = /Cannot find (module|package) '[^./]|ModuleNotFoundError|no matching package|cannot find module/;
 
 /** Runs the tests once as the gate will, with no change. Each finding's hint is the line to add to the contract. */
-export async function trial(context: Context, contract: Contract, baseCommit: string): Promise<Remarks> {
+export async function trial(context: Context, contract: Contract, baseCommit: string): Promise<Trial> {
   const verdicts: Remarks[] = [];
+  const runs: ObservedRun[] = [];
   for (const testCommand of contract.tests) {
     const job: TestJob = { contract, testCommand, baseCommit, edits: [], asks: 'passing', messagePrefix: '' };
-    verdicts.push(await runContractTests(context, job).then(judgeRuns, remarksOfSetUp));
+    const judged = runContractTests(context, job).then((session) => {
+      runs.push(...session.runs.filter(({ role }) => role === 'test'));
+      return judgeRuns(session);
+    });
+    verdicts.push(await judged.catch(remarksOfSetUp));
   }
+  const tests = runs.flatMap(({ results }) => results?.tests ?? []);
+  const failing = [...new Set(tests.filter(({ status }) => status === 'failed').map(testIdOf))];
   const { findings, notes } = allOf(verdicts);
   const leftBehind = findings.flatMap(({ state, path }) => (state === 'added' && path ? path : []));
-  return { findings: findings.map((found) => ({ ...found, hint: remedyFor(found, contract, leftBehind) })), notes };
+  const hintFor = (found: Finding) =>
+    found.test && !NEEDS_PACKAGE.test(found.excerpt ?? '')
+      ? quarantineHint(contract, failing)
+      : remedyFor(found, contract, leftBehind);
+  return {
+    findings: findings.map((found) => ({ ...found, hint: hintFor(found) })),
+    notes,
+    summary: contract.results && summaryOf(tests),
+    durationMs: Math.max(0, ...runs.map(({ durationMs }) => durationMs)),
+  };
+}
+
+export interface Trial extends Remarks {
+  /** How many tests were read, under a contract with `results`. */
+  summary?: string;
+  /** Of the slowest test command. */
+  durationMs: number;
+}
+
+function summaryOf(tests: TestOutcome[]): string {
+  const count = (wanted: TestOutcome['status']) =>
+    `${tests.filter(({ status }) => status === wanted).length} ${wanted}`;
+  return `${counted(tests.length, 'test')}: ${count('passed')}, ${count('failed')}, ${count('skipped')}`;
+}
+
+function quarantineHint({ quarantine }: Contract, failing: string[]): string {
+  const isListed = patternFinder(quarantine);
+  const unlisted = failing.filter((id) => !isListed(id));
+  // Many tests are named by their files, to keep the line short.
+  const patterns = unlisted.length > 20 ? unlisted.map((id) => id.replace(/::.*/s, '::*')) : unlisted;
+  const line = JSON.stringify([...new Set([...quarantine, ...patterns])]).replaceAll('","', '", "');
+  return `that is right if your first change should mend this. If it is flaky or needs the network, add to each contract: "quarantine": ${line}`;
 }
 
 /** A checkout or a sandbox that can't be made is what a trial is there to find. */
@@ -41,6 +80,8 @@ function remedyFor(
       30,
     )}]`;
   }
+  if (code === 'no-tests-ran')
+    return 'check that "results" in each contract names the runner that this command starts, or take it out.';
   if (code !== 'test-failed' && code !== 'command-not-found') return hint;
   if (NEEDS_NETWORK.test(excerpt) && !network)
     return 'the sandbox has no network. If the tests need it, add to each contract: "network": true';

@@ -1,15 +1,28 @@
 import { type Finding, finding } from '../../findings.js';
 import { argvOf } from '../../policy/command.js';
+import type { TestResults } from '../../runs/results.js';
 import { mustFailFirst, type ObservedRun, type Role, runPassed, splitEdits, type TestJob } from '../../runs/session.js';
 import { quote } from '../../text.js';
+import { testsPass } from './outcomes.js';
 
 /** The rules for the commands of a session, as far as they have run. */
 export function faultsSoFar(job: TestJob, runs: ObservedRun[]): Finding[] {
-  return [...testFileIsInPlace(job), ...runs.flatMap((run) => [...endsAsItMust(job, run), ...leavesNothing(job, run)])];
+  const baseline = runs.findLast(({ role }) => role === 'baseline')?.results ?? null;
+  return [
+    ...testFileIsInPlace(job),
+    ...runs.flatMap((run) => [...endsAsItMust(job, run, baseline), ...leavesNothing(job, run)]),
+  ];
+}
+
+/** Such a run is there for its results. It may fail, hang or crash. */
+function isOnlyCompared({ role, results }: ObservedRun): boolean {
+  return results !== null && role !== 'test';
 }
 
 const NOUNS: Record<Role, string> = {
   setup: 'the setup command',
+  baseline: 'the test',
+  'old-tests': 'the test',
   'fail-first': 'the test',
   test: 'the test',
   check: 'the check',
@@ -36,13 +49,24 @@ function whyNotStarted({ exitCode, tail, startError }: ObservedRun): string | nu
  * Setup, the test and each check must pass, and under `failFirst` the test must fail without the change.
  * A command that could not start has not failed: it says nothing about the change.
  */
-function endsAsItMust({ contract }: TestJob, run: ObservedRun): Finding[] {
-  const { role, timedOut, exitCode } = run;
+function endsAsItMust(job: TestJob, run: ObservedRun, baseline: TestResults | null): Finding[] {
+  const { contract } = job;
+  const { role, timedOut, exitCode, results } = run;
   const name = `${NOUNS[role]} ${quote(run.command)}`;
   const output = { excerpt: run.tail || undefined };
-  const notStarted = role === 'setup' ? run.startError : whyNotStarted(run);
+  const notStarted =
+    role === 'setup' || isOnlyCompared(run) || results?.tests.length ? run.startError : whyNotStarted(run);
   if (notStarted)
     return [finding('command-not-found', `${name} could not start: ${notStarted}`, run.startError ? {} : output)];
+  if (isOnlyCompared(run)) return [];
+  if (role === 'test' && contract.results && !timedOut) {
+    return testsPass(
+      job,
+      run,
+      results ?? { tests: [], gaps: ['its results were not read'], canNarrow: false },
+      baseline,
+    );
+  }
   if (role === 'fail-first')
     return runPassed(run) ? [finding('test-already-passes', `${name} passes without the change`)] : [];
   if (runPassed(run)) return [];
@@ -69,7 +93,10 @@ function testFileIsInPlace(job: TestJob): Finding[] {
 }
 
 /** A command must leave the tree as it found it, or what was tested is not what is signed. */
-function leavesNothing({ edits }: TestJob, { role, command, leftovers }: ObservedRun): Finding[] {
+function leavesNothing({ edits }: TestJob, run: ObservedRun): Finding[] {
+  const { role, command } = run;
+  // A test that fails may leave a report of its failure, and in these runs tests are meant to fail.
+  const leftovers = run.leftovers.filter(({ state }) => state !== 'added' || !isOnlyCompared(run));
   const name = `${NOUNS[role]} ${quote(command)}`;
   const planned = new Set(role === 'setup' ? [] : edits.map(({ path }) => path));
   return leftovers.map((file) => {

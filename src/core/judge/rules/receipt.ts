@@ -7,7 +7,6 @@ import type { Envelope, Receipt } from '../../generated/types.js';
 import { disagreements } from '../../objects/file-state.js';
 import { sha256 } from '../../objects/ids.js';
 import { acceptedSigners } from '../../policy/policy.js';
-import { type Role, runPassed } from '../../runs/session.js';
 import { quote } from '../../text.js';
 import type { Change } from './plan.js';
 
@@ -16,8 +15,6 @@ export interface SignedReceipt {
   statement: Receipt;
   signer: string;
 }
-
-const SANDBOXES = ['bubblewrap'];
 
 const BASE_IS_GONE =
   "run `gate attest` on the change's own branch. If a rebase of the branch that it was merged into did this, such as " +
@@ -55,29 +52,6 @@ export function* namesThisChange(change: Change, { statement: { predicate } }: S
   if (predicate.contract !== change.contractName)
     yield mismatch(`the contract ${quote(predicate.contract)}, not ${quote(change.contractName)}`);
   if (predicate.planSha256 !== sha256(change.planFile.bytes)) yield mismatch('another plan');
-}
-
-/**
- * V8. The receipt's runs show what the contract asks now: the test and each check passed, the test failed first,
- * and it ran in a sandbox if one is required. So a contract that is tightened applies at once to older receipts.
- */
-export function* runsMeetContract(
-  { plan, contract }: Change,
-  { statement: { predicate } }: SignedReceipt,
-): Generator<Finding> {
-  const shows = (role: Role, command: string, outcome: 'passed' | 'failed') => {
-    const runs = predicate.runs.filter((run) => run.role === role && run.command === command);
-    return runs.length > 0 && runs.every((run) => (runPassed(run) ? 'passed' : 'failed') === outcome);
-  };
-  const lacks = (what: string) => finding('receipt-insufficient', `the receipt does not show that ${what}`);
-  const test = plan.test_command;
-  if (!shows('test', test, 'passed')) yield lacks(`the test ${quote(test)} passed`);
-  if (contract.failFirst && !shows('fail-first', test, 'failed')) yield lacks('the test failed without the change');
-  for (const check of contract.checks) {
-    if (!shows('check', check, 'passed')) yield lacks(`the check ${quote(check)} passed`);
-  }
-  if (contract.sandbox === 'required' && !SANDBOXES.includes(predicate.sandbox))
-    yield lacks('the test ran in a sandbox');
 }
 
 const unsignedPaths = ({ edits }: Change, { statement }: SignedReceipt) =>

@@ -1,0 +1,44 @@
+import type { TestsClaim } from '../generated/types.js';
+import { sha256 } from '../objects/ids.js';
+
+/** A receipt holds 1 MiB, so each list of test ids gets a share of that. */
+const LIST_BYTES = 100_000;
+const MAX_IDS = 1000;
+
+type ListName = 'proving' | 'retired' | 'removed' | 'quarantined';
+
+/** What a session has shown of the tests, with every list whole. */
+export interface TestFindings extends Record<ListName, string[]> {
+  passed: number;
+  skipped: number;
+  /** The patterns that excused a test. */
+  quarantine: string[];
+}
+
+export const hashOfList = (ids: string[]) => sha256(JSON.stringify(ids));
+
+/** As a receipt has it. */
+export function testsClaimOf({ passed, skipped, quarantine, ...lists }: TestFindings): TestsClaim {
+  const { quarantined, ...always } = lists;
+  const claim: TestsClaim = { passed, skipped, proving: [], retired: [], removed: [] };
+  for (const [name, ids] of Object.entries(quarantine.length > 0 ? { ...always, quarantined } : always)) {
+    const kept = cutList(ids);
+    Object.assign(
+      claim,
+      { [name]: kept },
+      kept.length < ids.length && { [`${name}Count`]: ids.length, [`${name}Sha256`]: hashOfList(ids) },
+    );
+  }
+  return quarantine.length > 0 ? { ...claim, quarantine } : claim;
+}
+
+function cutList(ids: string[]): string[] {
+  let bytes = 0;
+  return ids.slice(0, MAX_IDS).filter((id) => {
+    bytes += Buffer.byteLength(JSON.stringify(id));
+    return bytes <= LIST_BYTES;
+  });
+}
+
+/** How many there are, whether or not the list was cut. */
+export const fullCountOf = (claim: TestsClaim, name: ListName) => claim[`${name}Count`] ?? claim[name]?.length ?? 0;

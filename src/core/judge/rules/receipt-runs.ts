@@ -1,0 +1,57 @@
+import { type Finding, finding } from '../../findings.js';
+import type { ChangeClaim, Run } from '../../generated/types.js';
+import { type Role, runPassed, splitEdits } from '../../runs/session.js';
+import { quote } from '../../text.js';
+import type { Change } from './plan.js';
+import type { SignedReceipt } from './receipt.js';
+
+const SANDBOXES = ['bubblewrap'];
+
+const lacks = (what: string) => finding('receipt-insufficient', `the receipt does not show that ${what}`);
+
+/**
+ * V8. The receipt's runs show what the contract asks now: the test and each check passed, the test failed first,
+ * and it ran in a sandbox if one is required. So a contract that is tightened applies at once to older receipts.
+ */
+export function* runsMeetContract(change: Change, { statement: { predicate } }: SignedReceipt): Generator<Finding> {
+  const { plan, contract } = change;
+  const shows = (role: Role, command: string, holds: (run: Run) => boolean) => {
+    const runs = predicate.runs.filter((run) => run.role === role && run.command === command);
+    return runs.length > 0 && runs.every(holds);
+  };
+  const test = plan.test_command;
+  const mayFail = contract.results !== undefined && Boolean(predicate.tests?.quarantined?.length);
+  if (!shows('test', test, (run) => runPassed(run) || (mayFail && !run.timedOut)))
+    yield lacks(`the test ${quote(test)} passed`);
+  if (contract.results) yield* testsMeetContract(change, predicate);
+  else if (contract.failFirst && !shows('fail-first', test, (run) => !runPassed(run)))
+    yield lacks('the test failed without the change');
+  for (const check of contract.checks) {
+    if (!shows('check', check, runPassed)) yield lacks(`the check ${quote(check)} passed`);
+  }
+  if (contract.sandbox === 'required' && !SANDBOXES.includes(predicate.sandbox))
+    yield lacks('the test ran in a sandbox');
+}
+
+/** V8 under a contract with `results`: the receipt shows P1 to P4. An exit code alone is no longer enough. */
+function* testsMeetContract(change: Change, { tests, runs }: ChangeClaim): Generator<Finding> {
+  const { contract } = change;
+  if (!tests) return yield lacks("each test's own result was read");
+  const hasRun = (...roles: Role[]) => runs.some(({ role }) => roles.some((wanted) => wanted === role));
+  const { ofTests, ofCode } = splitEdits(change);
+  if (tests.passed < 1) yield lacks('any test passed');
+  if (contract.failFirst && tests.proving.length === 0) yield lacks('a test went from failing to passing');
+  if (!hasRun('baseline', 'fail-first') || (ofTests.length > 0 && ofCode.length > 0 && !hasRun('old-tests'))) {
+    yield lacks("the target's tests were run on the new code");
+  }
+  const excuses = tests.quarantine ?? [];
+  if (
+    excuses.some((pattern) => !contract.quarantine.includes(pattern)) ||
+    (tests.quarantined?.length && excuses.length === 0)
+  ) {
+    yield lacks('the tests pass that "quarantine" no longer lists');
+  }
+  for (const test of contract.retiring === 'refuse' ? tests.retired : []) {
+    yield finding('test-retired', 'this change breaks a test that the target has', { test });
+  }
+}

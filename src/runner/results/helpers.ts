@@ -1,0 +1,55 @@
+// Ways to get a helper of gate's between the test command and its runner.
+
+import { chmodSync, copyFileSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { delimiter, dirname, join } from 'node:path';
+import { assetPath } from '../../system/package.js';
+import type { ReporterSettings } from './reporters/protocol.js';
+import type { ReportingRun } from './runner.js';
+
+/** Copies a helper to where the command can reach it, and gives its path. */
+export function placeHelper({ folder }: ReportingRun, asset: string, name = asset): string {
+  const file = join(folder, name);
+  mkdirSync(dirname(file), { recursive: true });
+  copyFileSync(assetPath(asset), file);
+  chmodSync(file, 0o755);
+  return file;
+}
+
+/** Puts a script on PATH under a program's name. It finds the real program further on. */
+export function standInFor(run: ReportingRun, program: string, script: string): void {
+  const { env } = run;
+  const folder = join(run.folder, 'bin');
+  const onPath = (env.PATH ?? '').split(delimiter);
+  // Otherwise a script that asks whether the program is installed would get the wrong answer.
+  if (!onPath.some((other) => existsSync(join(other, program)))) return;
+  placeHelper(run, 'stand-in.sh');
+  placeHelper(run, script, `bin/${program}`);
+  if (onPath[0] !== folder) env.PATH = [folder, ...onPath].join(delimiter);
+  if (run.keepGoing) writeFileSync(join(run.folder, 'keep-going'), '');
+}
+
+/** What a reporter inside the runner's process reads. */
+export function writeSettings({ folder, checkout, only, keepGoing }: ReportingRun): void {
+  const wanted = only?.map(({ suite, name, file }) => ({
+    suite: file === suite ? join(checkout.path, suite) : suite,
+    name,
+  }));
+  writeFileSync(
+    join(folder, 'settings.json'),
+    JSON.stringify({ only: wanted ?? null, keepGoing } satisfies ReporterSettings),
+  );
+}
+
+/** Has every Node process load a script first, also where a script of the project sets NODE_OPTIONS afresh. */
+export function preloadIntoNode(
+  run: ReportingRun,
+  asset: string,
+  moreOptions: (file: string) => string[] = () => [],
+): void {
+  const file = placeHelper(run, asset);
+  const options = [`--require=${JSON.stringify(file)}`, ...moreOptions(file)].join(' ');
+  writeSettings(run);
+  writeFileSync(join(run.folder, 'node-options'), options);
+  run.env.NODE_OPTIONS = [run.env.NODE_OPTIONS, options].filter(Boolean).join(' ');
+  standInFor(run, 'node', 'node.sh');
+}

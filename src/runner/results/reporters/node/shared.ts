@@ -1,0 +1,95 @@
+import childProcess from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { existsSync, openSync, readFileSync, realpathSync, writeSync } from 'node:fs';
+import { join } from 'node:path';
+import { isMainThread } from 'node:worker_threads';
+import type { ReporterEvent, ReporterSettings } from '../protocol.js';
+
+/** Gate copies each reporter into the run's folder. */
+export const FOLDER = import.meta.dirname;
+const STAND_INS = join(FOLDER, 'bin');
+
+const settings = (): ReporterSettings => JSON.parse(readFileSync(join(FOLDER, 'settings.json'), 'utf8'));
+
+/** The files that this run is narrowed to, or undefined for all. */
+export function wantedFiles(): string[] | undefined {
+  const { only } = settings();
+  return only ? [...new Set(only.map(({ suite }) => suite))] : undefined;
+}
+
+/** The script that this process runs, if its path matches. Every Node process loads a reporter, and few are runners. */
+export function entryMatching(pattern: RegExp): string | undefined {
+  const [, script] = process.argv;
+  const entry = isMainThread && script && existsSync(script) ? realpathSync(script) : '';
+  if (/\/yarn[^/]*$/.test(entry)) keepStandInFirst();
+  return pattern.test(entry) ? entry : undefined;
+}
+
+/** Yarn puts a `node` of its own first on the PATH of scripts. */
+function keepStandInFirst(): void {
+  const prototype = childProcess.ChildProcess.prototype as unknown as {
+    spawn(options: { envPairs?: string[] }): unknown;
+  };
+  const { spawn } = prototype;
+  prototype.spawn = function (options) {
+    return spawn.call(this, {
+      ...options,
+      envPairs: options.envPairs?.map((pair) => pair.replace(/^PATH=/, () => `PATH=${STAND_INS}:`)),
+    });
+  };
+}
+
+/** A runner that a test starts is none of gate's business. */
+export function leaveChildrenAlone(): void {
+  const { env } = process;
+  env.NODE_OPTIONS = (env.NODE_OPTIONS ?? '').replaceAll(readFileSync(join(FOLDER, 'node-options'), 'utf8'), '').trim();
+  if (env.NODE_OPTIONS === '') delete env.NODE_OPTIONS;
+  env.PATH = (env.PATH ?? '')
+    .split(':')
+    .filter((folder) => folder !== STAND_INS)
+    .join(':');
+}
+
+/** Takes flags out of the runner's arguments, each with the number or the word of truth that may follow it. */
+export function dropFlags(pattern: RegExp): void {
+  const { argv } = process;
+  process.argv = argv.filter(
+    (word, at) => !pattern.test(word) && !(/^(\d+|true|false)$/.test(word) && pattern.test(argv[at - 1] ?? '')),
+  );
+}
+
+export type WriteEvent = (event: ReporterEvent) => void;
+
+/** Begins this process's report. `atExit` may write the last of it. */
+export function startReport(atExit?: (write: WriteEvent) => void): WriteEvent {
+  const descriptor = openSync(join(FOLDER, `report-${randomUUID()}`), 'a');
+  const { keepGoing } = settings();
+  // Bound now, because tests replace them.
+  const [append, stringify] = [writeSync, JSON.stringify];
+  const write: WriteEvent = (event) => void append(descriptor, `${stringify(event)}\n`);
+
+  // Runners set their exit code in a listener of their own, so this must come after all of those.
+  const emit = process.emit as (event: string, ...args: unknown[]) => boolean;
+  process.emit = function (this: unknown, event: string, ...args: unknown[]) {
+    const result = emit.call(this, event, ...args);
+    if (event !== 'exit') return result;
+    atExit?.(write);
+    if (keepGoing && process.exitCode) {
+      write({ event: 'exit', code: Number(process.exitCode) });
+      process.exitCode = 0;
+    }
+    return result;
+  } as typeof process.emit;
+  return write;
+}
+
+export const titleOf = (titles: (string | undefined)[]) => titles.filter(Boolean).join(' > ') || '(no name)';
+
+/** For a runner that takes files as filters. In a workspace, it leaves at once if none of them is its own. */
+export function narrowByArguments(): void {
+  const own = wantedFiles()?.filter(
+    (file) => file.startsWith(`${process.cwd()}/`) || /^(--(root|dir|config)|-[rc])\b/m.test(process.argv.join('\n')),
+  );
+  if (own?.length === 0) process.exit(0);
+  if (own && own.length <= 500) process.argv.push(...own);
+}

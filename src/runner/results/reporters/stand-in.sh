@@ -1,0 +1,21 @@
+# Shared by the scripts that stand in for a program on PATH. They lie in bin/, beside this file.
+folder=${0%/bin/*}
+
+# The PATH on which the real program is found.
+real_path=":$PATH:"
+while case $real_path in *":$folder/bin:"*) true ;; *) false ;; esac do
+  real_path=${real_path%%":$folder/bin:"*}:${real_path#*":$folder/bin:"}
+done
+real_path=${real_path#:}
+real_path=${real_path%:}
+
+# report PROGRAM ARGUMENT...: runs a test runner, copies its output to a report, and ends this script.
+report() {
+  file=$(mktemp "$folder/report-XXXXXX") || exit
+  # Tests that start the same program get the real one.
+  PATH=$real_path
+  { "$@" 2>&1; echo $? >"$file.exit"; } | tee "$file"
+  read -r code <"$file.exit" && rm "$file.exit" && printf '\nplangate: exit %s\n' "$code" >>"$file" || exit
+  [ ! -e "$folder/keep-going" ] || exit 0
+  exit "$code"
+}

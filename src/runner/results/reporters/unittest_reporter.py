@@ -1,0 +1,119 @@
+"""Has unittest's runner write each test's outcome as a line of JSON. Python loads it as sitecustomize."""
+import json
+import os
+import re
+import sys
+import traceback
+import unittest
+
+HERE = os.path.dirname(__file__)
+FOLDER = os.path.dirname(HERE)
+original_run = unittest.TextTestRunner.run
+
+
+def file_of(module):
+    """Also for a module that failed to load."""
+    loaded = getattr(sys.modules.get(module), "__file__", None)
+    stems = [os.path.join(folder, *module.split(".")) for folder in sys.path]
+    files = [loaded] if loaded else [stem + ending for stem in stems for ending in (".py", "/__init__.py")]
+    return next((os.path.abspath(file) for file in files if os.path.exists(file)), module)
+
+
+def named(test):
+    kind = type(test)
+    if kind.__name__ in ("_FailedTest", "ModuleSkipped"):
+        return {"suite": file_of(test._testMethodName), "name": ""}
+    if kind.__name__ == "_ErrorHolder":  # "setUpClass (module.Class)"
+        where = re.sub(r".*\((.*)\)$", r"\1", test.id())
+        return {"suite": file_of(where if where in sys.modules else where.rpartition(".")[0]), "name": ""}
+    if test.id().startswith(kind.__module__ + "."):
+        return {"suite": file_of(kind.__module__), "name": test.id()[len(kind.__module__) + 1:]}
+    return {"suite": kind.__module__, "name": test.id()}
+
+
+def narrow(suite, wanted):
+    for test in suite._tests:
+        if hasattr(test, "_tests"):
+            narrow(test, wanted)
+    keeps = lambda test: hasattr(test, "_tests") or not named(test)["name"] or tuple(named(test).values()) in wanted
+    suite._tests[:] = filter(keeps, suite._tests)
+
+
+def listen(result, write):
+    running = {}
+
+    def after(method, listener):
+        inner = getattr(result, method)
+        setattr(result, method, lambda *args: (inner(*args), listener(*args))[0])
+
+    def start(test):
+        running[id(test)] = (None, None)
+        write("began", **named(test))
+
+    def settle(test, status, error=None):
+        message = error and "".join(traceback.format_exception_only(*error[:2])).split("Traceback")[-1]
+        if id(test) not in running:
+            if not hasattr(test, "test_case"):  # A subtest that is skipped says nothing of its test.
+                write(status, message=message, **named(test))
+        elif running[id(test)][0] != "failed":
+            running[id(test)] = (status, message)
+
+    def stop(test):
+        status, message = running.pop(id(test), (None, None))
+        if sys.exc_info()[0] is not KeyboardInterrupt:
+            write(status or "skipped", message=message, **named(test))
+
+    after("startTest", start)
+    after("stopTest", stop)
+    after("addSuccess", lambda test: settle(test, "passed"))
+    after("addError", lambda test, error: settle(test, "failed", error))
+    after("addFailure", lambda test, error: settle(test, "failed", error))
+    after("addUnexpectedSuccess", lambda test: settle(test, "failed"))
+    after("addSubTest", lambda test, _, error: error and settle(test, "failed", error))
+    after("addSkip", lambda test, _: settle(test, "skipped"))
+    after("addExpectedFailure", lambda test, _: settle(test, "skipped"))
+    return result
+
+
+def run(self, test):
+    with open(os.path.join(FOLDER, "settings.json"), encoding="utf-8") as file:
+        settings = json.load(file)
+    descriptor = os.open(os.path.join(FOLDER, "report-" + os.urandom(8).hex()), os.O_WRONLY | os.O_CREAT)
+
+    # Bound now, because tests replace them.
+    def write(event, write=os.write, encode=json.JSONEncoder().encode, **fields):
+        write(descriptor, (encode(dict(fields, event=event)) + "\n").encode())
+
+    if settings["only"] is not None and hasattr(test, "_tests"):
+        narrow(test, {(wanted["suite"], wanted["name"]) for wanted in settings["only"]})
+    make_result = self._makeResult
+    self._makeResult = lambda: listen(make_result(), write)
+    self.failfast = False
+    # A runner that a test starts, here or in another process, is none of gate's business.
+    unittest.TextTestRunner.run = original_run
+    os.environ["PLANGATE_NESTED"] = "1"
+    result = original_run(self, test)
+    os.environ.pop("PLANGATE_NESTED", None)
+    unittest.TextTestRunner.run = run
+
+    if result.shouldStop:
+        write("gap", reason="unittest was told to stop")
+    write("end")
+    if settings["keepGoing"] and not result.wasSuccessful():
+        write("exit", code=1)
+        result.wasSuccessful = lambda: True
+    return result
+
+
+if "PLANGATE_NESTED" not in os.environ:
+    unittest.TextTestRunner.run = run
+
+# The environment's own sitecustomize still runs.
+sys.path[:] = [path for path in sys.path if path != HERE]
+this = sys.modules.pop(__name__)
+try:
+    import sitecustomize
+except ImportError:
+    pass
+finally:
+    sys.modules.setdefault(__name__, this)

@@ -1,0 +1,34 @@
+import { junitReports } from '../junit-xml.js';
+import type { Runner } from '../runner.js';
+
+const reports = junitReports('**/target/{surefire,failsafe}-reports/TEST-*.xml');
+
+const MAX_FILTERS = 200;
+
+/** Surefire writes its reports by default. Its settings are system properties, so they fit in MAVEN_OPTS. */
+export const runner: Runner = {
+  canNarrow: true,
+  readsOutput: 'both',
+  prepare(run) {
+    const classes = [...new Set(run.only?.map(({ suite }) => suite))];
+    const isNarrowed =
+      classes.length > 0 && classes.length <= MAX_FILTERS && classes.every((name) => /^[\w.]+$/.test(name));
+    const options = [
+      run.env.MAVEN_OPTS,
+      '-Dmaven.build.cache.enabled=false',
+      run.keepGoing && '-Dmaven.test.failure.ignore=true',
+      isNarrowed && `-Dtest=${classes} -DfailIfNoTests=false -Dsurefire.failIfNoSpecifiedTests=false`,
+    ];
+    run.env.MAVEN_OPTS = options.filter(Boolean).join(' ');
+    return reports.prepare(run);
+  },
+  async read(run, sink) {
+    // A class that is cut short writes no report, so only the output tells.
+    for await (const line of run.output()) {
+      if (line.includes('The forked VM terminated')) sink.gap('a test ended its Java process');
+      if (/^\[ERROR\] .*COMPILATION ERROR/.test(line)) sink.gap('a module does not compile');
+      if (/^\[(ERROR|WARNING)\] +There (are|were) test failures/.test(line)) sink.exit(1);
+    }
+    return reports.read(run, sink);
+  },
+};

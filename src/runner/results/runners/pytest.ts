@@ -1,0 +1,26 @@
+import { copyFileSync, rmSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { shellWord } from '../../../core/text.js';
+import { assetPath } from '../../../system/package.js';
+import { readEvents } from '../events.js';
+import { writeSettings } from '../helpers.js';
+import type { Runner } from '../runner.js';
+
+/**
+ * The plugin is a conftest.py in the folder above the checkout, which `--confcutdir` lets pytest find.
+ * One that had to be imported would be lost on a script that sets PYTHONPATH.
+ */
+export const runner: Runner = {
+  canNarrow: true,
+  prepare(run) {
+    const above = dirname(run.checkout.path);
+    const plugin = join(above, 'conftest.py');
+    rmSync(plugin, { force: true });
+    copyFileSync(assetPath('pytest_reporter.py'), plugin);
+    run.readable.push(plugin);
+    writeSettings(run);
+    run.env.PYTEST_ADDOPTS = [run.env.PYTEST_ADDOPTS, shellWord(`--confcutdir=${above}`)].filter(Boolean).join(' ');
+    run.env.PLANGATE_REPORTS = run.folder;
+  },
+  read: readEvents,
+};

@@ -1,0 +1,66 @@
+import { join } from 'node:path';
+import type { RunnerName } from '../core/generated/types.js';
+import { dig, parseJsonText } from '../core/input/document.js';
+import { patternFinder } from '../core/runs/results.js';
+import { textIfPresent } from '../system/files.js';
+import type { Project } from './presets.js';
+
+/** What a command that starts each runner looks like. The first match counts. */
+const SIGNS: [RunnerName, RegExp][] = [
+  ['vitest', /\bvitest\b/],
+  ['jest', /(?<![\w-])jest\b(?!-)|\breact-scripts test\b/],
+  ['mocha', /(?<![\w-])_?mocha\b(?!-)/],
+  ['ava', /(?<![\w-])ava(?![\w-])/],
+  ['node', /\b(node|tsx)\b[^&|;\n]* --test(\s|$)/],
+  ['tap', /(^|[\s"'])(tape|tap|bats --tap)(?![\w-])/],
+  ['pytest', /\bpy\.?test\b/],
+  ['unittest', /-m unittest\b|\bmanage\.py test\b/],
+  ['go', /\bgo test\b|\bgotestsum\b|\(GO\w*\) test\b/],
+  ['cargo', /\bcargo( \+\S+)? test\b/],
+  ['ctest', /\bctest\b/],
+  ['maven', /\bmvnw?\b/],
+  ['gradle', /\bgradlew?\b/],
+];
+
+/** The runner behind a test command. It follows package scripts, a Makefile and shell scripts. */
+export function runnerBehind(project: Project, command: string): RunnerName | undefined {
+  const seen = new Set([command]);
+  for (const text of seen) {
+    const found = SIGNS.find(([, sign]) => sign.test(text))?.[0];
+    if (found) return found;
+    for (const inner of calledBy(project, text)) seen.add(inner);
+  }
+  return undefined;
+}
+
+function calledBy({ root, files }: Project, command: string): string[] {
+  const words = command.split(/[\s"';&|]+/).map((word) => word.replace(/^\.\/|^npm:/, ''));
+  const read = (file: string) => textIfPresent(join(root, file)) ?? '';
+  const scripts = words.filter((word) => word.endsWith('.sh') && files.includes(word)).map(read);
+  // Of a Makefile, only the recipes of the targets that are named.
+  const recipes = words.includes('make')
+    ? [...read('Makefile').matchAll(/^([\w-]+):.*\n((?:\t.*\n?)*)/gm)].flatMap(([, target = '', recipe = '']) =>
+        words.includes(target) ? recipe : [],
+      )
+    : [];
+  if (!words.some((word) => /^(npm|pnpm|yarn|run-[sp]|npm-run-all2?|concurrently|turbo|lerna|nx)$/.test(word)))
+    return [...scripts, ...recipes];
+
+  const inWorkspaces = words.some((word) =>
+    /^(--workspaces?(=.*)?|-ws?|-r|--recursive|--filter.*|workspaces|turbo|lerna|nx)$/.test(word),
+  );
+  const manifests = files.filter(
+    (file) =>
+      file === 'package.json' ||
+      (inWorkspaces && file.endsWith('/package.json') && !/fixtures|node_modules/.test(file)),
+  );
+  const isCalled = patternFinder(words);
+  const ofPackages = manifests.flatMap((file) => Object.entries(dig(parseJsonText(read(file)).value, 'scripts') ?? {}));
+  return [...scripts, ...recipes, ...ofPackages.flatMap(([name, script]) => (isCalled(name) ? String(script) : []))];
+}
+
+/** Undefined unless gate recognises one runner behind them all. */
+export function resultsFor(project: Project, commands: string[]): RunnerName | undefined {
+  const [first, ...others] = new Set(commands.map((command) => runnerBehind(project, command)));
+  return others.length === 0 ? first : undefined;
+}
