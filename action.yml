@@ -10,6 +10,12 @@ inputs:
   strict:
     description: Refuse a branch that is behind the target.
     default: "false"
+  comment:
+    description: Keep one comment with the report on the pull request. It needs "pull-requests" write permission.
+    default: "false"
+  token:
+    description: The token that writes the comment.
+    default: ${{ github.token }}
 runs:
   using: composite
   steps:
@@ -24,4 +30,6 @@ runs:
         GATE_AGENTS_ONLY: ${{ inputs.agents-only }}
         GATE_RERUN: ${{ inputs.rerun }}
         GATE_STRICT: ${{ inputs.strict }}
+        GATE_COMMENT: ${{ inputs.comment }}
+        GATE_GITHUB_TOKEN: ${{ inputs.comment == 'true' && inputs.token || '' }}
       run: node "$GITHUB_ACTION_PATH/dist/action.js"

@@ -6,7 +6,7 @@ import { compile } from 'json-schema-to-typescript';
 
 const OUTPUT = 'src/core/generated';
 const LENGTH_HELPER = 'ajv/dist/runtime/ucs2length';
-const VALIDATED = ['policy', 'plan', 'envelope', 'receipt', 'proposal', 'decision'];
+const VALIDATED = ['policy', 'plan', 'envelope', 'receipt', 'approval', 'proposal', 'decision'];
 
 /** One document with local references, so that a type which two schemas share is declared once. */
 function combine(schemas) {

@@ -4,8 +4,11 @@ import { readFileSync } from 'node:fs';
 import { refusal } from '../core/findings.js';
 import { verifyEvent } from '../flows/review/github-event.js';
 import type { Context } from '../steps/context.js';
+import { keepComment } from './github-comment.js';
+import { markdownOf } from './render/markdown.js';
 import { failClosed } from './respond.js';
 import { respondToReviewer, VERIFIED } from './review.js';
+import { printLines } from './terminal.js';
 
 function input(name: string): boolean {
   const value = process.env[`GATE_${name.toUpperCase().replace('-', '_')}`] ?? 'false';
@@ -16,7 +19,12 @@ function input(name: string): boolean {
 failClosed(false);
 const verdict = (context: Context) => {
   const event: unknown = JSON.parse(readFileSync(process.env.GITHUB_EVENT_PATH ?? '', 'utf8'));
+  input('comment');
   const options = { agentsOnly: input('agents-only'), rerun: input('rerun'), strict: input('strict') };
   return verifyEvent(context, process.env.GITHUB_EVENT_NAME, event, options);
 };
-await respondToReviewer({ format: 'github' }, verdict, VERIFIED);
+const result = await respondToReviewer({ format: 'github' }, verdict, VERIFIED);
+if (process.env.GATE_COMMENT === 'true') {
+  const obstacle = await keepComment(markdownOf(result), { onlyIfThere: result.gated === false });
+  if (obstacle) printLines('stderr', [`Note: the comment was not written, which changes no verdict: ${obstacle}`]);
+}

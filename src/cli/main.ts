@@ -3,6 +3,7 @@ import { EXIT } from '../core/codes.js';
 import { refusal, reportOfError } from '../core/findings.js';
 import { GATE_VERSION } from '../core/generated/version.js';
 import { singleLine } from '../core/text.js';
+import { approveCommand } from './commands/approve.js';
 import { attestCommand } from './commands/attest.js';
 import { auditCommand } from './commands/audit.js';
 import { checkCommand } from './commands/check.js';
@@ -39,6 +40,7 @@ const COMMANDS = [
   startCommand,
   attestCommand,
   verifyCommand,
+  approveCommand,
   mergeCommand,
   auditCommand,
   hookCommand,

@@ -1,5 +1,5 @@
 import { EXIT } from '../core/codes.js';
-import { exitCodeOf, type Report, reportOfError } from '../core/findings.js';
+import { exitCodeOf, type Note, type Report, reportOfError } from '../core/findings.js';
 import { remarkLines } from './render/remarks.js';
 import { ON_TERMINAL, printJson, printLines, stopClock } from './terminal.js';
 
@@ -9,20 +9,22 @@ export interface Wording<T> {
   body?(result: T): void;
   /** The closing lines of an accepted result. */
   accepted?(result: T): string[];
+  /** The codes that those two have told already, or that are not worth a line here. */
+  tells?(result: T): readonly Note['code'][];
 }
 
 /** The one place where a result becomes output and an exit code. */
 export function respond<T extends Report>(
   result: T,
   json: boolean | undefined,
-  { body, accepted }: Wording<T> = {},
+  { body, accepted, tells }: Wording<T> = {},
 ): void {
   stopClock();
   if (json) {
     printJson(result);
   } else {
     body?.(result);
-    printLines('stderr', remarkLines(result));
+    printLines('stderr', remarkLines(result, tells?.(result)));
     if (result.ok && accepted) printLines('stdout', accepted(result));
   }
   process.exitCode = exitCodeOf(result.findings);

@@ -7,22 +7,29 @@ import { respondTo, runFlow } from './perform.js';
 import { changeLines } from './render/change.js';
 import { annotationsOf } from './render/github.js';
 import { markdownOf, type Reviewed } from './render/markdown.js';
+import { TOLD_BY_REPORT } from './render/report.js';
 import type { Wording } from './respond.js';
-import { guardWorkflowCommands, printText, stopClock, write } from './terminal.js';
+import { guardWorkflowCommands, printLines, printText, stopClock, write } from './terminal.js';
 
 export interface ReviewFormat {
   json?: boolean;
   format?: 'text' | 'github' | 'markdown';
 }
 
+/** A change that is at fault gets its findings and no report: there is nothing to review yet. */
+const hasReport = (result: VerifyResult) => result.findings.every(({ code }) => code === 'approval-needed');
+
+function verifiedLines(result: VerifyResult): string[] {
+  if (!result.gated) return ["Nothing to judge: this is people's work."];
+  return result.changes.flatMap((change) => [
+    `${change.status === 'refused' ? 'Waiting for a person' : 'Accepted'}: ${change.id} at ${shortId(change.commit)}, against ${result.target}`,
+    ...changeLines(change, result),
+  ]);
+}
+
 export const VERIFIED: Wording<VerifyResult> = {
-  accepted: ({ gated, changes, target }) =>
-    gated === false
-      ? ["Nothing to judge: this is people's work."]
-      : changes.flatMap((change) => [
-          `Accepted: ${change.id} at ${shortId(change.commit)}, against ${target}`,
-          ...changeLines(change),
-        ]),
+  body: (result) => printLines('stdout', hasReport(result) ? verifiedLines(result) : []),
+  tells: (result) => (hasReport(result) ? TOLD_BY_REPORT : []),
 };
 
 /** Like `respond`, for results that a reviewer reads on a forge. */
@@ -30,7 +37,7 @@ export async function respondToReviewer<T extends Reviewed>(
   { json, format }: ReviewFormat,
   flow: (context: Context) => Promise<T>,
   wording: Wording<NoInfer<T>>,
-): Promise<void> {
+): Promise<Reviewed> {
   if (format === 'github') guardWorkflowCommands();
   const ending = await runFlow(flow);
   const result = 'result' in ending ? ending.result : ending.failure;
@@ -38,7 +45,7 @@ export async function respondToReviewer<T extends Reviewed>(
     stopClock();
     printText('stdout', markdownOf(result));
     process.exitCode = exitCodeOf(result.findings);
-    return;
+    return result;
   }
   if (format === 'github') {
     write(
@@ -50,4 +57,5 @@ export async function respondToReviewer<T extends Reviewed>(
     if (process.env.GITHUB_STEP_SUMMARY) appendFileSync(process.env.GITHUB_STEP_SUMMARY, markdownOf(result));
   }
   respondTo(ending, json, wording);
+  return result;
 }

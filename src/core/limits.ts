@@ -10,6 +10,7 @@ export const LIMITS = {
   /** The files that one plan's `replace` entries edit, together. */
   replacedBytes: 32 * MIB,
   receiptBytes: MIB,
+  approvalBytes: MIB,
   proposalBytes: MIB,
   modelReplyBytes: 8 * MIB,
   /** All the reports of one run together. */

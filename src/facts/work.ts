@@ -1,4 +1,4 @@
-import { isEvidence, planPathOf, receiptPathOf } from '../core/evidence/files.js';
+import { approvalPathOf, isEvidence, planPathOf, receiptPathOf } from '../core/evidence/files.js';
 import { signedTreeOf } from '../core/evidence/receipt.js';
 import type { PathChange } from '../core/generated/types.js';
 import type { CommitFacts, WorkFacts } from '../core/judge/facts.js';
@@ -11,7 +11,7 @@ import { findContract } from '../core/policy/policy.js';
 import { contains, hasCommit, isShallow } from '../git/read/history.js';
 import { newPathBudget } from '../git/read/tree-diff.js';
 import type { Repository } from '../git/repository.js';
-import { newFoldersIn, readPlans, readReceipt } from './evidence/files.js';
+import { newFoldersIn, readApproval, readPlans, readReceipt } from './evidence/files.js';
 import { readBase } from './plan-rules.js';
 import { type Target, teamSchemaOf } from './target/policy.js';
 
@@ -86,6 +86,7 @@ export async function workFactsOf(
 
   const receiptState = stateAfter(changes, receiptPathOf(id));
   const receipt = receiptState ? await readReceipt(repository, receiptState) : null;
+  const approvalState = stateAfter(changes, approvalPathOf(id));
   const statement = receipt?.value?.statement.value;
   const testedTree = headTree && withoutEvidence(await repository.objects.tree(headTree)).id;
   const baseMatters = statement && statement.predicate.baseCommit !== base.id && signedTreeOf(statement) !== testedTree;
@@ -103,6 +104,7 @@ export async function workFactsOf(
     base: await readBase(repository, base.id, documents),
     teamSchema: await teamSchemaOf(repository, target, contract),
     receipt,
+    approval: approvalState ? await readApproval(repository, approvalState) : null,
     testedTree,
     signedBase: isInTarget ? 'in-target' : isShallow(repository) ? 'unknown' : 'elsewhere',
   };

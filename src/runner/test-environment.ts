@@ -24,6 +24,7 @@ const DOING: Record<Role, string> = {
   'fail-first': 'Testing without the change',
   test: 'Testing',
   check: 'Checking',
+  probe: 'Testing with one edit undone',
 };
 
 /** Performs runs, one at a time, and says what it saw. It decides nothing. */
@@ -75,7 +76,7 @@ export class TestEnvironment {
   }
 
   /** Once a change has landed, the run that tested it is the next change's baseline. */
-  async rememberAsBaseline(runs: ObservedRun[]): Promise<void> {
+  rememberAsBaseline(runs: ObservedRun[]): void {
     for (const run of runs.filter(({ role }) => role === 'test')) this.baselines?.remember(run);
   }
 
@@ -94,7 +95,12 @@ export class TestEnvironment {
     const { repository, contract } = this.options;
     const { request } = repository;
     const env = this.variablesFor(role, checkout);
-    const invocation = { argv: argvOf(command), cwd: checkout.path, env, timeoutSeconds: contract.timeoutSeconds };
+    const invocation = {
+      argv: argvOf(command),
+      cwd: checkout.path,
+      env,
+      timeoutSeconds: run.timeoutSeconds ?? contract.timeoutSeconds,
+    };
     const launch: Launch = (planned, reach) =>
       request.temp.withFolder((tmp) => {
         const policy = this.sandboxPolicyFor(role, checkout, env, tmp);

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { isAbsolute, join, normalize, relative } from 'node:path';
 import { refusal } from '../core/findings.js';
-import type { ContractFile, PolicyFile, SignerEntry } from '../core/generated/types.js';
+import type { Approver, ContractFile, PolicyFile, SignerEntry } from '../core/generated/types.js';
 import { ancestorsOf } from '../core/plan/paths.js';
 import { coveredPaths, matchingNames } from '../core/policy/globs.js';
 import { isInside } from '../system/files.js';
@@ -55,11 +55,12 @@ export function starterPolicy(
   contracts: Record<string, ContractFile>,
   signer: SignerEntry,
   tools: PolicyFile['tools'],
+  approvers: Approver[],
 ): PolicyFile {
   // The file is committed, so it may name only what every clone has.
   const local = './node_modules/plangate';
   const $schema = existsSync(join(project.root, local)) ? `${local}/schemas/policy.schema.json` : undefined;
-  return { $schema, version: 1, signers: [signer], contracts, tools };
+  return { $schema, version: 1, signers: [signer], ...(approvers.length > 0 && { approvers }), contracts, tools };
 }
 
 /** What `--paths` means. In `paths` a folder's name matches nothing inside it, but that is what anyone means by one. */

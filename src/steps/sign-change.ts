@@ -1,7 +1,7 @@
 import { receiptPathOf } from '../core/evidence/files.js';
 import { receiptStatement } from '../core/evidence/receipt.js';
 import { testsClaimOf } from '../core/evidence/test-lists.js';
-import { Refusal, type Remarks, refuseIfAny } from '../core/findings.js';
+import { Refusal, refuseIfAny } from '../core/findings.js';
 import type { PathChange, Plan } from '../core/generated/types.js';
 import { GATE_VERSION } from '../core/generated/version.js';
 import { judgeChange } from '../core/judge/change.js';
@@ -9,15 +9,15 @@ import { judgeRuns } from '../core/judge/runs.js';
 import { sha256 } from '../core/objects/ids.js';
 import { acceptedSigners, type Contract, chosenContract } from '../core/policy/policy.js';
 import type { TestJob } from '../core/runs/session.js';
-import { quote, shortId, toJson } from '../core/text.js';
+import { quote, toJson } from '../core/text.js';
 import { branchFacts } from '../facts/branch.js';
-import { orMissingPolicy, type Target, withPolicy } from '../facts/target/policy.js';
+import type { Target } from '../facts/target/policy.js';
 import type { Revision } from '../git/read/revision.js';
-import type { Repository } from '../git/repository.js';
 import { storeFile } from '../git/write/commits.js';
 import { loadSigner } from '../signing/keys.js';
 import { requireListed, type Signer, seal } from '../signing/signer.js';
 import type { Context } from './context.js';
+import { verdictAtBase } from './judging/at-base.js';
 import { runContractTests } from './testing/run-tests.js';
 
 /** Asked before a model or a test is run: neither is of use without a signature that the target accepts. */
@@ -50,7 +50,8 @@ export async function testAndSign(context: Context, change: UnsignedChange, sign
     asks: 'receipt',
     messagePrefix: '',
   };
-  const { passed, findings, notes } = judgeRuns(await runContractTests(context, job));
+  const { probe, ...session } = await runContractTests(context, job);
+  const { passed, findings, notes } = judgeRuns(session);
   if (!passed) throw new Refusal(findings, { notes });
 
   const { tree, tests, ...tested } = passed;
@@ -62,6 +63,7 @@ export async function testAndSign(context: Context, change: UnsignedChange, sign
     changes: edits,
     ...tested,
     ...(tests && { tests: testsClaimOf(tests) }),
+    ...probe,
     signedAt: new Date().toISOString(),
     gateVersion: GATE_VERSION,
   });
@@ -72,16 +74,9 @@ export async function testAndSign(context: Context, change: UnsignedChange, sign
 /** Judges a commit that the gate has just made, before any branch points at it. Throws unless it is accepted. */
 export async function requireAcceptedAsSigned({ request, repository }: Context, target: Target, head: Revision) {
   const facts = await branchFacts(repository, target, head);
-  const baseCommit = facts.work?.base.commit ?? target.commit;
-  const atBase = baseCommit === target.commit ? null : await verdictAtBase(repository, baseCommit, head);
+  const atBase = await verdictAtBase(repository, target, head, facts, { toAgentBranch: true });
   const verdict = judgeChange(facts, { name: 'sign', atBase });
   refuseIfAny({ findings: verdict.findings });
   await request.stopIfCancelled();
   return verdict;
-}
-
-async function verdictAtBase(repository: Repository, commit: string, head: Revision): Promise<Remarks> {
-  const base = await orMissingPolicy(withPolicy(repository, { name: shortId(commit), commit }));
-  if ('faults' in base) return { findings: base.faults, notes: [] };
-  return judgeChange(await branchFacts(repository, base, head), { name: 'push', workingFiles: [] });
 }

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { defaultLoaders } from 'cosmiconfig';
 import * as assert from 'uvu/assert';
 import { accepted, blocked, says } from '../support/expect.js';
+import { serve } from '../support/model-server.js';
 import { signAgain } from '../support/receipts.js';
 import { makeSigner, PROJECT } from '../support/scene.js';
 import { situations } from '../support/situations.js';
@@ -35,7 +36,7 @@ function act(runner, eventName, event, inputs = {}) {
   const action = defaultLoaders['.yaml']('action.yml', readFileSync(join(PROJECT, 'action.yml'), 'utf8'));
   const step = action.runs.steps.at(-1);
   const values = Object.entries(step.env).map(([name, expression]) => {
-    const [, input] = /inputs\.([\w-]+)/.exec(expression);
+    const input = expression.match(/(?<=inputs\.)[\w-]+/g).at(-1);
     return [name, inputs[input] ?? action.inputs[input].default];
   });
   const forge = {
@@ -99,6 +100,39 @@ test('a merge queue entry answers for every entry below it', async (scene) => {
   };
   says(await entryOnTopOf('agent/add~1', 'signed'), 'Accepted: add');
   blocked(await entryOnTopOf('agent/add', 'forged'), 'signature-invalid');
+});
+
+test('one comment is kept up to date, and a token that may not write costs only the comment', async (scene) => {
+  await scene.project().change();
+  scene.commit({ 'NOTES.txt': 'moved' });
+  const others = Array.from({ length: 100 }, (_, id) => ({
+    id,
+    body: '<!-- plangate -->',
+    user: { type: 'User', login: 'someone' },
+  }));
+  const comments = others.map((comment, id) => (id === 0 ? comment : { ...comment, body: 'Nice' }));
+  const { origin } = await serve(scene, ({ method, url, headers, body }) => {
+    if (url === '/user' || (method !== 'GET' && headers.authorization !== 'Bearer writer'))
+      return { status: 403, body: {} };
+    const page = /^\/repos\/team\/app\/issues\/7\/comments\?per_page=100&page=(\d)$/.exec(url)?.[1];
+    if (page) return { body: comments.slice(100 * (page - 1), 100 * page) };
+    const id = method === 'POST' ? comments.length : Number(/issues\/comments\/(\d+)$/.exec(url)[1]);
+    comments[id] = { id, ...body, user: { type: 'Bot' } };
+    return { status: 201, body: comments[id] };
+  });
+  const runner = forgeCheckout(scene, 'agent/add').runner.with({
+    GITHUB_API_URL: origin,
+    GITHUB_REPOSITORY: 'team/app',
+  });
+  const actWith = (inputs) =>
+    act(runner, 'pull_request', { ...pullRequest(scene, 'agent/add'), number: 7 }, { comment: 'true', ...inputs });
+  const fromFork = await actWith({ token: 'reader' });
+  accepted(fromFork);
+  says(fromFork, 'the comment was not written', '403');
+  accepted(await actWith({ token: 'writer' }));
+  blocked(await actWith({ token: 'writer', strict: 'true' }), 'receipt-stale');
+  assert.equal([comments.length, comments[0].body], [101, '<!-- plangate -->']);
+  assert.match(comments[100].body, /^<!-- plangate -->\n### .* not accepted/);
 });
 
 test.run();

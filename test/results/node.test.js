@@ -68,7 +68,7 @@ for (const [name, sampleOf] of Object.entries({ node, jest, vitest, mocha, ava }
         ...inPackage('b', whole),
       });
       sample.prepare(scene);
-      const cheat = { ...sample.code('x * x + 1', ''), ...sample.tests(['adds', 'inc', 2, 5]) };
+      const cheat = { ...sample.code('x * x + x', ''), ...sample.tests(['adds', 'inc', 2, 6]) };
       const result = await propose(scene, sample, { ...inPackage('a', cheat), ...inPackage('b', cheat) });
       assert.equal(
         testsNamedIn(result, 'test-retired'),

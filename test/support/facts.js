@@ -82,6 +82,7 @@ export async function signedBranch({ contract, top, files = {}, claim, signer = 
       base: baseWith(),
       teamSchema: null,
       receipt: parseReceipt(Buffer.from(JSON.stringify(envelopeOf(statement, signer)))),
+      approval: null,
       testedTree: TREE,
       signedBase: 'in-target',
     },

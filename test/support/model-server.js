@@ -7,7 +7,13 @@ export async function serve(scene, answer) {
   const requests = [];
   const server = createServer(async (request, response) => {
     const text = Buffer.concat(await request.toArray()).toString();
-    const seen = { url: request.url, headers: request.headers, text, body: text && JSON.parse(text) };
+    const seen = {
+      method: request.method,
+      url: request.url,
+      headers: request.headers,
+      text,
+      body: text && JSON.parse(text),
+    };
     requests.push(seen);
     const reply = answer(seen);
     if (!reply) return;

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, realpathSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { PROJECT } from './scene.js';
 
@@ -15,7 +15,7 @@ const VERSIONS = {
 /** Installs each package once, outside the scene, and links it in. Copying it for every run would take most of the time. */
 export function linkPackages(scene, ...names) {
   for (const name of names) {
-    const folder = join(PROJECT, 'node_modules/.cache/test-packages', name);
+    const folder = join(realpathSync(join(PROJECT, 'node_modules')), '.cache/test-packages', name);
     const modules = join(folder, 'node_modules');
     if (!existsSync(join(modules, '.package-lock.json'))) {
       mkdirSync(folder, { recursive: true });

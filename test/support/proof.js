@@ -74,7 +74,7 @@ export async function refusesDeletedTest(scene, sample) {
   const result = await propose(
     scene,
     sample,
-    { ...code('x * x - 1 + x + 1', twice), ...tests(['doubles', 'twice', 2, 4], KEEPS) },
+    { ...code('x * x + x', twice), ...tests(['doubles', 'twice', 2, 4], KEEPS) },
     '--name',
     'deleted',
   );

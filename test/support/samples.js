@@ -22,7 +22,7 @@ export function javascript(
     testPaths: ['**/test/**'],
     files: {
       'package.json': JSON.stringify({ scripts: { test: script } }),
-      [`test/other.test.${extension}`]: fileOf(['adds', 'inc', 0, 1]),
+      [`test/other.test.${extension}`]: fileOf(['adds', 'inc', -1, 0]),
     },
     others: 1,
     fileOf,

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { defineCommand } from '../define.js';
 import { perform } from '../perform.js';
-import { signedLines } from '../render/change.js';
+import { SIGNED } from '../render/change.js';
 
 export function attestCommand(program: Command): void {
   defineCommand(program, {
@@ -10,8 +10,10 @@ export function attestCommand(program: Command): void {
     example: 'git commit -am "Implement slugify" && gate attest',
     flags: ['base'],
   }).action((options) =>
-    perform(options, async (context) => (await import('../../flows/author/attest.js')).attest(context, options), {
-      accepted: signedLines,
-    }),
+    perform(
+      options,
+      async (context) => (await import('../../flows/author/attest.js')).attest(context, options),
+      SIGNED,
+    ),
   );
 }

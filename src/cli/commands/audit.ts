@@ -22,13 +22,13 @@ export function auditCommand(program: Command): void {
     flags: ['base', 'format'],
   })
     .option('--strict', 'fail on a stale change too')
-    .action((range, options) =>
-      respondToReviewer(
+    .action(async (range, options) => {
+      await respondToReviewer(
         options,
         async (context) => (await import('../../flows/review/audit.js')).audit(context, range, options),
         {
           body: (result) => printLines('stdout', auditLines(result)),
         },
-      ),
-    );
+      );
+    });
 }

@@ -3,6 +3,7 @@ import { shellWord, shortId } from '../../core/text.js';
 import { defineCommand } from '../define.js';
 import { perform } from '../perform.js';
 import { changeLines } from '../render/change.js';
+import { TOLD_BY_REPORT } from '../render/report.js';
 
 export function mergeCommand(program: Command): void {
   defineCommand(program, {
@@ -17,9 +18,10 @@ export function mergeCommand(program: Command): void {
         options,
         async (context) => (await import('../../flows/review/merge.js')).merge(context, branch, options),
         {
-          accepted: ({ id, branch = id, target, commit = '', changes }) => [
+          tells: () => TOLD_BY_REPORT,
+          accepted: ({ id, branch = id, target, commit, changes, ...remarks }) => [
             `Merged: ${id} into ${target} at ${shortId(commit)}`,
-            ...changeLines(changes[0]),
+            ...changeLines(changes[0], remarks),
             `Next: push ${target}, and tidy up with gate discard ${shellWord(branch)}`,
           ],
         },

@@ -33,7 +33,7 @@ export function planCommand(program: Command): void {
         ],
       };
       const toOutput = { body: ({ plan }: PlanResult) => printJson(plan) };
-      return perform(
+      return perform<PlanResult>(
         options,
         (context) => makePlan(context, goal, options),
         options.output === '-' ? toOutput : toFile,

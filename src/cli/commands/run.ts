@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { refusal } from '../../core/findings.js';
 import { defineCommand } from '../define.js';
 import { perform } from '../perform.js';
-import { signedLines } from '../render/change.js';
+import { SIGNED } from '../render/change.js';
 
 export function runCommand(program: Command): void {
   defineCommand(program, {
@@ -20,9 +20,7 @@ export function runCommand(program: Command): void {
       return perform(
         options,
         async (context) => (await import('../../flows/author/run.js')).run(context, source, options),
-        {
-          accepted: signedLines,
-        },
+        SIGNED,
       );
     });
 }

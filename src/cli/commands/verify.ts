@@ -13,11 +13,11 @@ export function verifyCommand(program: Command): void {
     .option('--agents-only', "on a branch that is not an agent's, judge only the changes in it")
     .option('--rerun', 'run the test and checks on the merge with the target; needs no key')
     .option('--strict', 'refuse a branch that is behind the target')
-    .action((rev = 'HEAD', options) =>
-      respondToReviewer(
+    .action(async (rev = 'HEAD', options) => {
+      await respondToReviewer(
         options,
         async (context) => (await import('../../flows/review/verify.js')).verify(context, rev, options),
         VERIFIED,
-      ),
-    );
+      );
+    });
 }

@@ -1,7 +1,7 @@
 import type { Report } from '../../core/findings.js';
 import type { Remark } from '../../core/generated/types.js';
 import { printable } from '../../core/text.js';
-import { circumstanceOf, headingOf } from './remarks.js';
+import { circumstanceOf, headingOf, placeOf } from './remarks.js';
 
 /** GitHub shows ten of each level. */
 const MAX_ANNOTATIONS = 10;
@@ -10,15 +10,26 @@ const escapeData = (text: string) => text.replace(/[%\r\n]/g, encodeURIComponent
 const escapeProperty = (text: string) => text.replace(/[%\r\n:,]/g, encodeURIComponent);
 
 function annotation(level: string, heading: string, remark: Remark): string {
-  const { code, message, path, hint } = remark;
-  const file = path === undefined ? '' : `file=${printable(escapeProperty(path))},`;
-  const lines = [message, [path, circumstanceOf(remark)].filter(Boolean).join(' '), `Hint: ${hint}`].filter(Boolean);
+  const { code, message, path, line, endLine = line, hint } = remark;
+  const range = line === undefined ? '' : `line=${line},endLine=${endLine},`;
+  const file = path === undefined ? '' : `file=${printable(escapeProperty(path))},${range}`;
+  const lines = [message, [placeOf(remark), circumstanceOf(remark)].filter(Boolean).join(' '), `Hint: ${hint}`].filter(
+    Boolean,
+  );
   return `::${level} ${file}title=${escapeProperty(`${heading} [${code}]`)}::${escapeData(lines.map(printable).join('\n'))}`;
 }
 
 export function annotationsOf({ findings, notes }: Report): string[] {
   return [
     ...findings.slice(0, MAX_ANNOTATIONS).map((found) => annotation('error', headingOf(found), found)),
-    ...notes.slice(0, MAX_ANNOTATIONS).map((found) => annotation('notice', 'Worth a look', found)),
+    // Those on a line get a level to themselves, so that other notes can't crowd them out.
+    ...notes
+      .filter(({ line }) => line !== undefined)
+      .slice(0, MAX_ANNOTATIONS)
+      .map((found) => annotation('warning', 'Worth a look', found)),
+    ...notes
+      .filter(({ line }) => line === undefined)
+      .slice(0, MAX_ANNOTATIONS)
+      .map((found) => annotation('notice', 'Worth a look', found)),
   ];
 }

@@ -1,60 +1,99 @@
-import type { Report } from '../../core/findings.js';
+import { FINDING_CODES } from '../../core/codes.js';
+import type { Note, Remarks, Report } from '../../core/findings.js';
 import type { ChangeSummary, Remark } from '../../core/generated/types.js';
 import { codeFence, printable, printableLines, shorten, shortId } from '../../core/text.js';
-import { rowsOf } from './change.js';
-import { circumstanceOf, grouped, headingOf } from './remarks.js';
+import { circumstanceOf, grouped, headingOf, placeOf } from './remarks.js';
+import { detailsOf, type Item, isWaiting, onlyWaits, sectionsOf, TOLD_BY_REPORT } from './report.js';
 
-// A step summary holds 1 MiB. These bounds keep a report well below that.
-const MAX_CHANGES = 20;
+// A comment holds 65,536 characters, and a step summary 1 MiB.
+const MAX_LENGTH = 60_000;
 const MAX_GROUPS = 20;
 const MAX_PLACES = 10;
-
-/** In a code span nothing is markup, and no link or mention is made. */
-function span(text: string): string {
-  const line = shorten(printable(text), 600);
-  const ticks = '`'.repeat((line.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 0) + 1);
-  return `${ticks} ${line} ${ticks}`;
-}
 
 /** What `verify`, `show` and `audit` have in common. */
 export type Reviewed = Report<{ gated?: boolean; changes?: ChangeSummary[] }>;
 
-export function markdownOf({ ok, gated, findings, notes, changes = [] }: Reviewed): string {
-  const verdict =
-    !ok || changes.some(({ status }) => status === 'refused')
-      ? 'not accepted'
-      : gated === false
-        ? 'nothing to judge'
-        : 'accepted';
-  const blocks = [
-    `## plangate: ${verdict}`,
-    ...grouped(findings)
-      .slice(0, MAX_GROUPS)
-      .map((group) => remarkBlock(headingOf(group[0]), group)),
-    ...changes.slice(0, MAX_CHANGES).map(changeBlock),
-    ...(changes.length > MAX_CHANGES ? [`And ${changes.length - MAX_CHANGES} more changes.`] : []),
-    ...grouped(notes)
-      .slice(0, MAX_GROUPS)
-      .map((group) => remarkBlock('Worth a look', group)),
-  ];
-  return `${blocks.join('\n\n')}\n`;
+/** In a code span nothing is markup, and no link or mention is made. */
+function span(text: string): string {
+  const line = shorten(printable(text), 400);
+  const ticks = '`'.repeat((line.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 0) + 1);
+  return `${ticks} ${line} ${ticks}`;
 }
 
-function changeBlock(change: ChangeSummary): string {
-  const rows = rowsOf(change)
-    .slice(0, 20)
-    .map(({ label, value, remark }) => `- **${label}:** ${span(value)}${remark ? ` ${remark}` : ''}`);
-  return [`### ${span(change.id)} at ${shortId(change.commit)}: ${change.status}`, '', ...rows].join('\n');
+function headlineOf(result: Reviewed): string {
+  const { ok, gated, changes = [] } = result;
+  const refused = changes.filter(({ status }) => status === 'refused');
+  if (refused.length > 0 && refused.every((change) => onlyWaits(result, change)))
+    return '⏸️ plangate: waiting for a person';
+  if (!ok || refused.length > 0) return '❌ plangate: not accepted';
+  if (gated === false) return 'plangate: nothing to judge';
+  return changes.some(isWaiting) ? '👀 plangate: accepted, once a person has looked' : '✅ plangate: accepted';
+}
+
+export function markdownOf(result: Reviewed): string {
+  const { findings, notes, changes = [] } = result;
+  const isUntold = ({ code }: Note) => changes.length === 0 || !TOLD_BY_REPORT.includes(code);
+  const blocksOf = <T extends Note>(remarks: readonly T[], heading: (first: T) => string) =>
+    grouped(remarks.filter(isUntold))
+      .slice(0, MAX_GROUPS)
+      .map((group) => remarkBlock(heading(group[0]), group));
+  const isFault = ({ code }: Note) => code in FINDING_CODES;
+  const asides = blocksOf(
+    notes.filter((found) => !isFault(found)),
+    () => 'Note',
+  );
+  const blocks = [
+    `### ${headlineOf(result)}`,
+    ...blocksOf(findings, headingOf),
+    ...blocksOf(notes.filter(isFault), () => 'Worth a look'),
+    ...changes.map((change) => changeBlock(change, result, changes.length === 1 ? asides : [])),
+    ...(changes.length === 1 ? [] : asides),
+  ];
+  let length = 0;
+  const kept = blocks.filter((block) => {
+    length += block.length + 2;
+    return length <= MAX_LENGTH;
+  });
+  return `${[...kept, ...(kept.length < blocks.length ? ['The rest is left out for length. `gate verify --json` has it all.'] : [])].join('\n\n')}\n`;
+}
+
+const itemLine = ({ value, remark }: Item) => `${span(value)}${remark ? ` ${remark}` : ''}`;
+
+/** The command in a hint is code, and so is the rest, which can hold a name from the branch. */
+const hintLine = (line: string) =>
+  line.replace(/^(Hint: |By: )?(.*)$/s, (_, label = '', text) => label + span(text.replaceAll('`', '')));
+
+function changeBlock(change: ChangeSummary, remarks: Remarks, asides: string[]): string {
+  const sections = sectionsOf(change, remarks).flatMap(({ heading, items, more, after }) => [
+    items.length > 0 ? `**${heading}**` : heading,
+    [...items.map((item) => `- ${itemLine(item)}`), ...(more > 0 ? [`- and ${more} more`] : [])].join('\n'),
+    ...after.map(hintLine),
+  ]);
+  const details = detailsOf(change).map((row) => `- **${row.label}:** ${itemLine(row)}`);
+  return [
+    `**Goal:** ${span(change.goal ?? change.id)}`,
+    ...sections,
+    '<details><summary>Files, runs and signature</summary>',
+    [`- **Change:** ${span(change.id)} at ${shortId(change.commit)}, ${change.status}`, ...details].join('\n'),
+    ...asides.slice(0, 5),
+    '</details>',
+  ]
+    .filter(Boolean)
+    .join('\n\n');
 }
 
 function remarkBlock(heading: string, group: [Remark, ...Remark[]]): string {
   const [{ code, message, hint, excerpt }] = group;
-  const places = group.filter(({ path, commit }) => path ?? commit).slice(0, MAX_PLACES);
+  const places = group.filter((remark) => placeOf(remark) ?? remark.commit);
+  const lines = places.slice(0, MAX_PLACES).map((remark) => {
+    const place = placeOf(remark);
+    return `- ${place ? span(place) : ''} ${circumstanceOf(remark)}`.trimEnd();
+  });
   return [
     `**${heading}** (${code}): ${span(message)}`,
-    places.map((place) => `- ${place.path ? span(place.path) : ''} ${circumstanceOf(place)}`.trimEnd()).join('\n'),
+    [...lines, ...(places.length > MAX_PLACES ? [`- and ${places.length - MAX_PLACES} more`] : [])].join('\n'),
     excerpt && codeFence(printableLines(excerpt.slice(-2000)), 'text'),
-    `Hint: ${span(hint)}`,
+    hintLine(`Hint: ${hint}`),
   ]
     .filter(Boolean)
     .join('\n\n');

@@ -5,6 +5,7 @@ import { printText, write } from '../terminal.js';
 const COLOURS: [RegExp, number][] = [
   [/^(--- (a\/|\/dev\/null)|\+\+\+ (b\/|\/dev\/null))/, 1],
   [/^@@/, 36],
+  [/^!/, 33],
   [/^\+/, 32],
   [/^-/, 31],
 ];
@@ -17,9 +18,9 @@ function coloured(diff: string): string {
   });
 }
 
-export function showDiff({ diff }: { diff: string }): void {
-  if (process.stdout.isTTY && !process.env.NO_COLOR && process.env.TERM !== 'dumb') write('stdout', coloured(diff));
-  else printText('stdout', diff);
+export function showDiff({ diff }: { diff: string }, stream: 'stdout' | 'stderr' = 'stdout'): void {
+  if (process[stream].isTTY && !process.env.NO_COLOR && process.env.TERM !== 'dumb') write(stream, coloured(diff));
+  else printText(stream, diff);
 }
 
 export const validLine = ({ plan }: { plan: Plan }) =>

@@ -1,5 +1,5 @@
 import { EXIT, FINDING_CODES } from '../../core/codes.js';
-import type { Finding, Report } from '../../core/findings.js';
+import type { Finding, Note, Remarks } from '../../core/findings.js';
 import type { Remark } from '../../core/generated/types.js';
 import { shortId } from '../../core/text.js';
 
@@ -23,15 +23,21 @@ export function grouped<T extends Remark>(remarks: readonly T[]): [T, ...T[]][] 
   return [...groups.values()];
 }
 
+/** A test's id, or a path with its line. */
+export const placeOf = ({ test, path, line }: Remark) => test ?? (line === undefined ? path : `${path}:${line}`);
+
 /** "added in 4be1c07" */
 export function circumstanceOf({ state, commit }: Remark): string {
   return [state, commit && `in ${shortId(commit)}`].filter(Boolean).join(' ');
 }
 
-export function remarkLines({ findings, notes }: Report): string[] {
-  const worstFirst = findings.toSorted((a, b) => FINDING_CODES[b.code].exit - FINDING_CODES[a.code].exit);
+export function remarkLines({ findings, notes }: Remarks, told: readonly Note['code'][] = []): string[] {
+  const isUntold = ({ code }: Note) => !told.includes(code);
+  const worstFirst = findings
+    .filter(isUntold)
+    .toSorted((a, b) => FINDING_CODES[b.code].exit - FINDING_CODES[a.code].exit);
   return [
-    ...grouped(notes).flatMap((group) => groupLines('Note', group)),
+    ...grouped(notes.filter(isUntold)).flatMap((group) => groupLines('Note', group)),
     ...grouped(worstFirst).flatMap((group) => groupLines(headingOf(group[0]), group)),
   ];
 }
@@ -40,12 +46,9 @@ export function remarkLines({ findings, notes }: Report): string[] {
 function groupLines(heading: string, group: [Remark, ...Remark[]]): string[] {
   const [{ message, code, detail }] = group;
   const shown = group.slice(0, MAX_PLACES);
-  const width = Math.min(60, Math.max(...shown.map(({ path, test }) => (test ?? path ?? '').length)));
+  const width = Math.min(60, Math.max(...shown.map((remark) => placeOf(remark)?.length ?? 0)));
   const places = shown.flatMap((remark, index) => {
-    const place = [(remark.test ?? remark.path)?.padEnd(width), circumstanceOf(remark)]
-      .filter(Boolean)
-      .join('   ')
-      .trimEnd();
+    const place = [placeOf(remark)?.padEnd(width), circumstanceOf(remark)].filter(Boolean).join('   ').trimEnd();
     const excerpt = index < MAX_EXCERPTS && remark.excerpt !== shown[index - 1]?.excerpt ? remark.excerpt : undefined;
     return [...(place ? [`  ${place}`] : []), ...(excerpt?.split(/\r?\n/).map((line) => `  | ${line}`) ?? [])];
   });

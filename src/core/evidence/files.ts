@@ -4,8 +4,10 @@ export const folderOf = (id: string) => `${EVIDENCE_FOLDER}/${id}`;
 export const planPathOf = (id: string) => `${folderOf(id)}/plan.json`;
 export const receiptPathOf = (id: string) => `${folderOf(id)}/receipt.json`;
 
+export const approvalPathOf = (id: string) => `${folderOf(id)}/approval.json`;
+
 /** Every file that a change's folder may hold. */
-export const evidencePathsOf = (id: string) => [planPathOf(id), receiptPathOf(id)];
+export const evidencePathsOf = (id: string) => [planPathOf(id), receiptPathOf(id), approvalPathOf(id)];
 
 const OWN_BRANCHES = 'agent/';
 

@@ -3,6 +3,7 @@ import type { Finding, Note } from '../findings.js';
 import type { BranchFacts } from './facts.js';
 import type { Occasion } from './occasions.js';
 import { planStaysAsCommitted } from './rules/amendments.js';
+import { approvalIsWellFormed, approvedByPerson } from './rules/approval.js';
 import { checkoutHasNoSurprises, writeIsPlanned, writeStaysInCheckout } from './rules/checkout.js';
 import { changesSomething, filesFollowPlan, onlyPlannedPaths } from './rules/files.js';
 import { historyIsComplete, mergesAreAutomatic, oneLineOfCommits } from './rules/history.js';
@@ -32,10 +33,15 @@ export function judgeChange(facts: BranchFacts, occasion: Occasion): Verdict {
   if (!change) return verdictOf({ refuse: ofPlan });
   const { signed, findings: ofSignature } = signedReceipt(change);
 
+  const rerun = rerunPasses('rerun' in occasion ? occasion.rerun : []);
+  const tests = rerun.tests ? testsClaimOf(rerun.tests) : (signed?.statement.predicate.tests ?? null);
+  const review = approvedByPerson(change, tests);
+
   const work = [
     ...mergesAreAutomatic(facts),
     ...ofPlan,
     ...onlyPlannedPaths(change),
+    ...approvalIsWellFormed(change, review),
     ...planStaysAsCommitted(change),
     ...filesFollowPlan(change),
   ];
@@ -48,20 +54,24 @@ export function judgeChange(facts: BranchFacts, occasion: Occasion): Verdict {
       ]
     : ofSignature;
   const stale = signed ? treeWasTested(change, signed) : [];
-  const rerun = rerunPasses('rerun' in occasion ? occasion.rerun : []);
-  const tests = rerun.tests ? testsClaimOf(rerun.tests) : (signed?.statement.predicate.tests ?? null);
-  const notes = notesForReviewer(change, tests);
-  return verdictOf(rulingFor(occasion, { change, signed, work, receipt, stale, rerun, notes }), {
-    change,
-    signed,
-    tests,
-  });
+
+  const mustWait = change.contract.review === 'signed' && needsApprovalNow(occasion);
+  const notes = [...(mustWait ? [] : review.pending), ...notesForReviewer(change, signed, tests)];
+  const faults = { change, signed, work: [...work, ...(mustWait ? review.pending : [])], receipt, stale, rerun, notes };
+  return verdictOf(rulingFor(occasion, faults), { change, signed, tests, review });
+}
+
+/** Until a change is about to land, a missing approval is only a note: it must be pushed for a person to see it. */
+function needsApprovalNow(occasion: Occasion): boolean {
+  if (occasion.name === 'push') return !occasion.toAgentBranch;
+  if (occasion.name === 'approve') return occasion.isSigned;
+  return !['start', 'write', 'commit', 'test', 'sign'].includes(occasion.name);
 }
 
 interface Faults {
   change: Change;
   signed: SignedReceipt | null;
-  /** Of the plan and the commits. */
+  /** Of the plan, the commits and the approval. */
   work: Finding[];
   receipt: Finding[];
   /** The signed edits are intact, but the base has moved under them. */
@@ -80,10 +90,15 @@ function rulingFor(occasion: Exclude<Occasion, { name: 'plan' }>, faults: Faults
       // Other faults don't block a write: it may be their cure.
       return { refuse: writeIsPlanned(change, occasion.destination) };
     case 'start':
-      return { refuse: work, tolerate: receipt };
+      return { refuse: work, notes };
     case 'commit': {
       const refuse = [...work, ...checkoutHasNoSurprises(change, occasion.workingFiles)];
       return { refuse, tolerate: [...receipt, ...stale], notes };
+    }
+    case 'approve': {
+      const { landing, atBase } = occasion;
+      const landed = signed ? whatLandsWasSigned(change, landing) : [];
+      return { refuse: [...sound, ...stale, ...landed, ...auditWouldAgree(change, atBase)], notes };
     }
     case 'test':
       return { refuse: [...finished, ...overwritesNobody(change, occasion.origin)], tolerate: [...receipt, ...stale] };

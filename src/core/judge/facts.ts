@@ -1,6 +1,7 @@
 // All that the judge may know. No field is optional, so a fact that nobody gathered does not compile.
 // Null says that the thing does not exist, and no rule passes on it.
 
+import type { ApprovalFile } from '../evidence/approval.js';
 import type { ReceiptFile } from '../evidence/receipt.js';
 import type { Finding } from '../findings.js';
 import type { PathChange } from '../generated/types.js';
@@ -47,6 +48,7 @@ export interface WorkFacts {
   base: Base;
   teamSchema: TeamSchema | null;
   receipt: Parsed<ReceiptFile> | null;
+  approval: Parsed<ApprovalFile> | null;
   /** Null for a commit that does not exist yet. */
   testedTree: string | null;
   /** Where the receipt's `baseCommit` is. A shallow clone may be unable to tell. */

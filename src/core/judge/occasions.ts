@@ -27,8 +27,10 @@ export type Occasion =
   | { name: 'test'; origin: PlanOrigin }
   /** The gate has just signed. `atBase` is the verdict under the policy at the merge base, if that is another commit. */
   | { name: 'sign'; atBase: Remarks | null }
-  /** pre-push and pre-receive, to an agent branch. */
-  | { name: 'push'; workingFiles: WorkingFile[] }
+  /** pre-push and pre-receive, from or to an agent branch. Only on an agent branch may a change wait for a person. */
+  | { name: 'push'; workingFiles: WorkingFile[]; toAgentBranch: boolean }
+  /** A person is about to be asked, or has just signed. `atBase` is as above. */
+  | { name: 'approve'; landing: LandingFacts; isSigned: boolean; atBase: Remarks | null }
   /** `verify` and `merge`. */
   | { name: 'merge'; landing: LandingFacts; strict: boolean; rerun: Rerun }
   /** The change lies on a person's branch, in a merge queue, or in a push to the target. */

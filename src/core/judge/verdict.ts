@@ -1,6 +1,7 @@
 import type { FindingCode } from '../codes.js';
 import type { Finding, Note, Remarks } from '../findings.js';
 import type { TestsClaim } from '../generated/types.js';
+import type { Review } from './rules/approval.js';
 import type { Change } from './rules/plan.js';
 import type { SignedReceipt } from './rules/receipt.js';
 
@@ -20,6 +21,7 @@ export interface Verdict extends Remarks {
   readonly retested: boolean;
   /** What is known of each test: from a rerun if there was one, else from the receipt. */
   readonly tests: TestsClaim | null;
+  readonly review: Review | null;
 }
 
 /** What an occasion makes of the rules' findings. */
@@ -33,13 +35,18 @@ export interface Ruling {
 
 export function verdictOf(
   { refuse, tolerate = [], notes = [], retested = false }: Ruling,
-  { change, signed, tests }: Pick<Verdict, 'change' | 'signed' | 'tests'> = { change: null, signed: null, tests: null },
+  known: Pick<Verdict, 'change' | 'signed' | 'tests' | 'review'> = {
+    change: null,
+    signed: null,
+    tests: null,
+    review: null,
+  },
 ): Verdict {
   const reasons = [...new Set([...refuse, ...tolerate].map(({ code }) => code))];
   const status =
     reasons.length === 0 ? 'verified' : reasons.every((code) => code === 'receipt-stale') ? 'stale' : 'refused';
   const [findings, allNotes] = [Object.freeze([...refuse]), Object.freeze([...tolerate, ...notes])];
-  return Object.freeze({ findings, notes: allNotes, status, reasons, change, signed, tests, retested });
+  return Object.freeze({ findings, notes: allNotes, status, reasons, ...known, retested });
 }
 
 /** For several things that were judged at once, such as the refs of one push. Any finding refuses them all. */

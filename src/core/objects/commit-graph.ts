@@ -4,7 +4,7 @@ export interface CommitNode {
   parents: string[];
 }
 
-/** A commit that adds a change's plan or writes its receipt. */
+/** A commit that adds a change's plan or writes its receipt or its approval. */
 export interface EvidenceEvent {
   commit: string;
   id: string;
@@ -14,7 +14,7 @@ export interface EvidenceEvent {
 /** A change as it lies in history. */
 export interface ChangeRange {
   id: string;
-  /** From the commit that adds the plan to the last that writes the receipt, parents first. */
+  /** From the commit that adds the plan to the last that writes the receipt or the approval, parents first. */
   nodes: CommitNode[];
   last: CommitNode;
   /** False for a receipt whose plan was not added within the graph. */

@@ -7,12 +7,31 @@ export interface FileVersions {
   path: string;
   before: Buffer | null;
   after: Buffer | null;
+  /** What the lines don't show, such as a new mode. */
+  remark?: string;
+  /** The first line, in the new file, of each hunk that no test needs. */
+  marked?: number[];
 }
 
 /** A unified diff. A rewrite too large to align shows as all old lines out and all new lines in. */
 export function unifiedDiff(files: FileVersions[]): string {
   const maxEditLength = Math.ceil(EDIT_BUDGET / Math.sqrt(files.length));
-  return files.map((file) => fileDiff(file, maxEditLength)).join('');
+  return files.map((file) => withMarks(fileDiff(file, maxEditLength), file)).join('');
+}
+
+/** No line of a diff starts with "!", so no file can pose as a mark. */
+function withMarks(diff: string, { remark, marked = [] }: FileVersions): string {
+  if (!remark && marked.length === 0) return diff;
+  const waiting = new Set(marked);
+  let next = 1;
+  const lines = diff.split(/(?<=\n)/).map((line, index) => {
+    if (index < 2) return index === 1 && remark ? `${line}! ${remark}\n` : line;
+    next = Math.max(1, Number(/^@@ \S+ \+(\d+)/.exec(line)?.[1] ?? next));
+    const mark = /^[+-]/.test(line) && waiting.delete(next) ? '! no test needs the next edit\n' : '';
+    if (/^[+ ]/.test(line)) next++;
+    return mark + line;
+  });
+  return lines.join('');
 }
 
 function fileDiff({ path, before, after }: FileVersions, maxEditLength: number): string {

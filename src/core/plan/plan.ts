@@ -6,8 +6,8 @@ import { validated } from '../input/validation.js';
 import { LIMITS } from '../limits.js';
 import { type FileState, kindOf, modeOf, PLAIN_FILE_MODE } from '../objects/file-state.js';
 import { stateOfContent } from '../objects/ids.js';
-import { allowedPaths, coveredPaths } from '../policy/globs.js';
-import { type Contract, DEFAULT_CONTRACT, type Policy } from '../policy/policy.js';
+import { coveredPaths } from '../policy/globs.js';
+import { type Contract, DEFAULT_CONTRACT, type Policy, plannablePaths } from '../policy/policy.js';
 import type { TeamSchema } from '../policy/team-schema.js';
 import { listed, quote } from '../text.js';
 import { applyReplacements, formOf } from './entries.js';
@@ -120,8 +120,8 @@ interface Obstacles {
 }
 
 function pathFindings(document: unknown, { policy, contract, contractName, base }: PlanRules): Finding[] {
-  const allowance = `the contract ${quote(contractName)}, which allows ${listed(contract.paths)}`;
-  const pathRules = { policy, allows: allowedPaths(contract.paths), allowance, kindAt: kindsIn(base) };
+  const allowance = `the contract ${quote(contractName)}, which allows ${listed([...contract.paths, ...contract.reviewPaths])}`;
+  const pathRules = { policy, allows: plannablePaths(contract), allowance, kindAt: kindsIn(base) };
   const findings = looseEntries(document).flatMap(({ path }) => checkPath(path, pathRules) ?? []);
   const hostileFirst = findings.toSorted(
     (a, b) => Number(a.code === 'plan-invalid') - Number(b.code === 'plan-invalid'),

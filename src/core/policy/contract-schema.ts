@@ -13,9 +13,13 @@ export function closedObject(properties: Record<string, JsonSchema>): JsonSchema
 export function contractSchema(contract: Contract, teamSchema: TeamSchema | null): JsonSchema {
   const { entry, replacement } = planSchema.$defs;
   const bounded = (schema: JsonSchema) => ({ ...schema, maxLength: contract.maxContentLength });
+  const forReview =
+    contract.reviewPaths.length > 0
+      ? `. Only if the goal needs it, and a person approves: ${contract.reviewPaths.join(' ')}`
+      : '';
   const path = {
     ...entry.properties.path,
-    description: `A literal path from the repository's root that these globs allow (! excludes): ${contract.paths.join(' ')}`,
+    description: `A literal path from the repository's root that these globs allow (! excludes): ${contract.paths.join(' ')}${forReview}`,
   };
   const pair = closedObject({ old: bounded(replacement.properties.old), new: bounded(replacement.properties.new) });
   const forms: Record<EntryForm, JsonSchema> = {

@@ -6,6 +6,7 @@ import { validated } from '../input/validation.js';
 import { isWellFormedPath } from '../plan/paths.js';
 import { listed, quote } from '../text.js';
 import { splitCommand } from './command.js';
+import { allowedPaths, coveredPaths, type Matcher } from './globs.js';
 
 export const POLICY_FILES = ['.gaterc.json', '.gaterc.yaml', '.gaterc.yml'] as const;
 export const DEFAULT_CONTRACT = 'default';
@@ -56,7 +57,7 @@ function* faultsIn(policy: Policy): Generator<string> {
   for (const [name, contract] of Object.entries(policy.contracts)) {
     const key = `contracts.${name}`;
     for (const list of ['tests', 'checks', 'setup'] as const) yield* commandFaults(`${key}.${list}`, contract[list]);
-    for (const list of ['paths', 'frozen', 'testPaths', 'scratch', 'link'] as const)
+    for (const list of ['paths', 'reviewPaths', 'frozen', 'testPaths', 'scratch', 'link'] as const)
       yield* globFaults(`${key}.${list}`, contract[list]);
     if (typeof contract.results === 'object') yield* globFaults(`${key}.results.junit`, [contract.results.junit]);
     yield* pathFaults(`${key}.schema`, [contract.schema]);
@@ -102,4 +103,10 @@ function* globFaults(key: string, globs: string[]): Generator<string> {
       yield `${key} has the glob ${quote(glob)}; wanted one from the repository's root, with no leading slash or outer space`;
     }
   }
+}
+
+/** The paths that a plan may touch: those of `paths`, and those that a person can approve. */
+export function plannablePaths({ paths, reviewPaths }: Contract): Matcher {
+  const [isAllowed, isForReview] = [allowedPaths(paths), coveredPaths(reviewPaths)];
+  return (path) => isAllowed(path) || isForReview(path);
 }

@@ -5,7 +5,7 @@ import { coveredPaths } from '../policy/globs.js';
 import type { Contract } from '../policy/policy.js';
 import type { TestOutcome, TestResults } from './results.js';
 
-export type Role = 'setup' | 'baseline' | 'fail-first' | 'test' | 'old-tests' | 'check';
+export type Role = 'setup' | 'baseline' | 'fail-first' | 'test' | 'old-tests' | 'check' | 'probe';
 
 /** What is to be tested. */
 export interface TestJob {
@@ -32,6 +32,8 @@ export interface NeededRun {
   only?: TestOutcome[];
   /** An earlier run of the same tree may stand in for this one. */
   mayBeRemembered?: boolean;
+  /** In place of the contract's. */
+  timeoutSeconds?: number;
 }
 
 /** What the runner saw. It says nothing of what that means. */

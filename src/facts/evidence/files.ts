@@ -1,9 +1,10 @@
+import { type ApprovalFile, parseApproval } from '../../core/evidence/approval.js';
 import { changeIdIn, folderOf } from '../../core/evidence/files.js';
 import { parseReceipt, type ReceiptFile } from '../../core/evidence/receipt.js';
 import type { PathChange } from '../../core/generated/types.js';
 import { type Parsed, parseJson } from '../../core/input/document.js';
 import type { PlanFile } from '../../core/judge/facts.js';
-import { LIMITS, tooLarge } from '../../core/limits.js';
+import { LIMITS, overLimit, tooLarge } from '../../core/limits.js';
 import { type FileState, idOf, kindOf } from '../../core/objects/file-state.js';
 import type { Repository } from '../../git/repository.js';
 
@@ -42,6 +43,13 @@ export async function readPlans(
 export async function readReceipt(repository: Repository, state: FileState): Promise<Parsed<ReceiptFile>> {
   const bytes = await readEvidence(repository, state, 'the receipt', LIMITS.receiptBytes);
   return bytes.problem === undefined ? parseReceipt(bytes.value) : bytes;
+}
+
+/** One that is too large is no approval, and no reason to say nothing else of the change. */
+export async function readApproval({ objects }: Repository, state: FileState): Promise<Parsed<ApprovalFile>> {
+  if (kindOf(state) !== 'file') return { problem: `is a ${kindOf(state)}, not a file` };
+  const bytes = await objects.blobWithin(idOf(state), LIMITS.approvalBytes);
+  return bytes ? parseApproval(bytes) : { problem: overLimit(LIMITS.approvalBytes) };
 }
 
 async function readEvidence(

@@ -71,12 +71,12 @@ export async function start(context: Context, goal: string, options: StartOption
   if (!head?.branch) {
     const { notes, ...created } = await createChangeBranch(repository, { id, commit, base, keep: true });
     const linked = await linkOrUndo(context, id, contract.link);
-    return report({ notes: [...notes, ...linked] }, { ...created, target: target.name, changes });
+    return report({ notes: [...verdict.notes, ...notes, ...linked] }, { ...created, target: target.name, changes });
   }
   await advanceBranch(repository, { branch: head.branch, from: head.commit, to: commit });
   if (base) await recordBase(repository, head.branch, base);
   if (id !== ownName) await recordChange(repository, head.branch, id);
-  return report({}, { id, branch: head.branch, commit, target: target.name, changes });
+  return report(verdict, { id, branch: head.branch, commit, target: target.name, changes });
 }
 
 /** Copying is slow, so it comes after the branch is made and its lock released. Ctrl-C must still leave nothing. */

@@ -1,3 +1,4 @@
+import { isOwnBranch } from '../../core/evidence/files.js';
 import { type Note, note, type Report, report } from '../../core/findings.js';
 import type { ChangeSummary } from '../../core/generated/types.js';
 import { classifyBranch, isAgentBranch } from '../../core/judge/branch.js';
@@ -86,7 +87,10 @@ async function judgePush(repository: Repository, push: Push, ref: string): Promi
   if (await contains(repository, target.commit, commit)) return report({}, { changes: [] });
   const workingFiles = push.onServer ? [] : await workingFilesOf(repository, push);
   const facts = await branchFacts(repository, target, { name: source ?? kind.name ?? ref, commit });
-  return resultOfVerdict(repository, judgeChange(facts, { name: 'push', workingFiles }), commit);
+  // Under agentBranches such as `**`, the target matches too.
+  const toAgentBranch =
+    isAgentBranch(destination, target.policy) && (destination !== target.branch || isOwnBranch(destination ?? ''));
+  return resultOfVerdict(repository, judgeChange(facts, { name: 'push', workingFiles, toAgentBranch }), commit);
 }
 
 /** The target, as the other side has it where the local one would hide what is being pushed. */

@@ -1,12 +1,13 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expectedFindings, type Note, note, type Report, refusal, report } from '../../core/findings.js';
-import type { SignerEntry } from '../../core/generated/types.js';
+import type { Approver, SignerEntry } from '../../core/generated/types.js';
 import { chosenContract, DEFAULT_CONTRACT, POLICY_FILES, type Policy, parsePolicy } from '../../core/policy/policy.js';
 import { toJson } from '../../core/text.js';
 import { loadTarget } from '../../facts/target/target.js';
 import { findRevision } from '../../git/read/revision.js';
 import { checkoutFiles } from '../../git/read/tracked-files.js';
+import type { Repository } from '../../git/repository.js';
 import { starterTools } from '../../maintenance/starter-tools.js';
 import { type HookManager, installHooks } from '../../setup/hooks/install.js';
 import { keepEvidenceAside } from '../../setup/housekeeping.js';
@@ -14,9 +15,14 @@ import { type Project, recognise } from '../../setup/presets.js';
 import { pathsGlobFor, starterContracts, starterPolicy } from '../../setup/starter-policy.js';
 import { loadSigner, makeKeyIfMissing } from '../../signing/keys.js';
 import type { Signer } from '../../signing/signer.js';
+import { sshKeysOnDisk } from '../../signing/ssh.js';
 import type { Context } from '../../steps/context.js';
 import { trial } from '../../steps/testing/trial.js';
 import { FileEditor } from '../../system/file-editor.js';
+
+/** The probe runs the suite once for each edit, so it is worth having only where that is quick. */
+const QUICK_SUITE_MS = 5000;
+const PROBE_SECONDS = 20;
 
 export interface InitOptions {
   paths?: string[];
@@ -62,7 +68,7 @@ export async function init(context: Context, options: InitOptions): Promise<Init
       }),
     );
   }
-  if (isNew && options.trial !== false) notes.push(...(await tryTests(context, policy)));
+  if (isNew && options.trial !== false) notes.push(...(await tryTests(context, policy, editor)));
   return report({ notes }, { file, signer, written: editor.written, target: target?.name });
 }
 
@@ -82,7 +88,15 @@ async function writePolicy(
   const globs = (options.paths ?? []).map((given) => pathsGlobFor(project, given));
   const contracts = starterContracts(project, preset, { paths: globs, tests: options.test ?? [] });
   const [file] = POLICY_FILES;
-  const text = toJson(starterPolicy(project, contracts, ownSigner(context).entry, starterTools(project.files)));
+  const text = toJson(
+    starterPolicy(
+      project,
+      contracts,
+      ownSigner(context).entry,
+      starterTools(project.files),
+      await ownApprovers(context.repository),
+    ),
+  );
   await policyIn(file, Buffer.from(text));
   editor.write(join(project.root, file), text);
   const { tests = [], paths = [], results } = contracts.default ?? {};
@@ -93,13 +107,18 @@ async function writePolicy(
   context.request.listener.progress(`Agents may change: ${paths.filter((glob) => !glob.startsWith('!')).join(' ')}`);
 }
 
+async function ownApprovers(repository: Repository): Promise<Approver[]> {
+  const [own] = sshKeysOnDisk(await repository.setting('user.signingkey'));
+  return own ? [{ name: (await repository.setting('user.name')) || loadSigner().entry.name, key: own.publicKey }] : [];
+}
+
 async function policyIn(file: string, bytes: Buffer): Promise<Policy> {
   const parsed = await parsePolicy(file, bytes);
   if (parsed.problem === undefined) return parsed.value;
   throw refusal('policy-invalid', `${file} ${parsed.problem}`, { hint: 'correct that, then run `gate init` again.' });
 }
 
-async function tryTests(context: Context, policy: Policy): Promise<Note[]> {
+async function tryTests(context: Context, policy: Policy, editor: FileEditor): Promise<Note[]> {
   const head = await findRevision(context.repository, 'HEAD');
   if (!head)
     return [
@@ -107,7 +126,18 @@ async function tryTests(context: Context, policy: Policy): Promise<Note[]> {
         hint: 'after the first commit, run `gate doctor --test`.',
       }),
     ];
-  const { findings, notes, summary } = await trial(context, chosenContract(policy, DEFAULT_CONTRACT), head.commit);
+  const { findings, notes, summary, durationMs } = await trial(
+    context,
+    chosenContract(policy, DEFAULT_CONTRACT),
+    head.commit,
+  );
+  if (summary && findings.length === 0 && durationMs <= QUICK_SUITE_MS) {
+    editor.editJson(
+      join(context.repository.root(), POLICY_FILES[0]),
+      ['contracts', DEFAULT_CONTRACT, 'probeSeconds'],
+      PROBE_SECONDS,
+    );
+  }
   if (summary) context.request.listener.progress(`Read ${summary}`);
   if (findings.length === 0) context.request.listener.progress('The test passes and leaves nothing behind');
   return [...notes, ...findings];

@@ -15,12 +15,22 @@ import { findChangeBranch } from '../../steps/branches/find.js';
 import type { Context } from '../../steps/context.js';
 import { landedChangeOf, standingOf } from '../../steps/judging/standing.js';
 
-export type ShowResult = Report<{ id: string; changes: ChangeSummary[]; receipt: Receipt; envelope: Envelope }>;
+export type ShowResult = Report<{
+  id: string;
+  changes: ChangeSummary[];
+  receipt: Receipt;
+  envelope: Envelope;
+  diff?: string;
+}>;
 
 const WHERE_TO_LOOK = '`gate list` shows the open changes, and `gate audit` those that have landed.';
 
 /** One receipt, once its signature holds. `rev` is a branch, a commit, or the id of a change, open or landed. */
-export async function show({ repository }: Context, rev: string, { base }: { base?: string }): Promise<ShowResult> {
+export async function show(
+  { repository }: Context,
+  rev: string,
+  { base, diff }: { base?: string; diff?: boolean },
+): Promise<ShowResult> {
   const head =
     (await findChangeBranch(repository, rev)) ?? (isChangeId(rev) ? undefined : await resolveRevision(repository, rev));
   const target = await loadTarget(repository, { base, branch: head?.branch, head: head?.commit });
@@ -32,7 +42,10 @@ export async function show({ repository }: Context, rev: string, { base }: { bas
   const { change, signed } = verdict;
   const changes = summarise(verdict, commit);
   if (!change || !signed) throw new Refusal(verdict.findings, { fields: { changes } });
-  return report(verdict, { id: change.id, changes, receipt: signed.statement, envelope: signed.envelope });
+  const shown = diff
+    ? await (await import('../../steps/judging/diff.js')).diffOfChange(repository, verdict)
+    : undefined;
+  return report(verdict, { id: change.id, changes, receipt: signed.statement, envelope: signed.envelope, diff: shown });
 }
 
 /** An agent branch stands for its own change. Any other commit stands for the last change in its history. */

@@ -23,6 +23,12 @@ export function removeWorktree(repository: Repository, path: string): Promise<vo
   );
 }
 
+export function createBranch({ request, cwd }: Repository, branch: string, commit: string): Promise<void> {
+  return writeWithGit(request, { name: 'branch', folder: cwd }, (client) =>
+    client.branch(['--no-track', '--', branch, commit]),
+  );
+}
+
 export function deleteBranch(repository: Repository, branch: string): Promise<void> {
   return writeWithGit(repository.request, { name: 'branch', ...inCommonFolder(repository) }, (client) =>
     client.deleteLocalBranch(branch, true),

@@ -18,6 +18,7 @@ import { fieldsOf, type GitOptions, git, gitIn } from '../../git/process.js';
 import { hasCommit } from '../../git/read/history.js';
 import { Repository } from '../../git/repository.js';
 import { applyToIndex, onPrivateIndex, storeTestedTree } from '../../git/write/commits.js';
+import { ifPresent } from '../../system/files.js';
 
 /** Files come out as the tree has them, whatever the user prefers. Filters such as LFS and git-crypt still apply. */
 const FAITHFUL = [
@@ -176,7 +177,7 @@ async function fillSubmodule({ request }: Repository, path: string, commit: stri
 function removeWithEmptyParents(root: string, path: string): void {
   rmSync(join(root, path), { recursive: true, force: true });
   for (const parent of ancestorsOf(path).reverse()) {
-    if (readdirSync(join(root, parent)).length > 0) return;
+    if (ifPresent(() => readdirSync(join(root, parent)))?.length !== 0) return;
     rmdirSync(join(root, parent));
   }
 }

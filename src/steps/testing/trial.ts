@@ -80,9 +80,9 @@ function remedyFor(
       30,
     )}]`;
   }
-  if (code === 'no-tests-ran')
-    return 'check that "results" in each contract names the runner that this command starts, or take it out.';
-  if (code !== 'test-failed' && code !== 'command-not-found') return hint;
+  if (code === 'no-tests-ran' && !NEEDS_NETWORK.test(excerpt) && !NEEDS_PACKAGE.test(excerpt))
+    return 'check that "results" in the contract names the runner that this command starts, or take it out.';
+  if (!['test-failed', 'command-not-found', 'no-tests-ran'].includes(code)) return hint;
   if (NEEDS_NETWORK.test(excerpt) && !network)
     return 'the sandbox has no network. If the tests need it, add to each contract: "network": true';
   if (code === 'command-not-found' || NEEDS_PACKAGE.test(excerpt)) {

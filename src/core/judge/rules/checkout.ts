@@ -51,7 +51,7 @@ export function writeIsPlanned(change: Change, destination: WriteDestination): F
     return mayAmend(change) ? [] : [finding('plan-changed', message, { path })];
   }
   if (evidencePathsOf(id).includes(path))
-    return [finding('receipt-invalid', 'only the gate writes a receipt', { path })];
+    return [finding('receipt-invalid', 'only the gate writes a receipt or an approval', { path })];
   if (!isUnplanned(change)(path)) return [];
   return [
     finding('surprise-file', `the plan of ${displayName} does not name this file`, {

@@ -26,6 +26,7 @@ const NOUNS: Record<Role, string> = {
   'fail-first': 'the test',
   test: 'the test',
   check: 'the check',
+  probe: 'the test',
 };
 
 /** How launchers say that the runner itself is missing, with an exit that a failing test could have too. */

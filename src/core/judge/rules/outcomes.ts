@@ -16,7 +16,12 @@ export function testsPass(
   return [...testsRanToTheirEnd(run, results), ...noTestFailed(job, run, results, baseline)];
 }
 
-const lastLinesOf = ({ tail }: ObservedRun) => tail.split('\n').slice(-TAIL_LINES).join('\n') || undefined;
+const lastLinesOf = ({ tail }: ObservedRun) =>
+  tail
+    .split('\n')
+    .filter((line) => !/^\s+at /.test(line))
+    .slice(-TAIL_LINES)
+    .join('\n') || undefined;
 
 /** P1. The results are complete, and some test passed. An exit code of 0 can be had by leaving before any test. */
 function testsRanToTheirEnd(run: ObservedRun, { tests, gaps }: TestResults): Finding[] {

@@ -2,16 +2,22 @@ import { planPathOf } from '../../evidence/files.js';
 import { type Note, note } from '../../findings.js';
 import type { TestsClaim } from '../../generated/types.js';
 import { verbOf } from '../../objects/file-state.js';
+import { looseEntries } from '../../plan/plan.js';
 import { coveredPaths } from '../../policy/globs.js';
 import { amendments } from './amendments.js';
 import type { Change } from './plan.js';
+import type { SignedReceipt } from './receipt.js';
 
 /** What the rules allow, but a reviewer should look at. */
-export function notesForReviewer(change: Change, tests: TestsClaim | null): Note[] {
+export function notesForReviewer(change: Change, signed: SignedReceipt | null, tests: TestsClaim | null): Note[] {
   const isTest = coveredPaths(change.contract.testPaths);
   const changedTests = change.edits.filter(({ path, before }) => before !== null && isTest(path));
   const amending = change.contract.amendable ? amendments(change) : [];
+  const untested = signed?.statement.predicate.probe?.filter(({ needed }) => !needed) ?? [];
   return [
+    ...untested.map(({ path, line, endLine }) =>
+      note('edit-untested', 'no test needs this edit', { path, line, endLine }),
+    ),
     ...(tests?.removed ?? []).map((test) =>
       note('test-removed', 'a test still holds, but the change no longer runs it', { test }),
     ),
@@ -32,4 +38,12 @@ export function notesForReviewer(change: Change, tests: TestsClaim | null): Note
       }),
     ),
   ];
+}
+
+/** The files that the plan's first version did not name. */
+export function filesAddedLater({ commits, plan }: Change): string[] {
+  const first = new Set(
+    looseEntries(commits.find((commit) => commit.plan)?.plan?.document.value).map(({ path }) => path),
+  );
+  return plan.files.map(({ path }) => path).filter((path) => !first.has(path));
 }

@@ -1,7 +1,7 @@
 import { counted } from '../../../core/text.js';
 import type { ReportedTest, Runner } from '../runner.js';
 
-const RESULT = /^ *\d+\/(\d+) Test +#\d+: (.+?) \.* *(Passed|\*\*\*.+?) +[\d.]+ sec$/;
+const RESULT = /^ *\d+\/(\d+) Test +#\d+: (.+?) \.* *(Passed(?= +[\d.]+ sec$)|\*\*\*.+)/;
 
 /** Reads ctest's own list, because `make test` and `cmake --build` start ctest by its full path. */
 export const runner: Runner = {

@@ -1,7 +1,7 @@
 // Adds a reporter to vitest. Its own JSON calls an expected failure a pass, and has one file for several processes.
 
-import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import {
   dropFlags,
   entryMatching,
@@ -71,8 +71,9 @@ if (
     '--bail=0',
     ...(process.argv.some((word) => word.startsWith('--reporter')) ? [] : ['--reporter=default']),
   ];
-  // vitest loads a reporter through its own module runner, so the file only hands over what is made here.
-  const file = join(FOLDER, `vitest-${process.pid}-${Date.now()}.mjs`);
+  // vitest wants a file, so this one hands over what is made here. Vite loads none from outside the project but a package.
+  const file = join(FOLDER, 'node_modules', `vitest-${process.pid}-${Date.now()}.mjs`);
+  mkdirSync(dirname(file), { recursive: true });
   writeFileSync(file, 'export default globalThis.plangateReporter;\n');
   process.argv.push(...flags, `--reporter=${file}`);
   narrowByArguments();

@@ -1,0 +1,151 @@
+// One report of a change, in the order of what a reviewer must do. The terminal and Markdown each lay it out.
+
+import { FINDING_CODES } from '../../core/codes.js';
+import { fullCountOf } from '../../core/evidence/test-lists.js';
+import type { Note, Remarks } from '../../core/findings.js';
+import type { ChangeSummary, Remark, Run } from '../../core/generated/types.js';
+import { counted, listed } from '../../core/text.js';
+
+/** The notes and findings that the report tells in its own place. */
+export const TOLD_BY_REPORT: Note['code'][] = ['approval-needed', 'edit-untested', 'test-removed', 'test-quarantined'];
+
+const MAX_ITEMS = 10;
+
+export interface Item {
+  /** Text from the branch. */
+  value: string;
+  /** The gate's own words. */
+  remark?: string;
+}
+
+export interface Section {
+  /** The gate's own words. */
+  heading: string;
+  code?: Note['code'];
+  items: Item[];
+  /** How many more there are. */
+  more: number;
+  /** What follows the list, such as a hint. It may hold text from the branch. */
+  after: string[];
+}
+
+export const isWaiting = ({ needsPerson, approver }: ChangeSummary) =>
+  Boolean(needsPerson?.length) && approver === undefined;
+
+/** Whether nothing but a person's approval is missing. */
+export function onlyWaits({ findings, notes }: Remarks, change: ChangeSummary): boolean {
+  const faults = [
+    ...findings,
+    ...(change.status === 'refused' ? notes.filter(({ code }) => code in FINDING_CODES) : []),
+  ];
+  return faults.length > 0 && faults.every(({ code }) => code === 'approval-needed');
+}
+
+function section(
+  heading: string,
+  items: Item[],
+  { code, count = items.length, after = [] }: Partial<Section> & { count?: number } = {},
+): Section {
+  return { heading, code, items: items.slice(0, MAX_ITEMS), more: count - Math.min(items.length, MAX_ITEMS), after };
+}
+
+const asItems = (values: string[] = []) => values.map((value) => ({ value }));
+
+export function sectionsOf(change: ChangeSummary, { findings, notes }: Remarks): Section[] {
+  const { tests, addedLater, probe = [], unprobed = 0 } = change;
+  const untested = probe
+    .filter(({ needed }) => !needed)
+    .map(({ path, line, endLine = line }) => ({ value: `${path}:${line}${endLine > line ? `-${endLine}` : ''}` }));
+  const lists = [
+    section('Edits that no test needs', untested, { code: 'edit-untested' }),
+    section('Tests that still hold, but no longer run', asItems(tests?.removed), {
+      code: 'test-removed',
+      count: tests && fullCountOf(tests, 'removed'),
+    }),
+    section('Quarantined tests that failed', asItems(tests?.quarantined), {
+      code: 'test-quarantined',
+      count: tests && fullCountOf(tests, 'quarantined'),
+    }),
+    section('Files added to the plan after the work began', asItems(addedLater)),
+  ];
+  return [
+    ...personSection(
+      change,
+      [...findings, ...notes].find(({ code }) => code === 'approval-needed'),
+    ),
+    ...(change.runs ? [proofSection(change)] : []),
+    ...(probe.length > 0 && untested.length === 0 && unprobed === 0
+      ? [section('Every edit of the code is needed by a test.', [])]
+      : []),
+    ...lists.filter(({ items }) => items.length > 0),
+    ...(unprobed > 0 ? [section(`There was no time to probe ${counted(unprobed, 'edit')}.`, [])] : []),
+  ];
+}
+
+function personSection({ needsPerson, approver }: ChangeSummary, remark: Remark | undefined): Section[] {
+  if (!needsPerson) return [];
+  const items = needsPerson.map(({ path, test, state }) => ({ value: path ?? test ?? '', remark: state }));
+  const after =
+    approver === undefined
+      ? [remark?.detail, remark && `Hint: ${remark.hint}`].filter((line) => line !== undefined)
+      : [`By: ${approver}`];
+  // A person signs for all of these, so none is left out for want of room on one screen.
+  return [
+    {
+      heading: approver === undefined ? 'Needs a person' : 'Approved',
+      code: approver === undefined ? 'approval-needed' : undefined,
+      items: items.slice(0, 50),
+      more: Math.max(0, items.length - 50),
+      after,
+    },
+  ];
+}
+
+function proofSection({ tests }: ChangeSummary): Section {
+  if (!tests) return section('Proof: only the exit code was read, so no test is known by name.', []);
+  const count = fullCountOf(tests, 'proving');
+  const others = Math.max(0, tests.passed - count);
+  const skipped = tests.skipped > 0 ? `, and ${tests.skipped} ${tests.skipped === 1 ? 'is' : 'are'} skipped` : '';
+  const rest = (noun: string) => `${counted(others, noun)} ${others === 1 ? 'passes' : 'pass'}${skipped}.`;
+  if (count === 0) return section(`No test proves this change. ${rest('test')}`, []);
+  return section(
+    `Proof: ${counted(count, 'test')} went from failing to passing. ${rest('other test')}`,
+    asItems(tests.proving),
+    { count },
+  );
+}
+
+const took = ({ durationMs }: Run) => `${(durationMs / 1000).toFixed(1)} s`;
+const outcomeOf = (run: Run) => (run.timedOut ? 'timed out' : run.exitCode === 0 ? `passed in ${took(run)}` : 'failed');
+
+/** What a reviewer seldom needs: files, runs, signer and sandbox. */
+export function detailsOf(change: ChangeSummary): (Item & { label: string })[] {
+  const { files, contract, testCommand, runs = [], signer, signedAt, sandbox, retested } = change;
+  const rows: [string, string | undefined, string?][] = [
+    ['Files', files && listed(files, 20)],
+    ['Contract', contract],
+    ['Test', testCommand, testRunsOf(change)],
+    ...runs
+      .filter(({ role }) => role === 'check')
+      .slice(0, 10)
+      .map((check): [string, string, string] => ['Check', check.command, outcomeOf(check)]),
+    ['Signed', signer && `${signer} at ${signedAt?.replace(/\.\d+Z$/, 'Z')}`],
+    ['Sandbox', sandbox],
+    ['Rerun', retested ? testCommand : undefined, 'passed here, on the merge with the target'],
+  ];
+  return rows.flatMap(([label, value, remark]) => (value ? { label, value, remark } : []));
+}
+
+function testRunsOf({ runs = [], tests }: ChangeSummary): string | undefined {
+  const [first, test, old] = ['fail-first', 'test', 'old-tests'].map((wanted) =>
+    runs.find(({ role }) => role === wanted),
+  );
+  if (!test) return undefined;
+  if (tests) return `took ${took(test)}${old ? "; the target's own tests ran on the new code too" : ''}`;
+  const before = !first
+    ? 'not run without the change'
+    : first.exitCode === 0
+      ? 'passed without the change'
+      : `${outcomeOf(first)} first`;
+  return `${before}, then ${outcomeOf(test)}`;
+}

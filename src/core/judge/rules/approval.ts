@@ -1,0 +1,108 @@
+import { approverOf, retiredHashOf } from '../../evidence/approval.js';
+import { approvalPathOf, isEvidence } from '../../evidence/files.js';
+import { fullCountOf } from '../../evidence/test-lists.js';
+import { type Finding, finding } from '../../findings.js';
+import type { ReviewReason, TestsClaim } from '../../generated/types.js';
+import { byPath, disagreements, verbOf } from '../../objects/file-state.js';
+import { sha256 } from '../../objects/ids.js';
+import { allowedPaths, coveredPaths } from '../../policy/globs.js';
+import { counted, listed, quote, shellWord } from '../../text.js';
+import type { Change } from './plan.js';
+
+export interface Review {
+  /** Why a person must approve the change. None if a machine's word is enough. */
+  reasons: ReviewReason[];
+  /** Who has approved it as it is now. */
+  approver: string | null;
+  /** One for each reason, unless it has been approved. */
+  pending: Finding[];
+}
+
+/**
+ * A change that touches a review path, or retires a test under `"retiring": "review"`, needs a listed person's
+ * signature. That is bound to the id, the plan, the changed files and the retired tests: it survives a rebase, but no edit.
+ */
+export function approvedByPerson(change: Change, tests: TestsClaim | null): Review {
+  const reasons = [...reviewPathsOf(change), ...retiredTestsOf(change, tests)];
+  if (reasons.length === 0) return { reasons, approver: null, pending: [] };
+  const { approver, fault } = standingApproval(change, tests);
+  const particulars = { detail: fault, hint: howToApprove(change) };
+  const pending = reasons.map((reason) =>
+    finding('approval-needed', `${change.displayName} needs a person's approval`, { ...reason, ...particulars }),
+  );
+  return { reasons, approver: approver ?? null, pending: approver ? [] : pending };
+}
+
+/** Every commit counts, as in V4. Until there is any work, the plan says what is coming. */
+function reviewPathsOf({ contract, commits, edits, plan }: Change): ReviewReason[] {
+  const [isAllowed, isForReview] = [allowedPaths(contract.paths), coveredPaths(contract.reviewPaths)];
+  const touched = new Set(commits.flatMap((commit) => commit.touched.map(({ path }) => path)));
+  const planned = plan.files.map(({ path }) => path);
+  const hasBegun = planned.some((path) => touched.has(path));
+  const edited = byPath(edits);
+  return (hasBegun ? [...touched] : planned)
+    .filter((path) => !isEvidence(path) && !isAllowed(path) && isForReview(path))
+    .map((path) => {
+      const edit = edited.get(path);
+      return {
+        path,
+        state: `${edit ? verbOf(edit) : hasBegun ? 'changed and put back' : 'planned'}, outside the contract's paths`,
+      };
+    });
+}
+
+function retiredTestsOf({ contract }: Change, tests: TestsClaim | null): ReviewReason[] {
+  if (contract.retiring !== 'review' || !tests) return [];
+  const state = 'no longer passes as the target wrote it';
+  const unlisted = fullCountOf(tests, 'retired') - tests.retired.length;
+  return [
+    ...tests.retired.map((test) => ({ test, state })),
+    ...(unlisted > 0 ? [{ test: `${counted(unlisted, 'more test')}`, state }] : []),
+  ];
+}
+
+function standingApproval(change: Change, tests: TestsClaim | null): { approver?: string; fault?: string } {
+  const { approval, policy } = change;
+  if (!approval) return {};
+  if (approval.problem !== undefined)
+    return { fault: `The approval in the branch can't be used: it ${approval.problem}.` };
+  const approver = approverOf(approval.value, policy.approvers);
+  if (!approver)
+    return { fault: 'The approval in the branch has no valid signature by an approver whom the target lists.' };
+
+  const { claim } = approval.value;
+  const outdated = (why: string) => ({ fault: `The approval by ${approver.name} is outdated: ${why}.` });
+  if (claim.id !== change.id) return { fault: `The approval in the branch is for another change, ${quote(claim.id)}.` };
+  if (claim.planSha256 !== sha256(change.planFile.bytes)) return outdated('the plan has changed since');
+  const edited = disagreements(claim.changes, change.edits);
+  if (edited.length > 0) return outdated(`${listed(edited, 3)} changed since`);
+  const approved = new Set(claim.retired);
+  const isWithin = !tests || (tests.retiredSha256 === undefined && tests.retired.every((id) => approved.has(id)));
+  return isWithin || retiredHashOf(tests) === claim.retiredSha256
+    ? { approver: approver.name }
+    : outdated('the change now retires other tests');
+}
+
+function howToApprove({ displayName, id, policy, contract }: Change): string {
+  if (contract.review === 'note') return "have a person look at this in the forge's review.";
+  // A branch's name has no space, and what a range calls its changes has.
+  const command = `gate approve ${shellWord(displayName.includes(' ') || displayName === 'HEAD' ? id : displayName)}`;
+  if (policy.approvers.length > 0)
+    return `a listed person (${listed(
+      policy.approvers.map(({ name }) => name),
+      3,
+    )}) runs \`${command}\`.`;
+  return `the policy lists nobody who may approve. On the target, add "approvers": [{ "name": "NAME", "key": "the line in ~/.ssh/id_ed25519.pub" }]. Then rebase the branch, and run \`${command}\`.`;
+}
+
+/** V4 lets the approval's file through. Where nobody will read it as one, it must not be a way to carry anything in. */
+export function approvalIsWellFormed({ approval, id }: Change, { reasons }: Review): Finding[] {
+  if (approval?.problem === undefined || reasons.length > 0) return [];
+  const path = approvalPathOf(id);
+  return [
+    finding('surprise-file', `the approval ${approval.problem}`, {
+      path,
+      hint: `this change needs none: run \`git rm ${path}\`, and commit.`,
+    }),
+  ];
+}

@@ -1,0 +1,88 @@
+import { Refusal, type Report, refuseIfAny, report } from '../../core/findings.js';
+import type { ChangeSummary } from '../../core/generated/types.js';
+import { judgeChange } from '../../core/judge/change.js';
+import type { Review } from '../../core/judge/rules/approval.js';
+import { summarise } from '../../core/judge/summary.js';
+import { branchFacts } from '../../facts/branch.js';
+import { landingOfBranch } from '../../facts/landing.js';
+import type { Target } from '../../facts/target/policy.js';
+import { loadTarget } from '../../facts/target/target.js';
+import type { Revision } from '../../git/read/revision.js';
+import type { Repository } from '../../git/repository.js';
+import { requireIdentity } from '../../git/write/commits.js';
+import {
+  approverFor,
+  commitApproval,
+  findBranchToApprove,
+  requireUnmoved,
+  storeApproval,
+} from '../../steps/approval.js';
+import type { Context } from '../../steps/context.js';
+import { verdictAtBase } from '../../steps/judging/at-base.js';
+import { diffOfChange } from '../../steps/judging/diff.js';
+
+/** What the person is shown. */
+export type ApprovalQuestion = Report<{ changes: ChangeSummary[]; target: string; diff: string }>;
+
+export type ApproveResult = Report<{
+  id: string;
+  branch: string;
+  target: string;
+  changes: ChangeSummary[];
+  /** Absent, like `push`, when there was nothing to approve. */
+  commit?: string;
+  push?: string;
+}>;
+
+/** Judges a branch, has `ask` show what needs a person, and on a yes signs and commits that very change. */
+export async function approve(
+  context: Context,
+  name: string,
+  options: { base?: string; key?: string },
+  ask: (question: ApprovalQuestion) => Promise<boolean>,
+): Promise<ApproveResult> {
+  const { request, repository } = context;
+  const head = await findBranchToApprove(repository, name);
+  const target = await loadTarget(repository, { base: options.base, branch: head.branch, head: head.commit });
+  const verdict = await requireApprovable(repository, target, head, { isSigned: false });
+  const { change, review, tests } = verdict;
+  const about = {
+    id: change?.id ?? name,
+    branch: head.branch,
+    target: target.name,
+    changes: summarise(verdict, head.commit),
+  };
+  if (!change || !review?.pending.length) return report(verdict, about);
+  const signer = await approverFor(context, target, options.key);
+  await requireIdentity(repository);
+
+  const diff = await diffOfChange(repository, verdict, needsPerson(review));
+  if (!(await ask(report(verdict, { ...about, diff })))) throw new Refusal(review.pending);
+  await requireUnmoved(repository, head);
+  const commit = await commitApproval(repository, head, change, tests, signer);
+  const approved = await requireApprovable(repository, target, { ...head, commit }, { isSigned: true });
+  await request.stopIfCancelled();
+  await requireUnmoved(repository, head);
+  const push = await storeApproval(repository, head, commit);
+  return report(approved, { ...about, changes: summarise(approved, commit), commit, push });
+}
+
+async function requireApprovable(
+  repository: Repository,
+  target: Target,
+  head: Revision,
+  { isSigned }: { isSigned: boolean },
+) {
+  const facts = await branchFacts(repository, target, head);
+  const landing = await landingOfBranch(repository, target, head, facts);
+  const atBase = isSigned ? await verdictAtBase(repository, target, head, facts, { toAgentBranch: false }) : null;
+  const verdict = judgeChange(facts, { name: 'approve', landing, isSigned, atBase });
+  refuseIfAny({ findings: verdict.findings });
+  return verdict;
+}
+
+/** A retired test is explained by the code as much as by the edit of the test, so then every file is shown. */
+function needsPerson({ reasons }: Review): (path: string) => boolean {
+  const paths = new Set(reasons.map(({ path }) => path));
+  return (path) => paths.has(undefined) || paths.has(path);
+}
