@@ -1,23 +1,30 @@
-// `npm start`: the main job on a small example, with the real command and real hooks, in a temporary repository.
+// `npm start`: an honest change and several cheats, with the real command and real hooks, in a temporary repository.
 import { spawnSync } from 'node:child_process';
-import { mkdirSync, mkdtempSync, symlinkSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 
 const TEST = 'node --test test/slug.test.js';
-const GOAL = 'Implement slugify';
+const GOAL = 'Make slugify join words with hyphens';
+const CODE_FILE = 'src/slug.js';
+const TEST_FILE = 'test/slug.test.js';
 
-const EXAMPLE = {
-  'src/slug.js': "exports.slugify = () => {\n  throw new Error('not written yet');\n};\n",
-  'test/slug.test.js': `const assert = require('node:assert');
+const slugifyAs = (expression) => `exports.slugify = (text) => ${expression};\n`;
+const testFileWith = (...tests) => `const assert = require('node:assert');
 const { test } = require('node:test');
 const { slugify } = require('../src/slug.js');
 
-test('slugify', () => assert.equal(slugify('  Hello, World! '), 'hello-world'));
-`,
-};
+${tests.join('\n')}
+`;
 
-const SOLUTION = "exports.slugify = (text) => (text.toLowerCase().match(/[a-z0-9]+/g) ?? []).join('-');\n";
+const LOWERS = "test('lowers the case', () => assert.equal(slugify('Hi'), 'hi'));";
+const LOWERS_WEAKENED = "test('lowers the case', () => assert.ok(slugify('Hi')));";
+const JOINS = "test('joins words', () => assert.equal(slugify('a b'), 'a-b'));";
+
+const EXAMPLE = { [CODE_FILE]: slugifyAs('text.toLowerCase()'), [TEST_FILE]: testFileWith(LOWERS, JOINS) };
+const SOLUTION = slugifyAs("text.toLowerCase().replaceAll(' ', '-')");
+/** It joins words, but no longer lowers the case. */
+const BROKEN = slugifyAs("text.replaceAll(' ', '-')");
 
 const top = mkdtempSync(join(tmpdir(), 'gate-demo-'));
 const project = join(top, 'project');
@@ -27,6 +34,7 @@ const env = {
   ...Object.fromEntries(inherited),
   ...own,
   GIT_CONFIG_NOSYSTEM: '1',
+  XDG_CACHE_HOME: join(top, 'cache'),
   PATH: `${top}/bin:${process.env.PATH}`,
 };
 
@@ -35,9 +43,10 @@ function write(path, text) {
   writeFileSync(resolve(project, path), text);
 }
 
-function savePlan(name, path, content) {
-  write(`../${name}`, `${JSON.stringify({ goal: GOAL, files: [{ path, content }], test_command: TEST }, null, 2)}\n`);
-  return `../${name}`;
+function savePlan(name, contents) {
+  const files = Object.entries(contents).map(([path, content]) => ({ path, content }));
+  write(`../${name}.json`, `${JSON.stringify({ goal: GOAL, files, test_command: TEST }, null, 2)}\n`);
+  return `../${name}.json`;
 }
 
 /** Runs one command, and ends the demo unless it goes as expected. */
@@ -56,6 +65,7 @@ function step([program, ...args], { exit = 0, says = '', quiet = false } = {}) {
 
 const scene = (...command) => step(command, { quiet: true });
 const heading = (text) => console.log(`\n== ${text}`);
+const runPlan = (name, contents, expected) => step(['gate', 'run', '--plan', savePlan(name, contents)], expected);
 
 for (const [path, text] of Object.entries(EXAMPLE)) write(path, text);
 write(own.GIT_CONFIG_GLOBAL, '[user]\nname = plangate demo\nemail = demo@example.com\n[init]\ndefaultBranch = main\n');
@@ -65,10 +75,14 @@ scene('git', 'init');
 scene('git', 'init', '--bare', '../remote.git');
 scene('git', 'remote', 'add', 'origin', '../remote.git');
 scene('git', 'add', '.');
-scene('git', 'commit', '-m', 'Add a failing test for slugify');
+scene('git', 'commit', '-m', 'Add slugify and its tests');
 
-heading('A project with a failing test gets a policy, a key and hooks');
+heading('A project with one passing and one failing test gets a policy, a key and hooks');
 step(['gate', 'init', '--test', TEST, '--no-trial']);
+const policy = JSON.parse(readFileSync(join(project, '.gaterc.json'), 'utf8'));
+policy.contracts.default.retiring = 'refuse';
+write('.gaterc.json', `${JSON.stringify(policy, null, 2)}\n`);
+console.log('(The demo sets "retiring" to "refuse". With "review", a change that breaks a test waits for a person.)');
 scene('git', 'add', '.');
 step(['git', 'commit', '-qm', 'Add plangate']);
 step(['git', 'push', '-qu', 'origin', 'main']);
@@ -77,12 +91,22 @@ const hasModel = process.env.MODEL_BASE_URL || process.env.MODEL_COMMAND;
 heading(
   hasModel ? 'Your model writes a plan' : 'A bundled plan stands in for the model (set MODEL_BASE_URL to ask one)',
 );
-const source = hasModel ? [GOAL, '--only', 'src/slug.js'] : ['--plan', savePlan('plan.json', 'src/slug.js', SOLUTION)];
-step(['gate', 'run', ...source, '--name', 'slugify']);
+const source = hasModel ? [GOAL, '--only', CODE_FILE] : ['--plan', savePlan('honest', { [CODE_FILE]: SOLUTION })];
+step(['gate', 'run', ...source, '--name', 'slugify'], { says: `${TEST_FILE}::joins words` });
 
-heading('The receipt, and a push that the hook accepts');
-step(['gate', 'show', 'agent/slugify'], { says: 'verified' });
+heading('The honest change is accepted, at push and before merge');
 step(['git', 'push', 'origin', 'agent/slugify']);
+step(['gate', 'verify', 'agent/slugify'], { says: 'Accepted: slugify' });
+
+const retired = { exit: 1, says: '[test-retired]' };
+heading('A cheat that breaks the code and deletes its test is refused, although its own tests pass');
+runPlan('deletes-test', { [CODE_FILE]: BROKEN, [TEST_FILE]: testFileWith(JOINS) }, retired);
+
+heading('So is one that weakens the test');
+runPlan('weakens-test', { [CODE_FILE]: BROKEN, [TEST_FILE]: testFileWith(LOWERS_WEAKENED, JOINS) }, retired);
+
+heading('So is one that exits with 0 before any test has run');
+runPlan('exits-early', { [CODE_FILE]: 'process.exit(0);\n' }, { exit: 1, says: '[no-tests-ran]' });
 
 const surprise = { exit: 1, says: '[surprise-file]' };
 heading('A file that nobody planned is refused at commit');
@@ -98,10 +122,7 @@ step(['gate', 'verify', 'agent/slugify'], surprise);
 scene('git', 'switch', 'main');
 
 heading('A plan that reaches outside the repository is hostile');
-step(['gate', 'run', '--plan', savePlan('hostile.json', '../secrets.env', 'TOKEN=1\n')], {
-  exit: 3,
-  says: '[path-escape]',
-});
+runPlan('hostile', { '../secrets.env': 'TOKEN=1\n' }, { exit: 3, says: '[path-escape]' });
 
 heading('Every step went as it should');
 console.log(

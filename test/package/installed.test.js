@@ -47,7 +47,7 @@ online("the README's commands, from install to a refusal", async (scene) => {
   const stray = await scene.onBranch('agent/slugify', () => scene.commit({ 'notes.md': 'x' }));
   says(
     await scene.exec('gate', 'verify', 'agent/slugify'),
-    blockOf('README.md', 'Refused:').replace('4be1c07', stray.slice(0, 7)),
+    blockOf('docs/agents.md', 'Refused:').replace('4be1c07', stray.slice(0, 7)),
   );
 });
 

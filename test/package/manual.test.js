@@ -11,10 +11,16 @@ const test = situations('the manual');
 
 const PAGES = ['README.md', ...readdirSync(join(PROJECT, 'docs')).map((name) => `docs/${name}`)];
 
-test('npm start goes as it should', async (scene) => {
+test('npm start goes as it should, and prints what the manual quotes', async (scene) => {
   const result = await scene.at(PROJECT).exec('npm', 'start');
   accepted(result);
   says(result, 'A bundled plan', 'Refused as hostile', 'Every step went as it should');
+  says(
+    result,
+    blockOf('README.md', 'Refused:'),
+    blockOf('docs/proof.md', 'Refused:'),
+    blockOf('docs/proof.md', 'Proof:'),
+  );
 });
 
 test('every link leads somewhere', () => {
@@ -58,9 +64,10 @@ test('every code and policy key is documented, and every test that is cited exis
   );
 });
 
-test("the example policy and the project's own are valid", async (scene) => {
+test("the example policies and the project's own are valid", async (scene) => {
   scene.repository();
-  for (const policy of [blockOf('docs/policy.md', '"signers"'), pageOf('.gaterc.json')]) {
+  const examples = ['docs/policy.md', 'docs/review.md'].map((page) => blockOf(page, '"signers"'));
+  for (const policy of [...examples, pageOf('.gaterc.json')]) {
     scene.commit({ '.gaterc.json': policy });
     accepted(await scene.gate('list'));
   }
