@@ -5,7 +5,7 @@ inputs:
     description: On a branch that is not an agent's, judge only the changes in it.
     default: "true"
   rerun:
-    description: Run the test and checks on the merge with the target. It needs no key, and no trust in one.
+    description: Repeat the tests, their proof and the checks on the merge with the target. It needs no key, and no trust in one.
     default: "false"
   strict:
     description: Refuse a branch that is behind the target.

@@ -60,7 +60,9 @@ plangate_exec() {
     script=$main/node_modules/plangate/dist/gate.cjs
     if [ -f "$script" ]; then exec node "$script" hook "$1"; fi
     if command -v gate >/dev/null 2>&1; then exec gate hook "$1"; fi
-    script=$(git config gate.script || :)
+    # In a monorepo, husky and gate may belong to a package below the root.
+    script=$main/$(git config core.hooksPath || :)/../../node_modules/plangate/dist/gate.cjs
+    [ -f "$script" ] || script=$(git config gate.script || :)
     if [ -f "$script" ]; then exec node "$script" hook "$1"; fi
   fi
   echo "Blocked: the $1 hook cannot find gate, or Node to run it." >&2

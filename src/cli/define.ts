@@ -1,15 +1,23 @@
-import { type Command, Option } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 import { AGENTS, agentNamed } from '../agents/known.js';
 
 export const collect = (value: string, earlier: string[] = []) => [...earlier, value];
 
+function notBlank(text: string): string {
+  if (text.trim() === '') throw new InvalidArgumentError('It is empty.');
+  return text;
+}
+
 const FLAGS = {
   base: () => new Option('--base <rev>', 'the target (default: gate.base, origin/HEAD, main or master)'),
-  contract: () => new Option('--contract <name>', 'the contract (default: "default")'),
+  contract: () =>
+    new Option('--contract <name>', 'the contract (default: "default"; for start, the policy\'s startContract)'),
   only: () => new Option('--only <path>', 'the plan may name no other path; repeatable').argParser(collect),
   context: () =>
     new Option('--context <path>', 'show the model this file or folder too; repeatable').argParser(collect),
   name: () => new Option('--name <id>', "the change's id (default: from the goal)"),
+  message: () =>
+    new Option('--message <text>', "the commit's whole message (default: from the goal)").argParser(notBlank),
   hooks: () => new Option('--hooks <manager>', 'how to install the hooks').choices(['husky', 'git']),
   agent: () =>
     new Option('--agent <name>', "a coding agent's before-write hook; repeatable")

@@ -3,6 +3,7 @@ import { EXIT } from '../core/codes.js';
 import { refusal, reportOfError } from '../core/findings.js';
 import { GATE_VERSION } from '../core/generated/version.js';
 import { singleLine } from '../core/text.js';
+import { amendCommand } from './commands/amend.js';
 import { approveCommand } from './commands/approve.js';
 import { attestCommand } from './commands/attest.js';
 import { auditCommand } from './commands/audit.js';
@@ -27,28 +28,21 @@ import { failClosed, respond } from './respond.js';
 import { ON_TERMINAL } from './terminal.js';
 
 /** In the order of `gate --help`. */
-const COMMANDS = [
-  initCommand,
-  installCommand,
-  uninstallCommand,
-  doctorCommand,
-  keygenCommand,
-  schemaCommand,
-  planCommand,
-  checkCommand,
-  runCommand,
-  startCommand,
-  attestCommand,
-  verifyCommand,
-  approveCommand,
-  mergeCommand,
-  auditCommand,
-  hookCommand,
-  listCommand,
-  showCommand,
-  discardCommand,
-  toolCommand,
-];
+const COMMANDS = {
+  'For authors:': [
+    startCommand,
+    amendCommand,
+    attestCommand,
+    runCommand,
+    planCommand,
+    checkCommand,
+    schemaCommand,
+    discardCommand,
+    toolCommand,
+  ],
+  'For reviewers:': [listCommand, showCommand, verifyCommand, approveCommand, mergeCommand, auditCommand],
+  'For set-up:': [initCommand, installCommand, uninstallCommand, doctorCommand, keygenCommand, hookCommand],
+};
 
 const EXITS = `
 Exit codes: 0 accepted, 1 refused, 2 could not decide, 3 refused as hostile.
@@ -67,7 +61,11 @@ export async function main(args: string[]): Promise<void> {
     .addHelpText('after', EXITS)
     .configureOutput({ outputError() {} })
     .exitOverride();
-  for (const addTo of COMMANDS) addTo(program);
+  for (const [heading, commands] of Object.entries(COMMANDS)) {
+    program.commandsGroup(heading);
+    for (const addTo of commands) addTo(program);
+  }
+  program.helpCommand(true);
   try {
     await program.parseAsync(args, { from: 'user' });
   } catch (error) {

@@ -74,10 +74,12 @@ export const ON_TERMINAL: Listener = {
     debug(`git ${args.map(shellWord).join(' ')} (${durationMs} ms, exit ${exitCode ?? 'by a signal'}, in ${cwd})`),
   failed: (error) => debug(withCauses(error)),
   tick,
-  progress(step) {
+  progress(step, lastMs) {
     stopClock();
     printLines('stderr', [step]);
     const started = Date.now();
-    clock = setInterval(() => tick(`  ${Math.round((Date.now() - started) / 1000)} s`), 1000).unref();
+    const seconds = (ms: number) => `${Math.round(ms / 1000)} s`;
+    const last = lastMs ? ` (last time: ${seconds(lastMs)})` : '';
+    clock = setInterval(() => tick(`  ${seconds(Date.now() - started)}${last}`), 1000).unref();
   },
 };

@@ -30,8 +30,9 @@ export function finding(code: FindingCode, message: string, particulars: Particu
   return { code, message, ...particulars, hint: particulars.hint ?? FINDING_CODES[code].hint };
 }
 
-export function note(code: NoteCode, message: string, particulars: Particulars = {}): Note {
-  return { code, message, ...particulars, hint: particulars.hint ?? NOTE_CODES[code] };
+export function note(code: Note['code'], message: string, particulars: Particulars = {}): Note {
+  const usual = code in NOTE_CODES ? NOTE_CODES[code as NoteCode] : FINDING_CODES[code as FindingCode].hint;
+  return { code, message, ...particulars, hint: particulars.hint ?? usual };
 }
 
 /** `ok` is always derived here, so no result can be both accepted and at fault. */

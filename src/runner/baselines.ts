@@ -2,7 +2,6 @@ import { lstatSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writ
 import { homedir } from 'node:os';
 import { basename, delimiter, dirname, isAbsolute, join } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
-
 import { crypto } from '../core/crypto.js';
 import { GATE_VERSION } from '../core/generated/version.js';
 import { sha256 } from '../core/objects/ids.js';
@@ -10,7 +9,7 @@ import type { ObservedRun } from '../core/runs/session.js';
 import type { Variables } from '../system/environment.js';
 import { entriesBelow, ifPresent } from '../system/files.js';
 import type { CheckoutOptions } from './checkout/checkout.js';
-import { foldersToLink } from './dependencies/link.js';
+import { pathsToLink } from './dependencies/link.js';
 
 const MAX_KEPT = 20;
 const MAX_AGE_MS = 24 * 3_600_000;
@@ -18,7 +17,8 @@ const MAX_AGE_MS = 24 * 3_600_000;
 /** Tools write these while they run, and no test's outcome depends on them. */
 const CACHE_FOLDER = /\/(\.cache|\.vite|\.vite-temp|__pycache__)(\/|$)/;
 
-export const baselinesFolder = () => join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'gate/baselines');
+export const cacheFolder = () => join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'gate');
+const baselinesFolder = () => join(cacheFolder(), 'baselines');
 
 /** The results of trees that this machine has tested. A damaged or missing entry costs a run, and nothing else. */
 export class Baselines {
@@ -30,11 +30,12 @@ export class Baselines {
     sandbox: string,
     env: Variables,
   ): Promise<Baselines> {
-    const linked = await foldersToLink({ request: repository.request, globs: contract.link, mainCheckout });
+    const { folders, files } = await pathsToLink({ request: repository.request, globs: contract.link, mainCheckout });
     const hash = crypto()
       .createHash('sha256')
       .update(JSON.stringify([GATE_VERSION, contract, mainCheckout, sandbox, env]));
-    for (const folder of linked) {
+    for (const file of files) hash.update(`${file} ${statSync(join(mainCheckout, file)).ctimeMs}\n`);
+    for (const folder of folders) {
       for (const { parentPath, name } of entriesBelow(join(mainCheckout, folder))) {
         const file = join(parentPath, name);
         const stats = CACHE_FOLDER.test(file.slice(mainCheckout.length))

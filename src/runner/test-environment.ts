@@ -1,16 +1,19 @@
-import { delimiter, join } from 'node:path';
+import { mkdirSync, statSync } from 'node:fs';
+import { delimiter, join, resolve } from 'node:path';
 import { type Note, refusal } from '../core/findings.js';
 import { withoutEvidence } from '../core/objects/ids.js';
 import { argvOf } from '../core/policy/command.js';
+import type { Contract } from '../core/policy/policy.js';
 import type { NeededRun, ObservedRun, Role, TestJob } from '../core/runs/session.js';
 import { listWorktrees, mainCheckoutAmong } from '../git/read/worktrees.js';
 import type { Repository } from '../git/repository.js';
 import { commandEnvironment, type Variables } from '../system/environment.js';
-import { isInside } from '../system/files.js';
-import { Baselines, baselinesFolder } from './baselines.js';
+import { ifPresent, isInside, realLocation } from '../system/files.js';
+import { Baselines, cacheFolder } from './baselines.js';
 import type { Checkout, CheckoutOptions, CheckoutSource } from './checkout/checkout.js';
 import { copiedCheckouts } from './checkout/copied-checkouts.js';
 import { movePaths } from './dependencies/relink.js';
+import { durationMemory } from './durations.js';
 import type { Launch } from './results/collect.js';
 import { chooseSandbox, type SandboxChoice } from './sandbox/choose.js';
 import { hostPolicy } from './sandbox/host-paths.js';
@@ -19,6 +22,7 @@ import { runUnsandboxed } from './sandbox/unsandboxed.js';
 
 const DOING: Record<Role, string> = {
   setup: 'Setting up',
+  install: "Installing the change's dependencies",
   baseline: 'Testing the target',
   'old-tests': "Running the target's tests on the new code",
   'fail-first': 'Testing without the change',
@@ -27,10 +31,16 @@ const DOING: Record<Role, string> = {
   probe: 'Testing with one edit undone',
 };
 
+/** These run the target's code, so they keep its dependencies. */
+const ON_TARGET_CODE: Role[] = ['setup', 'baseline', 'fail-first'];
+
+const downloads = (role: Role) => role === 'setup' || role === 'install';
+
 /** Performs runs, one at a time, and says what it saw. It decides nothing. */
 export class TestEnvironment {
   private source?: CheckoutSource;
   private baselines?: Baselines;
+  private hasInstalled = false;
 
   private constructor(
     private readonly options: CheckoutOptions,
@@ -67,11 +77,19 @@ export class TestEnvironment {
     const recalled = run.mayBeRemembered && (await this.recall(run.command));
     if (recalled) return recalled;
     this.source ??= await copiedCheckouts(this.options, this.workspace);
-    this.options.repository.request.listener.progress(`${DOING[run.role]}: ${run.command}`);
-    const execute = (checkout: Checkout) => this.execute(run, checkout);
-    if (run.role === 'setup') return this.source.withBase(execute);
-    const observed = await this.source.withEdits(run.edits, options, execute);
-    if (run.role === 'baseline') this.baselines?.remember(observed);
+    const { role, command, edits, only } = run;
+    const duration = durationMemory(this.options.mainCheckout, this.options.contract.cwd, role, command, !only);
+    this.options.repository.request.listener.progress(`${DOING[role]}: ${command}`, duration.recall());
+    const execute = async (checkout: Checkout) => {
+      const observed = await this.execute(run, checkout);
+      duration.remember(observed.durationMs);
+      return observed;
+    };
+    if (role === 'setup') return this.source.withBase(execute);
+    this.hasInstalled ||= role === 'install';
+    if (role === 'install') return this.source.withInstall(edits, execute);
+    const observed = await this.source.withEdits(edits, { ...options, installed: this.usesInstall(role) }, execute);
+    if (role === 'baseline') this.baselines?.remember(observed);
     return observed;
   }
 
@@ -95,22 +113,28 @@ export class TestEnvironment {
     const { repository, contract } = this.options;
     const { request } = repository;
     const env = this.variablesFor(role, checkout);
+    // With an empty cache, each run would compile Go's standard library again.
+    const caches = contract.results === 'go' && !env.GOCACHE ? [join(this.workspace, 'go-cache')] : [];
+    for (const cache of caches) {
+      mkdirSync(cache, { recursive: true });
+      env.GOCACHE = cache;
+    }
     const invocation = {
       argv: argvOf(command),
-      cwd: checkout.path,
+      cwd: workingFolder(checkout, contract),
       env,
       timeoutSeconds: run.timeoutSeconds ?? contract.timeoutSeconds,
     };
     const launch: Launch = (planned, reach) =>
       request.temp.withFolder((tmp) => {
         const policy = this.sandboxPolicyFor(role, checkout, env, tmp);
-        policy.writable.push(...reach.writable);
+        policy.writable.push(...reach.writable, ...caches);
         policy.readable.push(...reach.readable);
         return (this.choice.sandbox?.run ?? runUnsandboxed)(request, planned, policy);
       });
 
     await request.stopIfCancelled();
-    const source = role === 'setup' || role === 'check' ? undefined : contract.results;
+    const source = downloads(role) || role === 'check' ? undefined : contract.results;
     const keepGoing = role !== 'test' || contract.quarantine.length > 0;
     const {
       startError = null,
@@ -137,8 +161,12 @@ export class TestEnvironment {
     };
   }
 
+  private usesInstall(role: Role): boolean {
+    return this.hasInstalled && !ON_TARGET_CODE.includes(role);
+  }
+
   private hasNetwork(role: Role): boolean {
-    return role === 'setup' || this.options.contract.network;
+    return downloads(role) || this.options.contract.network;
   }
 
   /** What led to the main checkout, such as an activated venv on PATH, leads to this one. */
@@ -148,18 +176,20 @@ export class TestEnvironment {
     for (const [name, value] of Object.entries(env)) {
       if (name !== 'HOME') env[name] = movePaths(value, mainCheckout, path);
     }
+    // pnpm would put its store in the checkout, since the throwaway home is another mount.
+    if (this.usesInstall(role)) env.npm_config_store_dir = env.pnpm_config_store_dir = '~/.pnpm-store';
     if (pythonFolder) env.PYTHONPATH = [pythonFolder, env.PYTHONPATH].filter(Boolean).join(delimiter);
     return env;
   }
 
-  /** Setup runs the target's code, so it may write the checkout's .git and read registry settings. */
+  /** Setup runs the target's code, so it may write the checkout's .git. It and the install read registry settings. */
   private sandboxPolicyFor(role: Role, checkout: Checkout, env: Variables, tmp: string): SandboxPolicy {
     const { repository, contract, worktrees, keyFiles } = this.options;
     const isSetup = role === 'setup';
-    // Setup downloads into the throwaway home, where the user's read-only caches would be in its way.
+    // Downloads go to the throwaway home, where the user's read-only caches would be in their way.
     const host = hostPolicy(env, {
-      registrySettings: isSetup,
-      packageCaches: contract.setup.length === 0,
+      registrySettings: downloads(role),
+      packageCaches: contract.setup.length === 0 && !this.usesInstall(role),
       network: this.hasNetwork(role),
     });
     return {
@@ -168,9 +198,18 @@ export class TestEnvironment {
       readOnly: isSetup ? [] : [join(checkout.path, '.git')],
       home: checkout.home,
       tmp,
-      hiddenFolders: [...host.hiddenFolders, repository.paths.commonDir, baselinesFolder(), ...worktrees],
+      hiddenFolders: [...host.hiddenFolders, repository.paths.commonDir, cacheFolder(), ...worktrees],
       hiddenFiles: [...host.hiddenFiles, ...keyFiles],
       readable: [...host.readable, ...checkout.readable, ...(checkout.pythonFolder ? [checkout.pythonFolder] : [])],
     };
   }
+}
+
+function workingFolder({ path }: Checkout, { cwd = '' }: Contract): string {
+  const folder = resolve(path, cwd);
+  if (ifPresent(() => statSync(folder))?.isDirectory() && isInside(path, realLocation(folder))) return folder;
+  throw refusal('setup-failed', 'the tested tree has no folder where the contract runs its commands', {
+    path: cwd,
+    hint: 'correct "cwd" in the contract.',
+  });
 }

@@ -4,13 +4,18 @@ import type { ContractFile } from '../core/generated/types.js';
 import { dig } from '../core/input/document.js';
 import { readJsonObject } from '../system/file-editor.js';
 import { textIfPresent } from '../system/files.js';
+import { nodeInstall, pythonInstall } from './installs.js';
 
 export interface Project {
   root: string;
   files: string[];
+  /** For a project below the repository's root: the files in the folders above it, as `../name`. */
+  filesAbove?: string[];
 }
 
-export interface Preset extends Pick<ContractFile, 'link' | 'scratch' | 'setup' | 'network'> {
+export interface Preset extends Pick<ContractFile, 'link' | 'scratch' | 'setup' | 'network' | 'install'> {
+  /** For a contract's name. */
+  kind: string;
   name: string;
   /** Absent when the project has none to go by. */
   test?: string;
@@ -23,16 +28,17 @@ export interface Preset extends Pick<ContractFile, 'link' | 'scratch' | 'setup' 
 
 type Recogniser = (project: Project) => Preset | undefined;
 
-const node: Recogniser = ({ root, files }) => {
+const node: Recogniser = (project) => {
+  const { root } = project;
   const manifest = readJsonObject(join(root, 'package.json'));
   if (!manifest) return undefined;
-  const declared = /^(pnpm|yarn)@/.exec(String(manifest.packageManager))?.[1];
-  const manager =
-    declared ?? (files.includes('pnpm-lock.yaml') ? 'pnpm' : files.includes('yarn.lock') ? 'yarn' : 'npm');
+  const { manager, install } = nodeInstall(project, String(manifest.packageManager));
   const script = dig(manifest, 'scripts', 'test');
   const hasDependencies = ['dependencies', 'devDependencies', 'workspaces'].some((key) => manifest[key]);
   return {
+    kind: 'node',
     name: `Node (${manager})`,
+    install,
     test: typeof script === 'string' && !script.includes('no test specified') ? `${manager} test` : undefined,
     testPaths: ['**/*.{test,spec}.*', 'test.js', '**/{test,tests,__tests__,__snapshots__}/**'],
     extensions: ['js', 'mjs', 'cjs', 'jsx', 'ts', 'mts', 'cts', 'tsx', 'vue', 'svelte', 'css'],
@@ -42,14 +48,17 @@ const node: Recogniser = ({ root, files }) => {
   };
 };
 
-const python: Recogniser = ({ root, files }) => {
+const python: Recogniser = (project) => {
+  const { root, files } = project;
   if (
     !files.some((file) => /^(pyproject\.toml|setup\.(py|cfg)|requirements[^/]*\.txt)$|(^|\/)test_[^/]*\.py$/.test(file))
   )
     return undefined;
   const venv = ['.venv', 'venv'].find((folder) => existsSync(join(root, folder, 'pyvenv.cfg')));
   return {
+    kind: 'python',
     name: 'Python',
+    install: venv ? pythonInstall(project, venv) : undefined,
     test: `${venv ? `${venv}/bin/python` : 'python3'} -m pytest -q`,
     testPaths: ['**/{test,tests}/**', '**/{test_*,*_test}.py'],
     extensions: ['py', 'pyi'],
@@ -62,16 +71,20 @@ const python: Recogniser = ({ root, files }) => {
   };
 };
 
-const go: Recogniser = ({ root }) => {
+const go: Recogniser = ({ root, files }) => {
   const manifest = textIfPresent(join(root, 'go.mod'));
   if (manifest === undefined) return undefined;
+  const isVendored = existsSync(join(root, 'vendor'));
   return {
+    kind: 'go',
     name: 'Go',
+    install: isVendored ? undefined : { files: ['**/go.{mod,sum}'], run: ['go mod download'] },
     test: 'go test ./...',
     testPaths: ['**/*_test.go', '**/testdata/**'],
     extensions: ['go'],
+    link: isVendored && !files.includes('vendor/modules.txt') ? ['vendor'] : undefined,
     excluded: ['**/go.{mod,sum,work}'],
-    setup: /^require\b/m.test(manifest) && !existsSync(join(root, 'vendor')) ? ['go mod download'] : undefined,
+    setup: /^require\b/m.test(manifest) && !isVendored ? ['go mod download'] : undefined,
   };
 };
 
@@ -79,7 +92,12 @@ const rust: Recogniser = ({ root, files }) => {
   if (!files.includes('Cargo.toml')) return undefined;
   const manifests = files.filter((file) => file.endsWith('Cargo.toml')).map((file) => textIfPresent(join(root, file)));
   return {
+    kind: 'rust',
     name: 'Rust',
+    install: {
+      files: ['**/Cargo.{toml,lock}'],
+      run: [`cargo fetch${files.includes('Cargo.lock') ? ' --locked' : ''}`],
+    },
     test: 'cargo test --offline',
     testPaths: ['**/tests/**'],
     extensions: ['rs'],
@@ -93,6 +111,7 @@ const rust: Recogniser = ({ root, files }) => {
 const cmake: Recogniser = ({ files }) =>
   files.includes('CMakeLists.txt')
     ? {
+        kind: 'cmake',
         name: 'CMake',
         test: 'ctest --build-and-test . build --build-generator "Unix Makefiles" --test-command ctest --output-on-failure --no-tests=error',
         testPaths: ['**/{test,tests}/**', '**/{test_*,*_test}.*'],
@@ -102,7 +121,7 @@ const cmake: Recogniser = ({ files }) =>
       }
     : undefined;
 
-const JVM = { testPaths: ['**/src/test/**'], extensions: ['java', 'kt', 'groovy', 'scala'] };
+const JVM = { kind: 'jvm', testPaths: ['**/src/test/**'], extensions: ['java', 'kt', 'groovy', 'scala'] };
 
 const maven: Recogniser = ({ files }) => {
   if (!files.includes('pom.xml')) return undefined;
@@ -129,10 +148,6 @@ const gradle: Recogniser = ({ files }) => {
   };
 };
 
-/** In a mixed project, the kind that has a test command and the most source files. */
-export function recognise(project: Project): Preset | undefined {
-  const weight = ({ test, extensions }: Preset) =>
-    test ? 1 + project.files.filter((file) => extensions.includes(file.replace(/.*\./, ''))).length : 0;
-  const presets = [node, python, go, rust, cmake, maven, gradle].flatMap((recogniser) => recogniser(project) ?? []);
-  return presets.toSorted((a, b) => weight(b) - weight(a))[0];
-}
+/** Every kind of project that a folder is. */
+export const presetsOf = (project: Project): Preset[] =>
+  [node, python, go, rust, cmake, maven, gradle].flatMap((recogniser) => recogniser(project) ?? []);

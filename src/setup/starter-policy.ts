@@ -1,28 +1,57 @@
 import { existsSync } from 'node:fs';
-import { isAbsolute, join, normalize, relative } from 'node:path';
+import { basename, join } from 'node:path';
+import stringify from 'json-stringify-pretty-compact';
 import { refusal } from '../core/findings.js';
 import type { Approver, ContractFile, PolicyFile, SignerEntry } from '../core/generated/types.js';
-import { ancestorsOf } from '../core/plan/paths.js';
-import { coveredPaths, matchingNames } from '../core/policy/globs.js';
+import { allowedPaths } from '../core/policy/globs.js';
+import { DEFAULT_CONTRACT } from '../core/policy/policy.js';
 import { isInside } from '../system/files.js';
-import type { Preset, Project } from './presets.js';
+import { commitStyleOf } from './commit-style.js';
+import type { Project } from './presets.js';
+import type { FoundProject } from './projects.js';
 import { resultsFor } from './runners.js';
+import { asGlob, derivedPaths, pathsGlobFor } from './starter-paths.js';
 
 export interface Wishes {
   paths: string[];
   tests: string[];
 }
 
-const PROSE = ['md', 'mdx', 'rst'];
-const NOT_FOR_AGENTS = /^(\.|(scripts|ci|vendor|third_party|node_modules|venv|build|dist|target|__pycache__)$)/;
-const AGENT_INSTRUCTIONS = '**/{AGENTS,CLAUDE,GEMINI}.md';
 const USUAL_TEST_PATHS = ['**/{test,tests,spec}/**'];
+export const WORK_CONTRACT = 'work';
 
+/** For an agent that edits files: any honest commit either lands or waits for a person. */
+const FOR_WORK = { failFirst: false, amendable: true, maxFiles: 100, reviewPaths: ['**'] };
+
+/** Three contracts for the main project, and one for each of the others. Keys with their default value are left out. */
 export function starterContracts(
-  project: Project,
-  preset: Preset | undefined,
+  [main, ...found]: [FoundProject, ...FoundProject[]],
   wishes: Wishes,
 ): Record<string, ContractFile> {
+  const others = wishes.tests.length > 0 ? [] : found;
+  const all = [main, ...others];
+  const { install, ...usual } = contractFor(main, all, wishes);
+  const contracts: Record<string, ContractFile> = {
+    default: usual,
+    refactor: { extends: DEFAULT_CONTRACT, failFirst: false, frozen: usual.testPaths },
+    [WORK_CONTRACT]: { extends: DEFAULT_CONTRACT, ...FOR_WORK, install },
+  };
+  for (const other of others) {
+    const wanted = other.folder ? contractNameFor(other.folder) : `${other.preset?.kind}`;
+    let name = wanted;
+    for (let count = 2; Object.hasOwn(contracts, name); count++) name = `${wanted}-${count}`;
+    contracts[name] = { ...contractFor(other, all, { paths: [], tests: [] }), ...FOR_WORK };
+  }
+  return contracts;
+}
+
+export const contractNameFor = (folder: string) =>
+  basename(folder)
+    .replace(/[^\w.-]/g, '-')
+    .replace(/^[^a-z\d]+/i, '')
+    .slice(0, 50) || 'project';
+
+function contractFor({ folder, project, preset }: FoundProject, all: FoundProject[], wishes: Wishes): ContractFile {
   const tests = wishes.tests.length > 0 ? wishes.tests : [preset?.test ?? []].flat();
   if (tests.length === 0) {
     throw refusal(
@@ -34,67 +63,58 @@ export function starterContracts(
     );
   }
   const results = resultsFor(project, tests);
-  const { link, scratch, setup, network, testPaths = USUAL_TEST_PATHS } = preset ?? {};
-  const shared: ContractFile = {
-    paths: wishes.paths.length > 0 ? wishes.paths : derivedPaths(project, preset, testPaths),
+  const { link, scratch, setup, network, install, testPaths = USUAL_TEST_PATHS } = preset ?? {};
+  const inFolder = (glob: string) => (folder === '' ? glob : glob.replace(/^!?/, (not) => `${not}${asGlob(folder)}/`));
+  // A glob that starts anywhere needs no folder before it.
+  const fromRoot = (globs: string[]) => globs.map((glob) => (/^!?\*\*\//.test(glob) ? glob : inFolder(glob)));
+  // Another project's files are not what this one's tests cover.
+  const inner = all
+    .filter((other) => other.folder !== folder && isInside(folder, other.folder))
+    .map((other) => other.folder);
+  const own = {
+    ...project,
+    files: project.files.filter((file) => !inner.some((other) => isInside(other, join(folder, file)))),
+  };
+  const derived = fromRoot(derivedPaths(own, preset, testPaths));
+  const shadowed = inner.filter((other) => allowedPaths(derived)(`${other}/file`)).map((other) => `!${asGlob(other)}`);
+  return {
+    cwd: folder || undefined,
+    paths:
+      wishes.paths.length > 0
+        ? wishes.paths.map((given) => inFolder(pathsGlobFor(project, given)))
+        : [...derived, ...shadowed],
     tests,
     ...(results && { results, retiring: 'review' }),
+    testPaths: fromRoot(testPaths),
     maxFiles: 10,
     maxContentLength: 40_000,
     edits: ['content', 'replace', 'delete', 'open'],
-    link,
-    scratch,
+    link: link && fromRoot(link),
+    scratch: scratch && fromRoot(scratch),
     setup,
     network,
+    install: install && { ...install, files: fromRoot(install.files) },
   };
-  return { default: { ...shared, testPaths }, refactor: { ...shared, testPaths, failFirst: false, frozen: testPaths } };
 }
 
 export function starterPolicy(
-  project: Project,
+  repository: Project,
   contracts: Record<string, ContractFile>,
-  signer: SignerEntry,
-  tools: PolicyFile['tools'],
-  approvers: Approver[],
+  { signer, approvers, tools }: { signer: SignerEntry; approvers: Approver[]; tools: PolicyFile['tools'] },
 ): PolicyFile {
   // The file is committed, so it may name only what every clone has.
   const local = './node_modules/plangate';
-  const $schema = existsSync(join(project.root, local)) ? `${local}/schemas/policy.schema.json` : undefined;
-  return { $schema, version: 1, signers: [signer], ...(approvers.length > 0 && { approvers }), contracts, tools };
+  return {
+    $schema: existsSync(join(repository.root, local)) ? `${local}/schemas/policy.schema.json` : undefined,
+    version: 1,
+    signers: [signer],
+    approvers: approvers.length > 0 ? approvers : undefined,
+    commits: commitStyleOf(repository),
+    startContract: WORK_CONTRACT,
+    contracts,
+    tools,
+  };
 }
 
-/** What `--paths` means. In `paths` a folder's name matches nothing inside it, but that is what anyone means by one. */
-export function pathsGlobFor({ root, files }: Project, given: string): string {
-  if (given.startsWith('!')) return given;
-  const glob = normalize(isAbsolute(given) && isInside(root, given) ? relative(root, given) : given).replace(/\/$/, '');
-  if (glob === '.') return '**';
-  const name = glob.slice(glob.lastIndexOf('/') + 1);
-  if (/[*?]/.test(name) && !given.endsWith('/')) return glob;
-  const matches = matchingNames([glob]);
-  const isFolder = given.endsWith('/') || files.some((file) => ancestorsOf(file).some(matches));
-  return isFolder || (!files.some(matches) && !name.includes('.')) ? `${glob}/**` : glob;
-}
-
-/** The top-level folders that hold code, tests or docs, and such files at the root. */
-function derivedPaths({ files }: Project, preset: Preset | undefined, testPaths: string[]): string[] {
-  const extensionOf = (file: string) => /[^/]\.(\w+)$/.exec(file)?.[1] ?? '';
-  const isTest = coveredPaths(testPaths);
-  const isExcluded = coveredPaths(preset?.excluded ?? []);
-  const isWanted = (file: string) =>
-    preset
-      ? [...preset.extensions, ...PROSE].includes(extensionOf(file)) || isTest(file)
-      : file.includes('/') || PROSE.includes(extensionOf(file));
-  const wanted = files.filter(
-    (file) => !NOT_FOR_AGENTS.test(file.split('/')[0] ?? '') && isWanted(file) && !isExcluded(file),
-  );
-
-  const folders = new Set(wanted.flatMap((file) => /^([^/]+)\//.exec(file)?.[1] ?? []));
-  const atRoot = new Set(wanted.flatMap((file) => (file.includes('/') ? [] : extensionOf(file) || [])));
-  if (!wanted.some((file) => !PROSE.includes(extensionOf(file)) && !isTest(file))) folders.add('src');
-  if (!wanted.some(isTest)) folders.add('tests');
-  return [
-    ...[...folders].sort().map((folder) => `${folder.replace(/[!*?()[\]{}+@|\\]/g, '\\$&')}/**`),
-    ...[...atRoot].sort().map((extension) => `*.${extension}`),
-    ...[...(preset?.excluded ?? []), AGENT_INSTRUCTIONS].map((glob) => `!${glob}`),
-  ];
-}
+/** Short lists stay on one line, so that the policy fits on a screen. */
+export const policyText = (policy: unknown) => `${stringify(policy, { maxLength: 140 })}\n`;

@@ -13,7 +13,7 @@ import { branchRefOf, findRevision, type Revision } from '../git/read/revision.j
 import { checkoutOn } from '../git/read/worktrees.js';
 import type { Repository } from '../git/repository.js';
 import { advanceBranch, createBranch } from '../git/write/branches.js';
-import { makeCommit, storeFile, treeWith } from '../git/write/commits.js';
+import { composeMessage, makeCommit, storeFile, treeWith } from '../git/write/commits.js';
 import { type Signer, seal } from '../signing/signer.js';
 import { namedSshKey, sshKeysInAgent, sshKeysOnDisk, sshSigner } from '../signing/ssh.js';
 import type { Context } from './context.js';
@@ -64,7 +64,8 @@ export async function commitApproval(
     Buffer.from(toJson(await seal(statement, signer))),
   );
   const tree = await treeWith(repository, (await repository.objects.commit(head.commit)).tree, [file]);
-  return makeCommit(repository, tree, [head.commit], `Approve: ${change.plan.goal}`);
+  const message = await composeMessage(repository, change.policy.commits, `Approve: ${change.plan.goal}`);
+  return makeCommit(repository, tree, [head.commit], message);
 }
 
 /** A branch to approve. A reviewer often has it only as the remote's. */

@@ -8,7 +8,7 @@ const TOOLCHAINS =
 
 /** What a package manager needs to reach its registry. */
 const NETWORK =
-  /^((https?|all|no)_proxy|SSL_CERT_(FILE|DIR)|(NODE_EXTRA_CA_CERTS|(REQUESTS|CURL)_CA_BUNDLE)|npm_config_registry|PIP_(INDEX_URL|CERT)|GO(PROXY|SUMDB|PRIVATE)|CARGO_HTTP_CAINFO)$/i;
+  /^((https?|all|no)_proxy|SSL_CERT_(FILE|DIR)|(NODE_EXTRA_CA_CERTS|(REQUESTS|CURL)_CA_BUNDLE)|npm_config_registry|PIP_(INDEX_URL|CERT)|UV_(DEFAULT_INDEX|INDEX_URL)|GO(PROXY|SUMDB|PRIVATE)|CARGO_HTTP_CAINFO)$/i;
 
 /** Not even when a policy asks: git's would lead to the user's repository, and the key signs. */
 const NEVER = /^(GIT_|GATE_KEY)/;
@@ -24,6 +24,7 @@ const FIXED: Variables = {
   npm_config_verify_deps_before_run: 'false',
   pnpm_config_verify_deps_before_run: 'false',
   npm_config_update_notifier: 'false',
+  npm_config_audit: 'false',
 };
 
 /** A short fixed list, and the variables that the policy names. */

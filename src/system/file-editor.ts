@@ -48,19 +48,21 @@ export class FileEditor {
 
   /** Sets one value, or removes it for undefined, and keeps the file's layout. */
   editJson(file: string, path: JSONPath, value: unknown): void {
-    const saved = readJsonObject(file) ? readFileSync(file, 'utf8') : '{}\n';
-    const text = saved.replace(/^\ufeff/, '');
-    const indent = /^[ \t]+(?=")/m.exec(text)?.[0] ?? '  ';
-    const formattingOptions = {
-      insertSpaces: indent[0] === ' ',
-      tabSize: indent.length,
-      eol: text.includes('\r\n') ? '\r\n' : '\n',
-    };
-    this.write(
-      file,
-      saved.slice(0, saved.length - text.length) + applyEdits(text, modify(text, path, value, { formattingOptions })),
-    );
+    this.write(file, withJsonValue(readJsonObject(file) ? readFileSync(file, 'utf8') : '{}\n', path, value));
   }
+}
+
+export function withJsonValue(saved: string, path: JSONPath, value: unknown): string {
+  const text = saved.replace(/^\ufeff/, '');
+  const indent = /^[ \t]+(?=")/m.exec(text)?.[0] ?? '  ';
+  const formattingOptions = {
+    insertSpaces: indent[0] === ' ',
+    tabSize: indent.length,
+    eol: text.includes('\r\n') ? '\r\n' : '\n',
+  };
+  return (
+    saved.slice(0, saved.length - text.length) + applyEdits(text, modify(text, path, value, { formattingOptions }))
+  );
 }
 
 /** Undefined for a file that is missing or blank. One that can't be read is never written over. */

@@ -15,8 +15,8 @@ export interface GitCall {
 
 /** Whoever made a request hears of its progress through this. */
 export interface Listener {
-  /** Says what a long step is doing. */
-  progress(step: string): void;
+  /** Says what a long step is doing, and how long it took last time. */
+  progress(step: string, lastMs?: number): void;
   /** A count that only a terminal shows. */
   tick(count: string): void;
   gitEnded(call: GitCall): void;

@@ -35,7 +35,8 @@ function startingPolicy(commit) {
   const policy = readFileSync(join(clone, '.gaterc.json'), 'utf8');
   gate('uninstall');
   for (const file of ['.gaterc.json', '.gate']) rmSync(join(clone, file), { recursive: true, force: true });
-  return policy;
+  // The probe changes no outcome, and would take most of the time.
+  return JSON.stringify(JSON.parse(policy), (key, value) => (key === 'probeSeconds' ? undefined : value));
 }
 
 /** Gives the step that ended it, and that step's result. */

@@ -11,6 +11,7 @@ export function doctorCommand(program: Command): void {
     flags: ['base', 'contract'],
   })
     .option('--test', 'also run the tests once, as the gate will')
+    .option('--draft', 'use the policy in the working tree, on the last commit here')
     .action((options) =>
       perform(options, async (context) => (await import('../../flows/project/doctor.js')).doctor(context, options), {
         body: ({ passed }) =>

@@ -1,9 +1,11 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
+import { refusal } from '../../core/findings.js';
 import { shellWord } from '../../core/text.js';
 import type { InitResult } from '../../flows/project/init.js';
 import { collect, defineCommand } from '../define.js';
 import { perform } from '../perform.js';
 import { changedLines, toCommit } from '../render/written.js';
+import { printText } from '../terminal.js';
 
 function initLines(result: InitResult): string[] {
   const { target, file } = result;
@@ -27,9 +29,34 @@ export function initCommand(program: Command): void {
     .option('--paths <glob>', 'what agents may change; repeatable', collect)
     .option('--test <command>', 'a test command to allow; repeatable', collect)
     .option('--no-trial', 'do not try the test')
-    .action((options) =>
-      perform(options, async (context) => (await import('../../flows/project/init.js')).init(context, options), {
-        accepted: initLines,
-      }),
-    );
+    .addOption(
+      new Option('--upgrade', 'print what a newer init would add to the policy').conflicts(['paths', 'test', 'hooks']),
+    )
+    .option('--write', 'with --upgrade: add it')
+    .action((options) => {
+      if (options.write && !options.upgrade) throw refusal('usage', '--write goes with --upgrade');
+      if (!options.upgrade) {
+        return perform(
+          options,
+          async (context) => (await import('../../flows/project/init.js')).init(context, options),
+          {
+            accepted: initLines,
+          },
+        );
+      }
+      return perform(
+        options,
+        async (context) => (await import('../../flows/project/upgrade.js')).upgrade(context, options),
+        {
+          body: ({ diff }) => printText('stdout', diff),
+          accepted: ({ file, diff, written }) => [
+            !diff
+              ? `There is nothing to add to ${file}.`
+              : written.length > 0
+                ? `Wrote ${file}. Try it with \`gate doctor --test --draft\`, then commit it to the target.`
+                : 'To add this, run `gate init --upgrade --write`.',
+          ],
+        },
+      );
+    });
 }

@@ -9,7 +9,7 @@ export function runCommand(program: Command): void {
     usage: 'run [goal]',
     summary: 'plan, test, sign and commit a change on agent/<id>',
     example: 'gate run "Implement slugify" --only src/slug.py',
-    flags: ['base', 'contract', 'only', 'context', 'name'],
+    flags: ['base', 'contract', 'only', 'context', 'name', 'message'],
   })
     .option('--plan <file>', 'use this plan and ask no model; - is standard input')
     .option('--keep', 'keep a worktree on the new branch')

@@ -5,13 +5,13 @@ import { collect, defineCommand } from '../define.js';
 import { perform } from '../perform.js';
 
 /** The few lines that an agent needs. */
-function startedLines({ branch, worktree, changes }: StartResult): string[] {
+function startedLines({ branch, worktree, cwd, changes }: StartResult): string[] {
   const { files = [], testCommand } = changes[0] ?? {};
   return [
     `Started: ${branch}`,
     `Work in: ${worktree ?? 'this checkout'}`,
     `Change only: ${files.map(shellWord).join(' ')}`,
-    `Test with: ${testCommand}`,
+    `Test with: ${cwd ? `cd ${shellWord(cwd)} && ` : ''}${testCommand}`,
     'Finish: commit your work there, then run `gate attest`',
   ];
 }
@@ -21,7 +21,7 @@ export function startCommand(program: Command): void {
     usage: 'start <goal>',
     summary: 'commit an open plan, for an agent that edits files itself',
     example: 'gate start "Implement slugify" --file src/slug.py --file tests/test_slug.py',
-    flags: ['base', 'contract', 'name'],
+    flags: ['base', 'contract', 'name', 'message'],
   })
     .requiredOption('--file <path...>', 'a file that the agent may write or delete; repeatable', collect)
     .option('--test <command>', 'the test, if the contract allows several')

@@ -11,7 +11,7 @@ export function verifyCommand(program: Command): void {
   })
     .option('--branch <name>', "the branch's name, when REV is a bare commit")
     .option('--agents-only', "on a branch that is not an agent's, judge only the changes in it")
-    .option('--rerun', 'run the test and checks on the merge with the target; needs no key')
+    .option('--rerun', 'repeat the tests, their proof and the checks on the merge with the target; needs no key')
     .option('--strict', 'refuse a branch that is behind the target')
     .action(async (rev = 'HEAD', options) => {
       await respondToReviewer(

@@ -109,7 +109,7 @@ function proofSection({ tests }: ChangeSummary): Section {
   const rest = (noun: string) => `${counted(others, noun)} ${others === 1 ? 'passes' : 'pass'}${skipped}.`;
   if (count === 0) return section(`No test proves this change. ${rest('test')}`, []);
   return section(
-    `Proof: ${counted(count, 'test')} went from failing to passing. ${rest('other test')}`,
+    `Proof: ${counted(count, 'test')} went from failing to passing.${others > 0 || skipped ? ` ${rest('other test')}` : ''}`,
     asItems(tests.proving),
     { count },
   );

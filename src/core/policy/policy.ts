@@ -7,6 +7,7 @@ import { isWellFormedPath } from '../plan/paths.js';
 import { listed, quote } from '../text.js';
 import { splitCommand } from './command.js';
 import { allowedPaths, coveredPaths, type Matcher } from './globs.js';
+import { withInheritedKeys } from './inheritance.js';
 
 export const POLICY_FILES = ['.gaterc.json', '.gaterc.yaml', '.gaterc.yml'] as const;
 export const DEFAULT_CONTRACT = 'default';
@@ -14,10 +15,10 @@ export const DEFAULT_CONTRACT = 'default';
 /** The validator fills in the schema's defaults, so only keys without one stay optional. */
 type Defaulted<T, Optional extends keyof T> = Required<Omit<T, Optional>> & Pick<T, Optional>;
 
-export type Contract = Defaulted<ContractFile, 'schema' | 'signers' | 'results'>;
+export type Contract = Defaulted<ContractFile, 'schema' | 'signers' | 'results' | 'extends' | 'cwd' | 'install'>;
 export type Tool = Defaulted<ToolFile, 'dryRun'>;
 
-export interface Policy extends Defaulted<PolicyFile, '$schema'> {
+export interface Policy extends Defaulted<PolicyFile, '$schema' | 'startContract'> {
   contracts: Record<string, Contract>;
   tools: Record<string, Tool>;
 }
@@ -28,7 +29,7 @@ export async function parsePolicy(fileName: string, bytes: Uint8Array): Promise<
   const document = fileName.endsWith('.json')
     ? parseJsonText(text.value)
     : (await import('../input/yaml.js')).parseYaml(text.value);
-  const shaped = validated(document, validate);
+  const shaped = validated(withInheritedKeys(document), validate);
   if (shaped.problem !== undefined) return shaped;
   const policy = shaped.value as Policy;
   const [fault] = faultsIn(policy);
@@ -54,6 +55,8 @@ export function acceptedSigners(policy: Policy, contract: Contract): SignerEntry
 /** What JSON Schema can't say. */
 function* faultsIn(policy: Policy): Generator<string> {
   yield* globFaults('the top level', [...policy.agentBranches, ...policy.agentEmails]);
+  if (policy.startContract !== undefined && !findContract(policy, policy.startContract))
+    yield `startContract is ${quote(policy.startContract)}, which is no contract`;
   for (const [name, contract] of Object.entries(policy.contracts)) {
     const key = `contracts.${name}`;
     for (const list of ['tests', 'checks', 'setup'] as const) yield* commandFaults(`${key}.${list}`, contract[list]);
@@ -61,6 +64,9 @@ function* faultsIn(policy: Policy): Generator<string> {
       yield* globFaults(`${key}.${list}`, contract[list]);
     if (typeof contract.results === 'object') yield* globFaults(`${key}.results.junit`, [contract.results.junit]);
     yield* pathFaults(`${key}.schema`, [contract.schema]);
+    yield* pathFaults(`${key}.cwd`, contract.cwd === '.' ? [] : [contract.cwd?.replace(/(?<=.)\/$/, '')]);
+    yield* globFaults(`${key}.install.files`, contract.install?.files ?? []);
+    yield* commandFaults(`${key}.install.run`, contract.install?.run ?? []);
   }
   for (const [name, tool] of Object.entries(policy.tools)) yield* toolFaults(`tools.${name}`, tool);
 }

@@ -6,6 +6,7 @@ import { type Comparison, compareRuns, possibleProof, unreported } from './compa
 import type { TestOutcome } from './results.js';
 import {
   comparesResults,
+  installCommands,
   mustFailFirst,
   type NeededRun,
   type ObservedRun,
@@ -30,7 +31,12 @@ export function runsNeeded(job: TestJob, done: ObservedRun[]): NeededRun[] {
         ...left('test', [job.testCommand], edits),
       ];
   if (comparesResults(job) && ofTests.length === 0 && proofFindings(job, compareRuns(job, done)).length > 0) return [];
-  return [...left('setup', contract.setup, []), ...ofTests, ...left('check', contract.checks, edits)];
+  return [
+    ...left('setup', contract.setup, []),
+    ...left('install', installCommands(job), edits),
+    ...ofTests,
+    ...left('check', contract.checks, edits),
+  ];
 }
 
 const runsOf = (wanted: Role, done: ObservedRun[]) => done.filter(({ role }) => role === wanted);
@@ -57,8 +63,15 @@ function nextRunToCompare(job: TestJob, done: ObservedRun[], baseline: NeededRun
   if (!secondBaseline && idsMayBeUnstable(comparison)) return baseline;
 
   const only = comparison.failFirst ? [] : possibleProof(comparison);
-  if (only.length > 0) return { role: 'fail-first', command, edits: ofTests, only };
+  if (only.length > 0)
+    return { role: 'fail-first', command, edits: ofTests, only, timeoutSeconds: patienceFor(job, done) };
   return !secondBaseline && firstBaseline.remembered && memoryMayMislead(job, comparison) ? baseline : undefined;
+}
+
+/** The test of a mended hang hangs without the change. A minute and ten times the whole suite are enough to tell. */
+function patienceFor({ contract }: TestJob, done: ObservedRun[]): number {
+  const slowestMs = Math.max(...done.map(({ durationMs }) => durationMs));
+  return Math.min(contract.timeoutSeconds, 60 + slowestMs / 100);
 }
 
 /** The tests that a crash kept from running, for as long as asking for them again gets further. */

@@ -5,7 +5,7 @@ import { coveredPaths } from '../policy/globs.js';
 import type { Contract } from '../policy/policy.js';
 import type { TestOutcome, TestResults } from './results.js';
 
-export type Role = 'setup' | 'baseline' | 'fail-first' | 'test' | 'old-tests' | 'check' | 'probe';
+export type Role = 'setup' | 'install' | 'baseline' | 'fail-first' | 'test' | 'old-tests' | 'check' | 'probe';
 
 /** What is to be tested. */
 export interface TestJob {
@@ -74,6 +74,11 @@ export const comparesResults = ({ asks, contract }: TestJob) => asks !== 'passin
 /** By exit code alone, a rerun can't tell: on a target that is red for any reason, every change fails first. */
 export const mustFailFirst = (job: TestJob) =>
   job.contract.failFirst && (job.asks === 'receipt' || comparesResults(job));
+
+/** The commands that install a change's own dependencies. None unless it touches one of the manifests. */
+export function installCommands({ contract: { install }, edits }: Pick<TestJob, 'contract' | 'edits'>): string[] {
+  return install && edits.map(({ path }) => path).some(coveredPaths(install.files)) ? install.run : [];
+}
 
 /** A job's edits of test files, and the others. */
 export function splitEdits({ contract, edits }: Pick<TestJob, 'contract' | 'edits'>) {

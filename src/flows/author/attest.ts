@@ -11,7 +11,7 @@ import { type Revision, resolveRevision } from '../../git/read/revision.js';
 import { readStatus, uncommittedFiles } from '../../git/read/status.js';
 import type { Repository } from '../../git/repository.js';
 import { advanceBranch } from '../../git/write/branches.js';
-import { makeCommit, requireIdentity, treeWith } from '../../git/write/commits.js';
+import { composeMessage, makeCommit, requireIdentity, treeWith } from '../../git/write/commits.js';
 import type { Context } from '../../steps/context.js';
 import { resultOfVerdict } from '../../steps/judging/result.js';
 import { requireAcceptedAsSigned, signerFor, testAndSign } from '../../steps/sign-change.js';
@@ -40,7 +40,8 @@ export async function attest(context: Context, options: { base?: string }): Prom
   const unsigned = { ...change, planBytes: change.planFile.bytes, baseCommit: change.base.commit };
   const tested = await withNotes(unsaved, () => testAndSign(context, unsigned, signer));
   const tree = await treeWith(repository, (await repository.objects.commit(head.commit)).tree, [tested.receipt]);
-  const commit = await makeCommit(repository, tree, [head.commit], change.plan.goal);
+  const message = await composeMessage(repository, target.policy.commits, change.plan.goal);
+  const commit = await makeCommit(repository, tree, [head.commit], message);
 
   const verdict = await requireAcceptedAsSigned(context, target, { ...head, commit });
   await advanceBranch(repository, { branch: head.branch, from: head.commit, to: commit });

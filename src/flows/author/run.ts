@@ -5,7 +5,14 @@ import { summarise } from '../../core/judge/summary.js';
 import type { Write } from '../../core/plan/plan.js';
 import { loadTarget } from '../../facts/target/target.js';
 import type { Repository } from '../../git/repository.js';
-import { makeCommit, requireIdentity, storeBlob, storeFile, treeWith } from '../../git/write/commits.js';
+import {
+  composeMessage,
+  makeCommit,
+  requireIdentity,
+  storeBlob,
+  storeFile,
+  treeWith,
+} from '../../git/write/commits.js';
 import { baseToRecord, createChangeBranch, newId, requireFreeName } from '../../steps/branches/create.js';
 import type { Context } from '../../steps/context.js';
 import { planFromModel } from '../../steps/plans/from-model.js';
@@ -21,6 +28,7 @@ import { requireAcceptedAsSigned, signerFor, testAndSign } from '../../steps/sig
 export interface RunOptions extends PlanOptions {
   name?: string;
   keep?: boolean;
+  message?: string;
 }
 
 export type RunResult = Report<{
@@ -59,7 +67,8 @@ export async function run(
   );
   const evidence = [await storeFile(repository, planPathOf(id), valid.stored), tested.receipt];
   const tree = await treeWith(repository, target.tree, [...edits, ...evidence]);
-  const commit = await makeCommit(repository, tree, [target.commit], valid.plan.goal);
+  const message = await composeMessage(repository, target.policy.commits, valid.plan.goal, options.message);
+  const commit = await makeCommit(repository, tree, [target.commit], message);
 
   const verdict = await requireAcceptedAsSigned(context, target, { name: branchOf(id), commit });
   const base = await baseToRecord(repository, target, options.base);

@@ -1,10 +1,11 @@
 import { branchOf, idOfBranch, isChangeId, planPathOf } from '../../core/evidence/files.js';
-import { type Note, type Report, refusal, refuseIfAny, report } from '../../core/findings.js';
+import { type Note, note, type Report, refusal, refuseIfAny, report } from '../../core/findings.js';
 import type { ChangeSummary } from '../../core/generated/types.js';
 import { isAgentBranch } from '../../core/judge/branch.js';
 import { judgeChange } from '../../core/judge/change.js';
 import { summarise } from '../../core/judge/summary.js';
-import { chosenContract } from '../../core/policy/policy.js';
+import { allowedPaths } from '../../core/policy/globs.js';
+import { type Contract, chosenContract } from '../../core/policy/policy.js';
 import { listed, quote, shellWord } from '../../core/text.js';
 import { branchFacts } from '../../facts/branch.js';
 import type { Target } from '../../facts/target/policy.js';
@@ -12,8 +13,9 @@ import { loadTarget } from '../../facts/target/target.js';
 import { type Revision, resolveRevision } from '../../git/read/revision.js';
 import type { Repository } from '../../git/repository.js';
 import { advanceBranch } from '../../git/write/branches.js';
-import { makeCommit, requireIdentity, storeFile, treeWith } from '../../git/write/commits.js';
+import { composeMessage, makeCommit, requireIdentity, storeFile, treeWith } from '../../git/write/commits.js';
 import { recordBase, recordChange, worktreePathFor } from '../../git/write/publish.js';
+import { notesOnInactiveHooks } from '../../setup/hooks/probe.js';
 import {
   baseToRecord,
   createChangeBranch,
@@ -31,6 +33,7 @@ export interface StartOptions extends PlanOptions {
   test?: string;
   name?: string;
   here?: boolean;
+  message?: string;
 }
 
 export type StartResult = Report<{
@@ -39,14 +42,17 @@ export type StartResult = Report<{
   commit: string;
   worktree?: string;
   target: string;
+  /** The folder in which the test runs, if that is not the root. */
+  cwd?: string;
   changes: ChangeSummary[];
 }>;
 
 /** Commits an open plan before any work, on a new branch with a worktree, or on the current one. */
-export async function start(context: Context, goal: string, options: StartOptions): Promise<StartResult> {
+export async function start(context: Context, goal: string, asked: StartOptions): Promise<StartResult> {
   const { request, repository } = context;
-  const head = options.here ? await resolveRevision(repository, 'HEAD') : undefined;
-  const target = await loadTarget(repository, { base: options.base, branch: head?.branch, head: head?.commit });
+  const head = asked.here ? await resolveRevision(repository, 'HEAD') : undefined;
+  const target = await loadTarget(repository, { base: asked.base, branch: head?.branch, head: head?.commit });
+  const options = { ...asked, contract: asked.contract ?? target.policy.startContract };
   const files = [...new Set(options.file.map((given) => repositoryPath(context, given)))].map((path) => ({ path }));
   const document = { value: { goal, files, test_command: options.test ?? onlyTestOf(target, options) } };
   const { stored, contract } = await validPlan(context, target, document, options);
@@ -59,24 +65,38 @@ export async function start(context: Context, goal: string, options: StartOption
 
   const parent = await repository.objects.commit((head ?? target).commit);
   const tree = await treeWith(repository, parent.tree, [await storeFile(repository, planPathOf(id), stored)]);
-  const commit = await makeCommit(repository, tree, [parent.id], goal);
+  const message = await composeMessage(repository, target.policy.commits, goal, options.message);
+  const commit = await makeCommit(repository, tree, [parent.id], message);
   const facts = await branchFacts(repository, target, { name: head?.name ?? branchOf(id), commit });
   const verdict = judgeChange(facts, { name: 'start' });
   refuseIfAny({ findings: verdict.findings });
+  const unhooked = await notesOnInactiveHooks(request, repository.cwd);
   await request.stopIfCancelled();
 
   // Which of several `gate.base` an existing branch was cut from is only a guess.
   const base = head && options.base === undefined ? undefined : await baseToRecord(repository, target, options.base);
   const changes = summarise(verdict, commit).map((change) => ({ ...change, status: 'open' as const }));
+  const started = { target: target.name, cwd: contract.cwd, changes };
+  const advice = [...verdict.notes, ...unhooked, ...(asked.contract ? [] : betterContract(target, contract, files))];
   if (!head?.branch) {
     const { notes, ...created } = await createChangeBranch(repository, { id, commit, base, keep: true });
     const linked = await linkOrUndo(context, id, contract.link);
-    return report({ notes: [...verdict.notes, ...notes, ...linked] }, { ...created, target: target.name, changes });
+    return report({ notes: [...advice, ...notes, ...linked] }, { ...created, ...started });
   }
   await advanceBranch(repository, { branch: head.branch, from: head.commit, to: commit });
   if (base) await recordBase(repository, head.branch, base);
   if (id !== ownName) await recordChange(repository, head.branch, id);
-  return report(verdict, { id, branch: head.branch, commit, target: target.name, changes });
+  return report({ notes: advice }, { id, branch: head.branch, commit, ...started });
+}
+
+/** In a repository of several projects, the usual contract would run the wrong tests and then wait for a person. */
+function betterContract({ policy }: Target, used: Contract, files: { path: string }[]): Note[] {
+  const paths = files.map(({ path }) => path);
+  if (paths.some(allowedPaths(used.paths))) return [];
+  const [name] = Object.entries(policy.contracts).find(([, other]) => paths.every(allowedPaths(other.paths))) ?? [];
+  if (name === undefined) return [];
+  const hint = `to use its tests, discard this change and start again with \`--contract ${name}\`.`;
+  return [note('manual-step', `these files belong to the contract ${quote(name)}`, { hint })];
 }
 
 /** Copying is slow, so it comes after the branch is made and its lock released. Ctrl-C must still leave nothing. */

@@ -14,6 +14,7 @@ import { counted, listed, quote, shellWord } from '../../core/text.js';
 import { type Target, teamSchemaOf } from '../../facts/target/policy.js';
 import { loadTarget } from '../../facts/target/target.js';
 import { git } from '../../git/process.js';
+import { resolveRevision } from '../../git/read/revision.js';
 import { checkoutFiles } from '../../git/read/tracked-files.js';
 import { listWorktrees } from '../../git/read/worktrees.js';
 import type { Repository } from '../../git/repository.js';
@@ -21,6 +22,8 @@ import { requireIdentity } from '../../git/write/commits.js';
 import { isModelSet, modelSettings, shownUrl } from '../../model/settings.js';
 import { chooseSandbox } from '../../runner/sandbox/choose.js';
 import { hookFindings } from '../../setup/hooks/probe.js';
+import { draftPolicy } from '../../setup/policy-file.js';
+import { projectAt } from '../../setup/projects.js';
 import { resultsFor } from '../../setup/runners.js';
 import { keyFile, loadSigner } from '../../signing/keys.js';
 import { requireListed } from '../../signing/signer.js';
@@ -30,10 +33,15 @@ import { signerFor } from '../../steps/sign-change.js';
 import { trial } from '../../steps/testing/trial.js';
 import type { RequestScope } from '../../system/request.js';
 
+interface DoctorOptions extends PlanOptions {
+  test?: boolean;
+  draft?: boolean;
+}
+
 export type DoctorResult = Report<{ passed: string[] }>;
 
 /** Each check says what works, or gives notes, or throws what is wrong. None stops the others. */
-export async function doctor(context: Context, options: PlanOptions & { test?: boolean }): Promise<DoctorResult> {
+export async function doctor(context: Context, options: DoctorOptions): Promise<DoctorResult> {
   const { request, repository } = context;
   const passed: string[] = [];
   const findings: Finding[] = [];
@@ -52,7 +60,7 @@ export async function doctor(context: Context, options: PlanOptions & { test?: b
   let target: Target | undefined;
   await check(() => gitVersion(context));
   await check(async () => {
-    target = await loadTarget(repository, options);
+    target = await targetToTry(repository, options);
     for (const contract of Object.values(target.policy.contracts)) await teamSchemaOf(repository, target, contract);
     return `policy on ${target.name}, with the contracts ${listed(Object.keys(target.policy.contracts))}`;
   });
@@ -68,6 +76,14 @@ export async function doctor(context: Context, options: PlanOptions & { test?: b
   await check(async () => (target && repository.paths.root ? unreadResults(repository, target) : []));
   if (options.test) await check(() => tests(context, options, passed));
   return report({ findings, notes }, { passed });
+}
+
+/** A draft makes a target for these checks alone, which judge no change. */
+async function targetToTry(repository: Repository, options: DoctorOptions): Promise<Target> {
+  if (!options.draft) return loadTarget(repository, options);
+  const policy = await draftPolicy(repository.root());
+  const { commit } = await resolveRevision(repository, options.base ?? 'HEAD');
+  return { name: 'the working tree', commit, tree: (await repository.objects.commit(commit)).tree, policy };
 }
 
 async function gitVersion({ repository }: Context): Promise<string> {
@@ -109,10 +125,10 @@ function model(): string | Note[] {
 
 async function unreadResults(repository: Repository, { policy }: Target): Promise<Note[]> {
   const project = { root: repository.root(), files: await checkoutFiles(repository) };
-  return Object.entries(policy.contracts).flatMap(([name, { results, tests: commands }]) => {
-    const runner = results ? undefined : resultsFor(project, commands);
+  return Object.entries(policy.contracts).flatMap(([name, { results, cwd = '', tests: commands }]) => {
+    const runner = results ? undefined : resultsFor(projectAt(project, cwd), commands);
     if (!runner) return [];
-    const hint = `add to that contract: "results": "${runner}", "retiring": "review"`;
+    const hint = `add to that contract: "results": "${runner}", "retiring": "review". \`gate init --upgrade --write\` does that.`;
     return note(
       'results-unread',
       `the contract ${quote(name)} goes by the exit code alone, though gate can read ${runner}'s results`,
@@ -122,8 +138,8 @@ async function unreadResults(repository: Repository, { policy }: Target): Promis
 }
 
 /** How many tests were read is worth knowing even when some fail, so it goes to `passed` first. */
-async function tests(context: Context, options: PlanOptions, passed: string[]): Promise<string> {
-  const { policy, commit } = await loadTarget(context.repository, options);
+async function tests(context: Context, options: DoctorOptions, passed: string[]): Promise<string> {
+  const { policy, commit } = await targetToTry(context.repository, options);
   const contract = chosenContract(policy, contractNameIn(options));
   const tried = await trial(context, contract, commit);
   if (tried.summary) passed.push(`results: read ${tried.summary}`);

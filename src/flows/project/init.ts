@@ -1,22 +1,18 @@
-import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expectedFindings, type Note, note, type Report, refusal, report } from '../../core/findings.js';
-import type { Approver, SignerEntry } from '../../core/generated/types.js';
-import { chosenContract, DEFAULT_CONTRACT, POLICY_FILES, type Policy, parsePolicy } from '../../core/policy/policy.js';
-import { toJson } from '../../core/text.js';
+import { expectedFindings, type Note, note, type Report, report } from '../../core/findings.js';
+import type { PolicyFile, SignerEntry } from '../../core/generated/types.js';
+import { chosenContract, DEFAULT_CONTRACT, POLICY_FILES, type Policy } from '../../core/policy/policy.js';
 import { loadTarget } from '../../facts/target/target.js';
 import { findRevision } from '../../git/read/revision.js';
 import { checkoutFiles } from '../../git/read/tracked-files.js';
-import type { Repository } from '../../git/repository.js';
-import { starterTools } from '../../maintenance/starter-tools.js';
 import { type HookManager, installHooks } from '../../setup/hooks/install.js';
 import { keepEvidenceAside } from '../../setup/housekeeping.js';
-import { type Project, recognise } from '../../setup/presets.js';
-import { pathsGlobFor, starterContracts, starterPolicy } from '../../setup/starter-policy.js';
-import { loadSigner, makeKeyIfMissing } from '../../signing/keys.js';
-import type { Signer } from '../../signing/signer.js';
-import { sshKeysOnDisk } from '../../signing/ssh.js';
+import { draftPolicy, policyFileIn, validPolicy } from '../../setup/policy-file.js';
+import type { Project } from '../../setup/presets.js';
+import { nearestProjectFolder } from '../../setup/projects.js';
+import { policyText } from '../../setup/starter-policy.js';
 import type { Context } from '../../steps/context.js';
+import { freshPolicy, ownSigner } from '../../steps/fresh-policy.js';
 import { trial } from '../../steps/testing/trial.js';
 import { FileEditor } from '../../system/file-editor.js';
 
@@ -42,17 +38,17 @@ export async function init(context: Context, options: InitOptions): Promise<Init
   const target = await loadTarget(repository).catch(
     (error: unknown) => void expectedFindings(error, ['policy-missing', 'policy-invalid']),
   );
-  const existing = POLICY_FILES.find((name) => existsSync(join(root, name)));
+  const existing = policyFileIn(root);
   const file = existing ?? POLICY_FILES[0];
   const isNew = !existing && !target;
 
-  if (isNew) await writePolicy(context, project, options, editor);
-  else ownSigner(context);
-  const policy = existing || !target ? await policyIn(file, readFileSync(join(root, file))) : target.policy;
-  const signer = loadSigner().entry;
+  const fresh = isNew ? await writePolicy(context, project, options, editor) : undefined;
+  const signer = ownSigner(context.request).entry;
+  const policy = existing || !target ? await draftPolicy(root) : target.policy;
+  const folder = nearestProjectFolder(project, context.cwd);
   const notes: Note[] = [
     ...keepEvidenceAside(project, editor),
-    ...(await installHooks(repository, editor, options.hooks)),
+    ...(await installHooks(repository, editor, options.hooks, folder)),
   ];
   if (!isNew && (options.paths || options.test)) {
     notes.push(
@@ -68,14 +64,21 @@ export async function init(context: Context, options: InitOptions): Promise<Init
       }),
     );
   }
-  if (isNew && options.trial !== false) notes.push(...(await tryTests(context, policy, editor)));
+  if (!isNew && folder !== '' && !Object.values(policy.contracts).some(({ cwd }) => cwd === folder)) {
+    notes.push(
+      note('manual-step', `no contract runs its tests in ${folder}`, {
+        hint: 'to add one, run `gate init --upgrade --write` here.',
+      }),
+    );
+  }
+  if (fresh && !fresh.approvers) {
+    const hint = `add people to ${file}: "approvers": [{ "name": "NAME", "key": "the line in ~/.ssh/id_ed25519.pub" }]`;
+    notes.push(
+      note('manual-step', 'no SSH key was found, so nobody can approve a change that needs a person', { hint }),
+    );
+  }
+  if (fresh && options.trial !== false) notes.push(...(await tryTests(context, policy, fresh, editor)));
   return report({ notes }, { file, signer, written: editor.written, target: target?.name });
-}
-
-function ownSigner({ request }: Context): Signer {
-  const made = makeKeyIfMissing();
-  if (made) request.listener.progress(`Made a signing key: ${made}`);
-  return loadSigner();
 }
 
 async function writePolicy(
@@ -83,42 +86,33 @@ async function writePolicy(
   project: Project,
   options: InitOptions,
   editor: FileEditor,
-): Promise<void> {
-  const preset = recognise(project);
-  const globs = (options.paths ?? []).map((given) => pathsGlobFor(project, given));
-  const contracts = starterContracts(project, preset, { paths: globs, tests: options.test ?? [] });
+): Promise<PolicyFile> {
+  const { projects, policy } = await freshPolicy(context, project, {
+    paths: options.paths ?? [],
+    tests: options.test ?? [],
+  });
   const [file] = POLICY_FILES;
-  const text = toJson(
-    starterPolicy(
-      project,
-      contracts,
-      ownSigner(context).entry,
-      starterTools(project.files),
-      await ownApprovers(context.repository),
-    ),
-  );
-  await policyIn(file, Buffer.from(text));
-  editor.write(join(project.root, file), text);
-  const { tests = [], paths = [], results } = contracts.default ?? {};
-  if (preset) context.request.listener.progress(`Recognised a ${preset.name} project`);
-  context.request.listener.progress(
+  await validPolicy(file, Buffer.from(policyText(policy)));
+  editor.write(join(project.root, file), policyText(policy));
+
+  const { listener } = context.request;
+  const { default: usual, refactor: _refactor, work: _work, ...others } = policy.contracts;
+  const { tests = [], paths = [], results, cwd } = usual ?? {};
+  const { preset } = projects[0];
+  if (preset) listener.progress(`Recognised a ${preset.name} project${cwd ? ` in ${cwd}` : ''}`);
+  listener.progress(
     `Test command: ${tests.join(', ')}${results ? `, with each test's result read from ${results}` : ''}`,
   );
-  context.request.listener.progress(`Agents may change: ${paths.filter((glob) => !glob.startsWith('!')).join(' ')}`);
+  listener.progress(`Agents may change: ${paths.filter((glob) => !glob.startsWith('!')).join(' ')}`);
+  for (const [name, other] of Object.entries(others)) {
+    listener.progress(
+      `Also: \`${other.tests}\` in ${other.cwd ?? 'the root'}. Try it with \`gate doctor --test --draft --contract ${name}\``,
+    );
+  }
+  return policy;
 }
 
-async function ownApprovers(repository: Repository): Promise<Approver[]> {
-  const [own] = sshKeysOnDisk(await repository.setting('user.signingkey'));
-  return own ? [{ name: (await repository.setting('user.name')) || loadSigner().entry.name, key: own.publicKey }] : [];
-}
-
-async function policyIn(file: string, bytes: Buffer): Promise<Policy> {
-  const parsed = await parsePolicy(file, bytes);
-  if (parsed.problem === undefined) return parsed.value;
-  throw refusal('policy-invalid', `${file} ${parsed.problem}`, { hint: 'correct that, then run `gate init` again.' });
-}
-
-async function tryTests(context: Context, policy: Policy, editor: FileEditor): Promise<Note[]> {
+async function tryTests(context: Context, policy: Policy, fresh: PolicyFile, editor: FileEditor): Promise<Note[]> {
   const head = await findRevision(context.repository, 'HEAD');
   if (!head)
     return [
@@ -132,11 +126,8 @@ async function tryTests(context: Context, policy: Policy, editor: FileEditor): P
     head.commit,
   );
   if (summary && findings.length === 0 && durationMs <= QUICK_SUITE_MS) {
-    editor.editJson(
-      join(context.repository.root(), POLICY_FILES[0]),
-      ['contracts', DEFAULT_CONTRACT, 'probeSeconds'],
-      PROBE_SECONDS,
-    );
+    const contracts = { ...fresh.contracts, default: { ...fresh.contracts.default, probeSeconds: PROBE_SECONDS } };
+    editor.write(join(context.repository.root(), POLICY_FILES[0]), policyText({ ...fresh, contracts }));
   }
   if (summary) context.request.listener.progress(`Read ${summary}`);
   if (findings.length === 0) context.request.listener.progress('The test passes and leaves nothing behind');

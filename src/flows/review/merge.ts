@@ -3,7 +3,7 @@ import type { ChangeSummary } from '../../core/generated/types.js';
 import { loadTarget } from '../../facts/target/target.js';
 import { resolveRevision } from '../../git/read/revision.js';
 import { advanceBranch } from '../../git/write/branches.js';
-import { makeCommit, requireIdentity } from '../../git/write/commits.js';
+import { composeMessage, makeCommit, requireIdentity } from '../../git/write/commits.js';
 import { branchToLandOn, findChangeBranch } from '../../steps/branches/find.js';
 import type { Context } from '../../steps/context.js';
 import { judgeForMerge } from '../../steps/judging/merge.js';
@@ -38,9 +38,16 @@ export async function merge(
   const { id, plan } = verdict.change;
   const { tree } = landing.merged;
   let commit = head.commit;
-  if (options.squash) commit = await makeCommit(repository, tree, [target.commit], plan.goal);
-  else if (landing.behind)
-    commit = await makeCommit(repository, tree, [target.commit, head.commit], `Merge ${head.name}: ${plan.goal}`);
+  if (options.squash || landing.behind) {
+    const subject = options.squash ? plan.goal : `Merge ${head.name}: ${plan.goal}`;
+    const parents = options.squash ? [target.commit] : [target.commit, head.commit];
+    commit = await makeCommit(
+      repository,
+      tree,
+      parents,
+      await composeMessage(repository, target.policy.commits, subject),
+    );
+  }
   await request.stopIfCancelled();
   await advanceBranch(repository, { branch: local.name, from: local.commit, to: commit });
   return report(verdict, { changes, id, branch: head.branch, commit, target: local.name });

@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import { messageOf, refusal } from '../../core/findings.js';
-import type { PathChange } from '../../core/generated/types.js';
+import type { CommitStyle, PathChange } from '../../core/generated/types.js';
 import { idOf, modeOf, PLAIN_FILE_MODE } from '../../core/objects/file-state.js';
 import { withoutEvidence } from '../../core/objects/ids.js';
-import { singleLine } from '../../core/text.js';
+import { commitMessage } from '../../core/policy/commit-message.js';
 import { type GitOptions, git } from '../process.js';
 import { isOn, type Repository } from '../repository.js';
 
@@ -65,14 +65,26 @@ export async function requireIdentity(repository: Repository): Promise<void> {
   }
 }
 
+/** `given` is the user's own message, which is taken whole. */
+export async function composeMessage(
+  repository: Repository,
+  style: CommitStyle,
+  subject: string,
+  given?: string,
+): Promise<string> {
+  if (given !== undefined) return `${given.trim()}\n`;
+  const identity = style.signOff ? await git(repository, ['var', 'GIT_COMMITTER_IDENT']) : '';
+  return commitMessage(subject, style, identity.replace(/(?<=>)[^>]*$/, ''));
+}
+
 export async function makeCommit(
   repository: Repository,
   tree: string,
   parents: string[],
-  subject: string,
+  message: string,
 ): Promise<string> {
   // commit-tree ignores commit.gpgSign.
   const signing = isOn(await repository.setting('commit.gpgsign')) ? ['-S'] : [];
   const args = ['commit-tree', ...signing, ...parents.flatMap((parent) => ['-p', parent]), tree];
-  return git(repository, args, { input: `${singleLine(subject)}\n` });
+  return git(repository, args, { input: message });
 }

@@ -36,6 +36,12 @@ export interface CheckoutSource {
   readonly notes: Note[];
   /** The base. What `work` leaves there is part of every later checkout. */
   withBase<T>(work: (checkout: Checkout) => Promise<T>): Promise<T>;
+  /** The base with these edits and no lent folders. What `work` leaves there is part of each `installed` checkout. */
+  withInstall<T>(edits: PathChange[], work: (checkout: Checkout) => Promise<T>): Promise<T>;
   /** The base with these edits. Nothing that `work` leaves reaches another. `isLast` promises that no other follows. */
-  withEdits<T>(edits: PathChange[], options: { isLast: boolean }, work: (checkout: Checkout) => Promise<T>): Promise<T>;
+  withEdits<T>(
+    edits: PathChange[],
+    options: { isLast: boolean; installed: boolean },
+    work: (checkout: Checkout) => Promise<T>,
+  ): Promise<T>;
 }

@@ -1,19 +1,19 @@
-import { existsSync, lutimesSync, mkdirSync, renameSync } from 'node:fs';
+import { existsSync, lutimesSync, mkdirSync } from 'node:fs';
 import { basename, join, relative, resolve } from 'node:path';
-import { coveredPaths } from '../../core/policy/globs.js';
+import type { PathChange } from '../../core/generated/types.js';
+import { coveredPaths, matchingNames } from '../../core/policy/globs.js';
 import { linesOf } from '../../git/process.js';
 import type { Repository } from '../../git/repository.js';
-import { copyFolder } from '../../system/copy.js';
 import { entriesBelow, textIfPresent } from '../../system/files.js';
 import { fromRaw, toRaw } from '../../system/fingerprint.js';
-import { removeTree } from '../../system/temp-folders.js';
-import { linkDependencies } from '../dependencies/link.js';
+import { linkDependencies, linkGlobs } from '../dependencies/link.js';
 import { isCopyOfProject, standsInForChange } from '../dependencies/project-copy.js';
 import { redirectPythonImports } from '../dependencies/python-imports.js';
 import type { Checkout, CheckoutOptions, CheckoutSource } from './checkout.js';
 import { GitCheckout } from './git-checkout.js';
 import { freezeIgnoreRules } from './ignore-rules.js';
 import { differencesFrom, type Snapshot, takeSnapshot, withEdits } from './snapshot.js';
+import { CheckoutStates } from './states.js';
 
 const AN_HOUR_MS = 3_600_000;
 
@@ -21,7 +21,8 @@ const AN_HOUR_MS = 3_600_000;
 export async function copiedCheckouts(options: CheckoutOptions, workspace: string): Promise<CheckoutSource> {
   const { repository, contract, plannedPaths, mainCheckout, keyFiles } = options;
   const { request } = repository;
-  const [live, spare] = [join(workspace, 'live'), join(workspace, 'spare')];
+  const states = new CheckoutStates(request, workspace);
+  const { live } = states;
   const path = join(live, 'tree', basename(mainCheckout).replace(/[^\w.-]/g, '_'));
   const home = join(live, 'home');
   const git = new GitCheckout(repository, path, workspace, options.baseCommit, mainCheckout);
@@ -43,7 +44,12 @@ export async function copiedCheckouts(options: CheckoutOptions, workspace: strin
     ...contract.scratch,
     ...(typeof contract.results === 'object' ? [contract.results.junit] : []),
   ]);
-  const tolerance = { ignored, isExempt: (file: string) => linked.folders.includes(file) || isScratch(file) };
+  let install: { edits: PathChange[]; checkout: Checkout } | undefined;
+  // An install makes the folders that would have been lent, whether the main checkout has them or not.
+  const isInstallable = matchingNames(linkGlobs(contract.link));
+  const isDependency = (file: string) =>
+    linked.folders.includes(file) || linked.files.includes(file) || (install !== undefined && isInstallable(file));
+  const tolerance = { ignored, isExempt: (file: string) => isDependency(file) || isScratch(file) };
   const pythonFolder =
     redirectPythonImports(workspace, { checkout: path, originals: options.worktrees, plannedPaths }) ?? null;
 
@@ -66,15 +72,33 @@ export async function copiedCheckouts(options: CheckoutOptions, workspace: strin
       requireNoCopyOfProject(live, path, snapshot);
       return result;
     },
-    async withEdits(edits, { isLast }, work) {
-      if (!isLast) await copyFolder(request, live, spare);
-      const tree = await git.apply(edits);
-      const result = await work(checkoutOf(tree, withEdits(snapshot, path, edits)));
-      removeTree(live);
-      if (!isLast) renameSync(spare, live);
+    async withInstall(edits, work) {
+      if (!install) await states.branchOff(linked.folders.map((folder) => join(path, folder)));
+      states.use(true);
+      if (!install) {
+        const tree = await git.apply(edits);
+        backdate(plannedPaths.map((planned) => join(path, planned)));
+        install = { edits, checkout: checkoutOf(tree, withEdits(snapshot, path, edits)) };
+      }
+      const result = await work(install.checkout);
+      requireNoCopyOfProject(live, path, snapshot);
       return result;
     },
+    withEdits(edits, { isLast, installed }, work) {
+      states.use(installed);
+      const all = [...undoing(installed ? (install?.edits ?? []) : [], edits), ...edits];
+      return states.disposably(isLast, async () => {
+        const tree = await git.apply(all);
+        return work(checkoutOf(tree, withEdits(snapshot, path, all)));
+      });
+    },
   };
+}
+
+/** Takes back the edits that were in place for the install, and that a run must do without. */
+function undoing(applied: PathChange[], wanted: PathChange[]): PathChange[] {
+  const kept = new Set(wanted.map(({ path }) => path));
+  return applied.flatMap(({ path, before, after }) => (kept.has(path) ? [] : { path, before: after, after: before }));
 }
 
 /** Build tools and Python's bytecode go by times, and would miss an edit made within the second. */

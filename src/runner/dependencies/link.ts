@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, realpathSync, rmSync, statSync } from 'node:fs';
+import { copyFileSync, existsSync, lstatSync, mkdirSync, realpathSync, rmSync, statSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { type Note, note, refusal } from '../../core/findings.js';
 import { isWellFormedPath } from '../../core/plan/paths.js';
@@ -6,7 +6,7 @@ import { matchingNames } from '../../core/policy/globs.js';
 import { quote } from '../../core/text.js';
 import { fieldsOf, git, gitIn } from '../../git/process.js';
 import { copyFolder } from '../../system/copy.js';
-import { isInside, realLocation } from '../../system/files.js';
+import { ifPresent, isInside, realLocation } from '../../system/files.js';
 import type { RequestScope } from '../../system/request.js';
 import { removeTree } from '../../system/temp-folders.js';
 import { relink } from './relink.js';
@@ -22,6 +22,7 @@ export interface LinkOptions {
 
 export interface LinkedFolders {
   folders: string[];
+  files: string[];
   /** What they lead to outside the repository, such as a venv's interpreter. */
   outsidePaths: string[];
   notes: Note[];
@@ -29,14 +30,27 @@ export interface LinkedFolders {
 
 /** Lends by copying: tools may write their caches, and nothing that a run does reaches the user's own folder. */
 export async function linkDependencies(options: LinkOptions): Promise<LinkedFolders> {
-  const folders = await foldersToLink(options);
+  const { folders, files } = await pathsToLink(options);
   const outsidePaths: string[] = [];
   for (const folder of folders) outsidePaths.push(...(await linkFolder(options, folder)));
-  const unmatched = globsOf(options).filter((glob) => !glob.startsWith('!') && !folders.some(matchingNames([glob])));
-  const notes = unmatched.map((glob) =>
-    note('link-unmatched', `the main checkout has no folder to lend for ${quote(glob)}`),
+  for (const file of files) linkFile(options, file);
+  const lent = [...folders, ...files];
+  const unmatched = linkGlobs(options.globs).filter(
+    (glob) => !glob.startsWith('!') && !lent.some(matchingNames([glob])),
   );
-  return { folders, outsidePaths, notes };
+  const notes = unmatched.map((glob) =>
+    note('link-unmatched', `the main checkout has no folder or ignored file to lend for ${quote(glob)}`),
+  );
+  return { folders, files, outsidePaths, notes };
+}
+
+/** The tested tree's own file comes first, and a signing key is never lent. */
+export function linkFile({ mainCheckout, checkout, plannedPaths, keyFiles }: LinkOptions, file: string): void {
+  const [source, copy] = [realpathSync(join(mainCheckout, file)), join(checkout, file)];
+  const isTaken = lstatSync(copy, { throwIfNoEntry: false }) !== undefined || plannedPaths.includes(file);
+  if (isTaken || !isInside(checkout, realLocation(copy)) || keyFiles.map(realLocation).includes(source)) return;
+  mkdirSync(dirname(copy), { recursive: true });
+  copyFileSync(source, copy);
 }
 
 /** All or nothing. Gives what the folder leads to outside the repository. */
@@ -64,18 +78,26 @@ export async function linkFolder(options: LinkOptions, folder: string): Promise<
   }
 }
 
-const globsOf = ({ globs }: Pick<LinkOptions, 'globs'>) => globs.map((glob) => glob.replace(/\/$/, ''));
+export const linkGlobs = (globs: string[]) => globs.map((glob) => glob.replace(/\/$/, ''));
 
-export async function foldersToLink(
+export async function pathsToLink(
   options: Pick<LinkOptions, 'request' | 'globs' | 'mainCheckout'>,
-): Promise<string[]> {
+): Promise<{ folders: string[]; files: string[] }> {
   const { request, mainCheckout } = options;
-  const globs = globsOf(options);
-  if (globs.length === 0) return [];
-  const untracked = fieldsOf(await git(gitIn(request, mainCheckout), ['ls-files', '--others', '--directory', '-z']));
+  const globs = linkGlobs(options.globs);
+  if (globs.length === 0) return { folders: [], files: [] };
+  const location = gitIn(request, mainCheckout);
+  const untracked = fieldsOf(await git(location, ['ls-files', '--others', '--directory', '-z']));
   const candidates = new Set([...untracked.map((path) => path.replace(/\/$/, '')), ...globs.filter(isWellFormedPath)]);
-  const folders = [...candidates]
-    .filter(matchingNames(globs))
-    .filter((path) => existsSync(join(mainCheckout, path)) && statSync(join(mainCheckout, path)).isDirectory());
-  return folders.filter((folder) => !folders.some((outer) => outer !== folder && isInside(outer, folder)));
+  const matching = [...candidates].filter(matchingNames(globs));
+  const statOf = (path: string) => ifPresent(() => statSync(join(mainCheckout, path)));
+  const folders = matching.filter((path) => statOf(path)?.isDirectory());
+  const isOutermost = (path: string) => !folders.some((outer) => outer !== path && isInside(outer, path));
+
+  // A file that is merely untracked is someone's unfinished work, which no test may depend on.
+  const files = matching.filter((path) => statOf(path)?.isFile() && isOutermost(path));
+  const ignored =
+    files.length > 0 &&
+    (await git(location, ['ls-files', '--others', '--ignored', '--exclude-standard', '-z', '--', ...files]));
+  return { folders: folders.filter(isOutermost), files: ignored ? fieldsOf(ignored) : [] };
 }

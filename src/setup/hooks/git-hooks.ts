@@ -32,14 +32,16 @@ export function foreignHooksIn(folder: string): string[] {
   });
 }
 
-export function installGitHooks(folder: string, editor: FileEditor): void {
+/** `managed` are the hooks whose manager calls gate already. */
+export function installGitHooks(folder: string, editor: FileEditor, managed: string[] = []): void {
+  const names = GATE_HOOKS.filter((name) => !managed.includes(name));
   writeShim(editor, folder, FINDER);
   for (const name of GATE_HOOKS) {
     takeOutMovedShim(folder, name, editor);
-    if (isThere(join(folder, name)) && !isShim(join(folder, name))) setAside(folder, name);
+    if (names.includes(name) && isThere(join(folder, name)) && !isShim(join(folder, name))) setAside(folder, name);
   }
   // Only now, since one hook may be a link to the other. A shim that someone has added lines to stays.
-  for (const name of GATE_HOOKS) {
+  for (const name of names) {
     const shim = textIfPresent(join(folder, name))?.includes(shimText(name))
       ? textIfPresent(join(folder, name))
       : undefined;

@@ -1,5 +1,5 @@
 import { existsSync, readdirSync, rmdirSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, dirname, join, relative } from 'node:path';
 import installHusky from 'husky';
 import { type Note, note, refusal } from '../../core/findings.js';
 import { dig, isRecord } from '../../core/input/document.js';
@@ -10,9 +10,8 @@ import type { Repository } from '../../git/repository.js';
 import { type FileEditor, readJsonObject } from '../../system/file-editor.js';
 import { ifPresent } from '../../system/files.js';
 import { foreignHooksIn } from './git-hooks.js';
-import { armWorktree, FINDER, GATE_HOOKS, isOldHuskyPath, isShim, writeShim } from './shims.js';
+import { armWorktree, FINDER, GATE_HOOKS, isOldHuskyPath, isShim, MARKED_LINE, writeShim } from './shims.js';
 
-const GATE_LINE = /^.* # plangate\r?(\n|$)/gm;
 const LOAD = `. "$(dirname "$0")/${FINDER}"`;
 
 /** What the gate added that was not there, so that `uninstall` takes out that much and no more. */
@@ -25,7 +24,12 @@ const PREAMBLE = /^(#!.*\r?\n)?((\r?\n)*(\.|source) .*\/_\/husky\.sh"?\r?\n)?/;
 const SHEBANG = '#!/usr/bin/env sh\n';
 
 /** A production install has no husky, and must not fail for that. */
-const PREPARE = 'husky || true';
+const prepareFor = (folder: string) =>
+  folder === '.husky'
+    ? 'husky || true'
+    : `(cd ${shellWord(relative(dirname(folder), '.'))} && husky ${shellWord(folder)}) || true`;
+
+const manifestBeside = (root: string, folder: string) => join(root, dirname(folder), 'package.json');
 
 export interface HuskyProject {
   repository: Repository;
@@ -38,7 +42,7 @@ export interface HuskyProject {
 /** `displaced` is the hooks folder that git stops using once husky is on. */
 export async function installHuskyHooks(project: HuskyProject, displaced: string | undefined): Promise<Note[]> {
   const { repository, root, folder, editor } = project;
-  const manifest = folder === '.husky' ? readJsonObject(join(root, 'package.json')) : undefined;
+  const manifest = basename(folder) === '.husky' ? readJsonObject(manifestBeside(root, folder)) : undefined;
   const earlierPath = await gitOrNo(repository, ['config', '--local', 'core.hooksPath']);
   const isNew = !existsSync(join(root, folder));
   // The project's own husky would switch the hooks back at its next install.
@@ -61,7 +65,7 @@ export async function installHuskyHooks(project: HuskyProject, displaced: string
       ];
       // First, because a later line never runs if the script has an `exit` or `exec`.
       const line = `${[LOAD, ...calls].filter(Boolean).join('; ')} # plangate\n`;
-      return script.replace(GATE_LINE, '').replace(PREAMBLE, (preamble) => preamble + line);
+      return script.replace(MARKED_LINE, '').replace(PREAMBLE, (preamble) => preamble + line);
     });
   }
   for (const { path, present } of await listWorktrees(repository)) {
@@ -87,19 +91,24 @@ function activate(root: string, folder: string): string {
 }
 
 async function wireIntoNpmInstall(
-  { repository, root, editor }: HuskyProject,
+  { repository, root, folder, editor }: HuskyProject,
   manifest: Record<string, unknown>,
 ): Promise<Note[]> {
-  const file = join(root, 'package.json');
+  const file = manifestBeside(root, folder);
 
   const declares = (name: string) => ['devDependencies', 'dependencies'].some((list) => dig(manifest, list, name));
   if (!/husky/.test(JSON.stringify(manifest.scripts ?? {}))) {
     const prepare = dig(manifest, 'scripts', 'prepare');
-    editor.editJson(file, ['scripts', 'prepare'], prepare ? `(${PREPARE}) && ${prepare}` : PREPARE);
+    // Last, since another installer would take the hooks away again.
+    editor.editJson(
+      file,
+      ['scripts', 'prepare'],
+      prepare ? `${prepare} && (${prepareFor(folder)})` : prepareFor(folder),
+    );
     await remember(repository, 'prepare');
   }
   const notes: Note[] = [];
-  if (!declares('husky') && !existsSync(join(root, 'node_modules/.bin/husky'))) {
+  if (!declares('husky') && !existsSync(join(dirname(file), 'node_modules/.bin/husky'))) {
     editor.editJson(file, ['devDependencies', 'husky'], '^9.1.7');
     await remember(repository, 'husky');
     notes.push(
@@ -147,16 +156,16 @@ export async function uninstallHuskyHooks({ repository, root, folder, editor }: 
     ]);
   }
   if (await repository.setting(DISPLACED.toLowerCase())) await git(repository, ['config', '--unset', DISPLACED]);
-  if (isUnused || removesHusky) unwire(join(root, 'package.json'), added, editor);
+  if (isUnused || removesHusky) unwire(manifestBeside(root, folder), prepareFor(folder), added, editor);
   if (added.length > 0) await git(repository, ['config', '--unset-all', ADDED]);
 }
 
 function withoutGateLine(script: string): string {
-  const rest = script.replace(GATE_LINE, '');
+  const rest = script.replace(MARKED_LINE, '');
   return rest === SHEBANG && rest !== script ? '' : rest;
 }
 
-function unwire(file: string, added: string[], editor: FileEditor): void {
+function unwire(file: string, own: string, added: string[], editor: FileEditor): void {
   const manifest = added.length > 0 ? readJsonObject(file) : undefined;
   const set = (list: string, name: string, value?: string) => {
     const entries = dig(manifest, list);
@@ -165,6 +174,10 @@ function unwire(file: string, added: string[], editor: FileEditor): void {
   };
   const prepare = String(dig(manifest, 'scripts', 'prepare'));
   if (added.includes('prepare'))
-    set('scripts', 'prepare', prepare === PREPARE ? undefined : prepare.replace(`(${PREPARE}) && `, ''));
+    set(
+      'scripts',
+      'prepare',
+      prepare === own ? undefined : prepare.replace(`(${own}) && `, '').replace(` && (${own})`, ''),
+    );
   if (added.includes('husky')) set('devDependencies', 'husky');
 }

@@ -10,21 +10,29 @@ import { isInside, realLocation } from '../../system/files.js';
 import { GATE_SCRIPT } from '../../system/package.js';
 import { foreignHooksIn, installGitHooks, uninstallGitHooks } from './git-hooks.js';
 import { installHuskyHooks, uninstallHuskyHooks } from './husky-hooks.js';
-import { isHuskyPath, isOldHuskyPath, isShim, requireReachableHooksPath } from './shims.js';
+import { isManaged, joinLefthook, joinPreCommit, leaveManagers, usesManager } from './managers.js';
+import { GATE_HOOKS, isHuskyPath, isOldHuskyPath, isShim, requireReachableHooksPath } from './shims.js';
 
 export type HookManager = 'husky' | 'git';
 
 /** Where the shims look when PATH has neither gate nor Node. */
 const RECORDED_PATHS = { 'gate.script': GATE_SCRIPT, 'gate.nodeFolder': dirname(process.execPath) };
 
-async function survey(repository: Repository, editor: FileEditor) {
+async function survey(repository: Repository, editor: FileEditor, projectFolder = '') {
   const root = repository.root();
   const { commonDir } = repository.paths;
   const active = realLocation(await gitPath(repository, 'hooks'));
   const hooksPath = (await huskyPathOf(repository, active)) ?? (await repository.setting('core.hookspath'));
-  const husky = { repository, root, editor, folder: isHuskyPath(hooksPath) ? dirname(hooksPath) : '.husky' };
+  // Husky lives beside the package.json that installs it, which in a monorepo may be below the root.
+  const has = (...names: string[]) => existsSync(join(root, ...names));
+  const isBelow =
+    has(projectFolder, '.husky') || (has(projectFolder, 'package.json') && !has('package.json') && !has('.husky'));
+  const folder = isHuskyPath(hooksPath)
+    ? dirname(hooksPath)
+    : join(isBelow && !isOldHuskyPath(hooksPath) ? projectFolder : '', '.husky');
+  const husky = { repository, root, editor, folder };
   const repositoryFolders = [root, commonDir.replace(/\/\.git$/, '')];
-  const isOwn = repositoryFolders.some((folder) => isInside(folder, active));
+  const isOwn = repositoryFolders.some((own) => isInside(own, active));
   return { root, hooksPath, active, husky, isOwn, underHusky: isHuskyPath(hooksPath) || isOldHuskyPath(hooksPath) };
 }
 
@@ -36,13 +44,22 @@ async function huskyPathOf(repository: Repository, active: string): Promise<stri
   return nearest && relative(nearest, active);
 }
 
-export async function installHooks(repository: Repository, editor: FileEditor, wanted?: HookManager): Promise<Note[]> {
+export async function installHooks(
+  repository: Repository,
+  editor: FileEditor,
+  wanted?: HookManager,
+  projectFolder = '',
+): Promise<Note[]> {
   requireReachableHooksPath(await repository.setting('core.hookspath'));
-  const { root, hooksPath, active, husky, isOwn, underHusky } = await survey(repository, editor);
+  const { root, hooksPath, active, husky, isOwn, underHusky } = await survey(repository, editor, projectFolder);
   const others = underHusky ? [] : foreignHooksIn(active);
   const isFreshNodeProject =
-    existsSync(join(root, 'package.json')) && !hooksPath && others.length === 0 && !isShim(join(active, 'pre-commit'));
-  const manager = wanted ?? (underHusky || existsSync(join(root, '.husky')) || isFreshNodeProject ? 'husky' : 'git');
+    existsSync(join(root, husky.folder, '../package.json')) &&
+    !hooksPath &&
+    others.length === 0 &&
+    !isShim(join(active, 'pre-commit'));
+  const prefersHusky = existsSync(join(root, husky.folder)) || (isFreshNodeProject && !usesManager(root));
+  const manager = wanted ?? (underHusky || prefersHusky ? 'husky' : 'git');
 
   if (manager === 'git' && underHusky) {
     throw refusal('usage', `husky manages the hooks here (core.hooksPath is ${hooksPath})`, {
@@ -64,8 +81,11 @@ export async function installHooks(repository: Repository, editor: FileEditor, w
   }
   await writeCodeCache();
   if (manager === 'git') {
-    installGitHooks(active, editor);
-    return [];
+    const ofLefthook = !wanted && (await joinLefthook(repository, editor, () => uninstallGitHooks(active, editor)));
+    if (ofLefthook) return ofLefthook;
+    const notes = wanted ? [] : joinPreCommit(root, editor);
+    installGitHooks(active, editor, wanted ? [] : GATE_HOOKS.filter((name) => isManaged(root, active, name)));
+    return notes;
   }
   if (isOwn && !underHusky) uninstallGitHooks(active, editor);
   return installHuskyHooks(husky, underHusky ? undefined : active);
@@ -75,6 +95,7 @@ export async function uninstallHooks(repository: Repository, editor: FileEditor)
   const { active, husky, isOwn, underHusky } = await survey(repository, editor);
   const ownFolder = realLocation(join(repository.paths.commonDir, 'hooks'));
   await uninstallHuskyHooks(husky);
+  leaveManagers(husky.root, editor);
   for (const folder of new Set([ownFolder, ...(isOwn && !underHusky ? [active] : [])]))
     uninstallGitHooks(folder, editor);
   for (const key of Object.keys(RECORDED_PATHS)) {

@@ -8,6 +8,9 @@ import { PACKAGE_ROOT } from '../../system/package.js';
 export const GATE_HOOKS = ['pre-commit', 'pre-push'];
 export const FINDER = 'plangate.sh';
 
+/** A line that gate has added to someone else's file. */
+export const MARKED_LINE = /^.* # plangate\r?(\n|$)/gm;
+
 export const isShim = (file: string) => textIfPresent(file)?.includes('\n# Written by plangate.') ?? false;
 
 export const shimText = (name: string) => readFileSync(join(PACKAGE_ROOT, 'hooks', name), 'utf8');

@@ -3,7 +3,7 @@ import { messageOf, type Note, note } from '../../core/findings.js';
 import { gitIn } from '../../git/process.js';
 import { readImpersonalStatus } from '../../git/read/status.js';
 import { listWorktrees, mainCheckoutAmong } from '../../git/read/worktrees.js';
-import { foldersToLink, linkFolder } from '../../runner/dependencies/link.js';
+import { linkFile, linkFolder, pathsToLink } from '../../runner/dependencies/link.js';
 import { keyFiles } from '../../signing/keys.js';
 import type { RequestScope } from '../../system/request.js';
 import { removeTree } from '../../system/temp-folders.js';
@@ -20,27 +20,33 @@ export async function linkIntoWorktree(
 ): Promise<Note[]> {
   const mainCheckout = mainCheckoutAmong(await listWorktrees(repository), repository);
   const options = { request, globs, mainCheckout, checkout, plannedPaths: [], keyFiles: keyFiles() };
-  const folders = await foldersToLink(options);
+  const { folders, files } = await pathsToLink(options);
+  for (const file of files) linkFile(options, file);
   const obstacles = new Map<string, string>();
   for (const folder of folders) {
     await linkFolder(options, folder).catch((error) => obstacles.set(folder, messageOf(error)));
     await request.stopIfCancelled();
   }
   // Asked afterwards, because a venv may bring its own .gitignore.
-  const linked = folders.filter((folder) => !obstacles.has(folder));
+  const linked = [...folders.filter((folder) => !obstacles.has(folder)), ...files];
   for (const folder of await notIgnoredAmong(request, linked, checkout)) {
     removeTree(join(checkout, folder));
     obstacles.set(folder, 'no .gitignore names it, so the hooks would take it for a surprise');
   }
   await request.stopIfCancelled();
   const hint = 'to run tests in the worktree, install the dependencies there.';
-  return folders
+  return [...folders, ...files]
     .filter((path) => obstacles.has(path))
-    .map((path) => note('manual-step', `a folder was not lent: ${obstacles.get(path)}`, { path, hint }));
+    .map((path) =>
+      note('manual-step', `a ${files.includes(path) ? 'file' : 'folder'} was not lent: ${obstacles.get(path)}`, {
+        path,
+        hint,
+      }),
+    );
 }
 
 async function notIgnoredAmong(request: RequestScope, folders: string[], checkout: string): Promise<string[]> {
   if (folders.length === 0) return [];
   const { unstaged } = await readImpersonalStatus(gitIn(request, checkout));
-  return folders.filter((folder) => unstaged.some(({ path }) => path.startsWith(`${folder}/`)));
+  return folders.filter((folder) => unstaged.some(({ path }) => `${path}/`.startsWith(`${folder}/`)));
 }

@@ -1,6 +1,6 @@
 import { judgeRuns } from '../../core/judge/runs.js';
 import { runsNeeded } from '../../core/runs/needed.js';
-import type { ObservedRun, TestJob, TestSession } from '../../core/runs/session.js';
+import { installCommands, type ObservedRun, type TestJob, type TestSession } from '../../core/runs/session.js';
 import { keyFiles } from '../../signing/keys.js';
 import type { Context } from '../context.js';
 import type { Probe } from './probe.js';
@@ -21,7 +21,7 @@ export async function runContractTests(
     }
     const session = { job, runs, sandbox: environment.sandboxName, notes: environment.notes };
     const tests = job.asks === 'receipt' && judgeRuns(session).passed?.tests;
-    if (tests) environment.rememberAsBaseline(runs);
+    if (tests && installCommands(job).length === 0) environment.rememberAsBaseline(runs);
     if (!tests || !mayProbe || tests.proving.length === 0) return session;
     const { probeEdits } = await import('./probe.js');
     return { ...session, probe: await probeEdits(repository, environment, session, tests.proving) };

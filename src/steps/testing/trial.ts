@@ -59,7 +59,7 @@ function quarantineHint({ quarantine }: Contract, failing: string[]): string {
   // Many tests are named by their files, to keep the line short.
   const patterns = unlisted.length > 20 ? unlisted.map((id) => id.replace(/::.*/s, '::*')) : unlisted;
   const line = JSON.stringify([...new Set([...quarantine, ...patterns])]).replaceAll('","', '", "');
-  return `that is right if your first change should mend this. If it is flaky or needs the network, add to each contract: "quarantine": ${line}`;
+  return `that is right if your first change should mend this. If it is flaky or needs the network, add to the contract: "quarantine": ${line}`;
 }
 
 /** A checkout or a sandbox that can't be made is what a trial is there to find. */
@@ -75,7 +75,7 @@ function remedyFor(
 ): string {
   if (state === 'added') {
     const globs = new Set([...scratch, ...leftBehind.map(scratchGlobFor)]);
-    return `add to each contract: "scratch": [${listed(
+    return `add to the contract: "scratch": [${listed(
       [...globs].map((glob) => JSON.stringify(glob)),
       30,
     )}]`;
@@ -84,16 +84,16 @@ function remedyFor(
     return 'check that "results" in the contract names the runner that this command starts, or take it out.';
   if (!['test-failed', 'command-not-found', 'no-tests-ran'].includes(code)) return hint;
   if (NEEDS_NETWORK.test(excerpt) && !network)
-    return 'the sandbox has no network. If the tests need it, add to each contract: "network": true';
+    return 'the sandbox has no network. If the tests need it, add to the contract: "network": true';
   if (code === 'command-not-found' || NEEDS_PACKAGE.test(excerpt)) {
     return (
-      'if a dependency is missing, install it here and lend its folder ("link": ["FOLDER"]), or add "setup": ["COMMAND"] to each contract. ' +
+      'if a dependency is missing, install it here and lend its folder ("link": ["FOLDER"]), or add "setup": ["COMMAND"] to the contract. ' +
       "If the project's own build output is missing, make the test command build it."
     );
   }
   return (
     'that is right if your first change should mend this test. If it passes in your checkout, it needs a variable ("env": ["NAME"]) ' +
-    'or a file that is not committed. Once the policy is committed, `gate doctor --test` tries again.'
+    'or a file that is not committed. `gate doctor --test --draft` tries again.'
   );
 }
 

@@ -6,7 +6,7 @@ import type { WorkingFile } from '../../objects/file-state.js';
 import { coveredPaths } from '../../policy/globs.js';
 import type { BranchFacts, WriteDestination } from '../facts.js';
 import type { Occasion } from '../occasions.js';
-import { mayAmend, orWidenPlan, permittedPaths, whatPlanAllows } from './files.js';
+import { amendCommandFor, amendCommands, mayAmend, orWidenPlan, permittedPaths, whatPlanAllows } from './files.js';
 import type { Change } from './plan.js';
 
 function isUnplanned(change: Change): (path: string) => boolean {
@@ -19,13 +19,17 @@ function isUnplanned(change: Change): (path: string) => boolean {
 export function checkoutHasNoSurprises(change: Change, workingFiles: WorkingFile[]): Finding[] {
   const isSurprise = isUnplanned(change);
   const message = `the checkout of ${change.displayName} has a file that its plan does not name`;
-  const particulars = {
-    detail: whatPlanAllows(change),
-    hint: `delete a new file or \`git restore\` a changed one, ${orWidenPlan(change)}. A file that only your own ignore list hides belongs in .gitignore or "scratch", on the target.`,
-  };
-  return workingFiles
-    .filter(({ path }) => isSurprise(path))
-    .map((file) => finding('surprise-file', message, { ...file, ...particulars }));
+  const surprises = workingFiles.filter(({ path }) => isSurprise(path));
+  if (surprises.length === 0) return [];
+  const detail = whatPlanAllows(change);
+  const commandFor = amendCommands(
+    change,
+    surprises.map(({ path }) => path),
+  );
+  return surprises.map((file) => {
+    const hint = `delete a new file or \`git restore\` a changed one, ${orWidenPlan(change, commandFor(file.path))}. A file that only your own ignore list hides belongs in .gitignore or "scratch", on the target.`;
+    return finding('surprise-file', message, { ...file, detail, hint });
+  });
 }
 
 /** An agent must not reach into the main checkout or into .git, nor write where gate can't tell. */
@@ -58,7 +62,7 @@ export function writeIsPlanned(change: Change, destination: WriteDestination): F
       path,
       state: 'about to be written',
       detail: whatPlanAllows(change),
-      hint: `leave the file alone, ${orWidenPlan(change)}.`,
+      hint: `leave the file alone, ${orWidenPlan(change, amendCommandFor(change, [path]))}.`,
     }),
   ];
 }

@@ -21,6 +21,7 @@ function isOnlyCompared({ role, results }: ObservedRun): boolean {
 
 const NOUNS: Record<Role, string> = {
   setup: 'the setup command',
+  install: 'the install command',
   baseline: 'the test',
   'old-tests': 'the test',
   'fail-first': 'the test',
@@ -47,7 +48,7 @@ function whyNotStarted({ exitCode, tail, startError }: ObservedRun): string | nu
 }
 
 /**
- * Setup, the test and each check must pass, and under `failFirst` the test must fail without the change.
+ * Setup, the install, the test and each check must pass, and under `failFirst` the test must fail without the change.
  * A command that could not start has not failed: it says nothing about the change.
  */
 function endsAsItMust(job: TestJob, run: ObservedRun, baseline: TestResults | null): Finding[] {
@@ -56,7 +57,9 @@ function endsAsItMust(job: TestJob, run: ObservedRun, baseline: TestResults | nu
   const name = `${NOUNS[role]} ${quote(run.command)}`;
   const output = { excerpt: run.tail || undefined };
   const notStarted =
-    role === 'setup' || isOnlyCompared(run) || results?.tests.length ? run.startError : whyNotStarted(run);
+    role === 'setup' || role === 'install' || isOnlyCompared(run) || results?.tests.length
+      ? run.startError
+      : whyNotStarted(run);
   if (notStarted)
     return [finding('command-not-found', `${name} could not start: ${notStarted}`, run.startError ? {} : output)];
   if (isOnlyCompared(run)) return [];
@@ -73,6 +76,7 @@ function endsAsItMust(job: TestJob, run: ObservedRun, baseline: TestResults | nu
   if (runPassed(run)) return [];
   const message = `${name} ${timedOut ? `did not finish in ${contract.timeoutSeconds} seconds` : `failed with exit ${exitCode}`}`;
   if (role === 'setup') return [finding('setup-failed', message, output)];
+  if (role === 'install') return [finding('install-failed', message, output)];
   if (role === 'check') return [finding('check-failed', message, output)];
   return [finding(timedOut ? 'test-timeout' : 'test-failed', message, output)];
 }
@@ -81,7 +85,8 @@ function endsAsItMust(job: TestJob, run: ObservedRun, baseline: TestResults | nu
 function testFileIsInPlace(job: TestJob): Finding[] {
   if (!mustFailFirst(job)) return [];
   const { testCommand: command } = job;
-  const named = argvOf(command).map((word) => word.replace(/^\.\//, '').replace(/::.*/, ''));
+  const folder = job.contract.cwd?.replace(/\/?$/, '/') ?? '';
+  const named = argvOf(command).map((word) => (folder + word).replace(/(?<=^|\/)\.\//g, '').replace(/::.*/, ''));
   return splitEdits(job)
     .ofCode.flatMap(({ path, before }) => (before === null ? path : []))
     .filter((path) => named.includes(path))

@@ -1,7 +1,10 @@
-import { evidencePathsOf, planPathOf } from '../../evidence/files.js';
+import { evidencePathsOf } from '../../evidence/files.js';
 import { type Finding, finding } from '../../findings.js';
 import { byPath, kindOf, verbOf } from '../../objects/file-state.js';
+import { checkPath } from '../../plan/paths.js';
 import { isOpenPlan, looseEntries } from '../../plan/plan.js';
+import { coveredPaths } from '../../policy/globs.js';
+import { plannablePaths } from '../../policy/policy.js';
 import { listed, shellWord } from '../../text.js';
 import type { CommitFacts, PlanFile } from '../facts.js';
 import type { Change } from './plan.js';
@@ -14,9 +17,29 @@ export const mayAmend = ({ contract, plan }: Change) => contract.amendable && is
 
 export const whatPlanAllows = ({ plan }: Change) => `The plan allows: ${listed(plan.files.map(({ path }) => path))}`;
 
-export function orWidenPlan(change: Change): string {
+/** The command that adds these paths to the plan, if the contract would allow that. */
+export function amendCommandFor(change: Change, paths: string[]): string | undefined {
+  const { policy, contract, plan, edits } = change;
+  const rules = { policy, allows: plannablePaths(contract), allowance: '', kindAt: () => undefined };
+  const isFrozen = coveredPaths(contract.frozen);
+  const isNew = (path: string) => edits.some((edit) => edit.path === path && edit.before === null);
+  const allowed = paths.filter((path) => !checkPath(path, rules) && (!isFrozen(path) || isNew(path)));
+  if (!mayAmend(change) || allowed.length < paths.length || plan.files.length + paths.length > contract.maxFiles)
+    return undefined;
+  return `gate amend --file ${paths.map((path) => shellWord(path.replace(/^-/, './-'))).join(' ')}`;
+}
+
+/** For each of several unplanned paths, one command that adds all those that can be added. */
+export function amendCommands(change: Change, paths: string[]): (path: string) => string | undefined {
+  const addable = paths.slice(0, change.contract.maxFiles).filter((path) => amendCommandFor(change, [path]));
+  const command = amendCommandFor(change, addable);
+  return (path) => (addable.includes(path) ? command : undefined);
+}
+
+export function orWidenPlan(change: Change, command: string | undefined): string {
+  if (command) return `or add it to the plan: \`${command}\``;
   return mayAmend(change)
-    ? `or first add the path to ${planPathOf(change.id)} in a commit of its own`
+    ? 'since the contract does not let the plan grow by it'
     : 'or start again with a plan that names the path';
 }
 
@@ -31,6 +54,8 @@ export function* onlyPlannedPaths(change: Change): Generator<Finding> {
   for (const commit of change.commits) {
     const paths = permitted.get(commit.plan) ?? permittedPaths(change.id, commit.plan);
     permitted.set(commit.plan, paths);
+    const unplanned = commit.touched.map(({ path }) => path).filter((path) => !paths.has(path));
+    const commandFor = unplanned.length > 0 ? amendCommands(change, unplanned) : undefined;
     for (const touched of commit.touched) {
       const { path, after } = touched;
       const kind = after === null ? 'file' : kindOf(after);
@@ -41,18 +66,25 @@ export function* onlyPlannedPaths(change: Change): Generator<Finding> {
         yield finding('path-escape', `${change.displayName} turns a planned path into a ${kind}`, where);
       } else {
         const when = commit.plan ? 'that its plan does not name' : 'before it has a plan';
-        const hint = surpriseHint(change, commit, path);
+        const hint = surpriseHint(change, commit, path, commandFor?.(path));
         yield finding('surprise-file', `${change.displayName} changes a file ${when}`, { ...where, detail, hint });
       }
     }
   }
 }
 
-function surpriseHint(change: Change, commit: CommitFacts, path: string): string {
-  if (commit.id !== null) return `take ${path} out of that commit (amend it, or rebase), ${orWidenPlan(change)}.`;
+function surpriseHint(change: Change, commit: CommitFacts, path: string, command: string | undefined): string {
+  if (commit.id !== null) {
+    // A plan covers only the commits that follow it.
+    const redo =
+      command && commit.plan
+        ? `git reset --soft ${commit.id.slice(0, 12)}~ && ${command} && git commit -C ${commit.id.slice(0, 12)}`
+        : undefined;
+    return `take ${path} out of that commit (amend it, or rebase), ${orWidenPlan(change, redo)}.`;
+  }
   const pathspec = /^\w[^*?[\\]*$/.test(path) ? `:/${path}` : `:(top,literal)${path}`;
   const undo = `git restore --source=${change.base.commit.slice(0, 12)} --staged --worktree -- ${shellWord(pathspec)}`;
-  return `drop the edit with \`${undo}\`, ${orWidenPlan(change)}.`;
+  return `drop the edit with \`${undo}\`, ${orWidenPlan(change, command)}.`;
 }
 
 /** V9. Each written file is the plan applied to the merge base. The signer's word is not enough: the plan is replayed. */

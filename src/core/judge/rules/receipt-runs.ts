@@ -1,6 +1,6 @@
 import { type Finding, finding } from '../../findings.js';
 import type { ChangeClaim, Run } from '../../generated/types.js';
-import { type Role, runPassed, splitEdits } from '../../runs/session.js';
+import { installCommands, type Role, runPassed, splitEdits } from '../../runs/session.js';
 import { quote } from '../../text.js';
 import type { Change } from './plan.js';
 import type { SignedReceipt } from './receipt.js';
@@ -26,6 +26,9 @@ export function* runsMeetContract(change: Change, { statement: { predicate } }: 
   if (contract.results) yield* testsMeetContract(change, predicate);
   else if (contract.failFirst && !shows('fail-first', test, (run) => !runPassed(run)))
     yield lacks('the test failed without the change');
+  for (const command of installCommands(change)) {
+    if (!shows('install', command, runPassed)) yield lacks(`${quote(command)} installed the change's own dependencies`);
+  }
   for (const check of contract.checks) {
     if (!shows('check', check, runPassed)) yield lacks(`the check ${quote(check)} passed`);
   }

@@ -1,0 +1,47 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { createPatch } from 'diff';
+import { expectedFindings, type Report, refusal, report } from '../../core/findings.js';
+import type { PolicyFile } from '../../core/generated/types.js';
+import { decodeText, parseJsonText } from '../../core/input/document.js';
+import { parseYaml } from '../../core/input/yaml.js';
+import { POLICY_FILES } from '../../core/policy/policy.js';
+import { toJson } from '../../core/text.js';
+import { checkoutFiles } from '../../git/read/tracked-files.js';
+import { draftPolicy, policyFileIn, validPolicy } from '../../setup/policy-file.js';
+import { additionsTo } from '../../setup/upgrade.js';
+import type { Context } from '../../steps/context.js';
+import { freshPolicy } from '../../steps/fresh-policy.js';
+import { FileEditor, withJsonValue } from '../../system/file-editor.js';
+
+export type UpgradeResult = Report<{ file: string; diff: string; written: string[] }>;
+
+/** Says what today's `init` would add to the policy in the working tree, and adds it if asked to. */
+export async function upgrade(context: Context, { write }: { write?: boolean }): Promise<UpgradeResult> {
+  const root = context.repository.root();
+  const policy = await draftPolicy(root);
+  const file = policyFileIn(root) ?? POLICY_FILES[0];
+  const isJson = file.endsWith('.json');
+  const saved = decodeText(readFileSync(join(root, file))).value ?? '';
+  const written = (isJson ? parseJsonText(saved) : parseYaml(saved)).value as PolicyFile;
+  if (write && !isJson) {
+    throw refusal('usage', `gate does not edit ${file}, since its comments would be lost`, {
+      hint: 'add what `gate init --upgrade` prints by hand. JSON is valid YAML.',
+    });
+  }
+
+  const project = { root, files: await checkoutFiles(context.repository) };
+  const fresh = await freshPolicy(context, project, { paths: [], tests: [] }).catch((error) => {
+    expectedFindings(error, ['usage']);
+    // A project that gate does not recognise keeps the test command that the team chose.
+    return freshPolicy(context, project, { paths: [], tests: Object.values(policy.contracts)[0]?.tests ?? [] });
+  });
+  const before = isJson ? saved : toJson(written);
+  const additions = additionsTo(written, policy, fresh.policy, project);
+  const after = additions.reduce((text, [path, value]) => withJsonValue(text, path, value), before);
+  await validPolicy(POLICY_FILES[0], Buffer.from(after));
+  const editor = new FileEditor(root);
+  if (write && after !== before) editor.write(join(root, file), after);
+  const diff = after === before ? '' : createPatch(file, before, after).replace(/^Index.*\n=+\n/, '');
+  return report({}, { file, diff, written: editor.written });
+}

@@ -1,0 +1,49 @@
+import { isAbsolute, normalize, relative } from 'node:path';
+import { ancestorsOf } from '../core/plan/paths.js';
+import { coveredPaths, matchingNames } from '../core/policy/globs.js';
+import { isInside } from '../system/files.js';
+import type { Preset, Project } from './presets.js';
+
+const PROSE = ['md', 'mdx', 'rst'];
+const NOT_FOR_AGENTS = /^(\.|(scripts|ci|vendor|third_party|node_modules|venv|build|dist|target|__pycache__)$)/;
+const AGENT_INSTRUCTIONS = '**/{AGENTS,CLAUDE,GEMINI}.md';
+
+export const asGlob = (name: string) => name.replace(/[!*?()[\]{}+@|,\\]/g, '\\$&');
+
+const oneOf = (names: string[]) => (names.length === 1 ? `${names[0]}` : `{${names.join(',')}}`);
+
+/** What `--paths` means. In `paths` a folder's name matches nothing inside it, but that is what anyone means by one. */
+export function pathsGlobFor({ root, files }: Project, given: string): string {
+  if (given.startsWith('!')) return given;
+  const glob = normalize(isAbsolute(given) && isInside(root, given) ? relative(root, given) : given).replace(/\/$/, '');
+  if (glob === '.') return '**';
+  const name = glob.slice(glob.lastIndexOf('/') + 1);
+  if (/[*?]/.test(name) && !given.endsWith('/')) return glob;
+  const matches = matchingNames([glob]);
+  const isFolder = given.endsWith('/') || files.some((file) => ancestorsOf(file).some(matches));
+  return isFolder || (!files.some(matches) && !name.includes('.')) ? `${glob}/**` : glob;
+}
+
+/** The top-level folders that hold code, tests or docs, and such files at the root. */
+export function derivedPaths({ files }: Project, preset: Preset | undefined, testPaths: string[]): string[] {
+  const extensionOf = (file: string) => /[^/]\.(\w+)$/.exec(file)?.[1] ?? '';
+  const isTest = coveredPaths(testPaths);
+  const isExcluded = coveredPaths(preset?.excluded ?? []);
+  const isWanted = (file: string) =>
+    preset
+      ? [...preset.extensions, ...PROSE].includes(extensionOf(file)) || isTest(file)
+      : file.includes('/') || PROSE.includes(extensionOf(file));
+  const wanted = files.filter(
+    (file) => !NOT_FOR_AGENTS.test(file.split('/')[0] ?? '') && isWanted(file) && !isExcluded(file),
+  );
+
+  const folders = new Set(['docs', ...wanted.flatMap((file) => /^([^/]+)\//.exec(file)?.[1] ?? [])]);
+  const atRoot = new Set(['md', ...wanted.flatMap((file) => (file.includes('/') ? [] : extensionOf(file) || []))]);
+  if (!wanted.some((file) => !PROSE.includes(extensionOf(file)) && !isTest(file))) folders.add('src');
+  if (!wanted.some(isTest)) folders.add('tests');
+  return [
+    `${oneOf([...folders].sort().map(asGlob))}/**`,
+    `*.${oneOf([...atRoot].sort())}`,
+    ...[...(preset?.excluded ?? []), AGENT_INSTRUCTIONS].map((glob) => `!${glob}`),
+  ];
+}

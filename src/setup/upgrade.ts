@@ -1,0 +1,45 @@
+import type { ContractFile, PolicyFile } from '../core/generated/types.js';
+import { dig } from '../core/input/document.js';
+import { DEFAULT_CONTRACT, findContract, type Policy } from '../core/policy/policy.js';
+import type { Project } from './presets.js';
+import { projectAt } from './projects.js';
+import { resultsFor } from './runners.js';
+import { contractNameFor, WORK_CONTRACT } from './starter-policy.js';
+
+export type Addition = [path: string[], value: unknown];
+
+/** What a fresh policy has and an older one lacks. No key that the team has set is changed. */
+export function additionsTo(written: PolicyFile, policy: Policy, fresh: PolicyFile, project: Project): Addition[] {
+  const additions: Addition[] = [];
+  const add = (path: string[], value: unknown) => {
+    if (value !== undefined && dig(written, ...path) === undefined) additions.push([path, value]);
+  };
+  for (const [name, contract] of Object.entries(policy.contracts)) {
+    const isOwn = written.contracts[name]?.extends === undefined;
+    const results =
+      isOwn && !contract.results ? resultsFor(projectAt(project, contract.cwd ?? ''), contract.tests) : undefined;
+    add(['contracts', name, 'results'], results);
+    add(['contracts', name, 'retiring'], results && 'review');
+  }
+  const { default: freshDefault, refactor: _refactor, [WORK_CONTRACT]: work, ...others } = fresh.contracts;
+  const usual = findContract(policy, DEFAULT_CONTRACT);
+  if (usual && usual.cwd === freshDefault?.cwd) {
+    const edits = usual.edits.includes('open') ? undefined : ['open'];
+    add(['contracts', WORK_CONTRACT], {
+      ...work,
+      edits,
+      testPaths: usual.testPaths.length > 0 ? undefined : freshDefault?.testPaths,
+    });
+    if (!findContract(policy, WORK_CONTRACT)) add(['startContract'], WORK_CONTRACT);
+  } else if (freshDefault?.cwd) {
+    others[contractNameFor(freshDefault.cwd)] = { ...freshDefault, ...work, extends: undefined };
+  }
+  const isCovered = ({ cwd, tests }: ContractFile) =>
+    Object.values(policy.contracts).some(
+      (other) => other.cwd === cwd && (cwd !== undefined || other.tests[0] === tests?.[0]),
+    );
+  for (const [name, contract] of Object.entries(others)) if (!isCovered(contract)) add(['contracts', name], contract);
+  add(['approvers'], fresh.approvers);
+  add(['commits'], fresh.commits);
+  return additions;
+}
