@@ -1,5 +1,5 @@
 // Builds its own repositories, takes turns between the commands, and prints medians and ratios.
-// `npm run bench -- hooks large audit run memory` picks sections.
+// `npm run bench -- hooks large audit run proof memory` picks sections.
 import { spawnSync } from 'node:child_process';
 import { rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { cpus } from 'node:os';
@@ -134,6 +134,43 @@ const SECTIONS = {
       run: [scene, 'node', GATE, 'run', '--plan', scene.input(plan())],
     });
     ratio('`gate run --plan`, 1,000 files', ms.run, ms.node, 'node', '25');
+  },
+  /** A suite that takes one second and counts its own runs. */
+  proof() {
+    const suite = (...cases) => `const { test } = require('node:test');
+const { equal } = require('node:assert');
+const it = require('../lib/sum.js');
+test('slow', () => new Promise((done) => setTimeout(done, 1000)).then(() => require('node:fs').appendFileSync(process.env.RUNS, '.')));
+${cases.map((name) => `test('${name}', () => equal(it.${name}, 1));`).join('\n')}\n`;
+    const contract = {
+      tests: ['node --test spec/'],
+      results: 'node',
+      testPaths: ['spec'],
+      failFirst: false,
+      env: ['RUNS'],
+    };
+    const scene = kept(projectOf(1000, contract));
+    scene.commit({ 'lib/sum.js': 'exports.one = 1;\n', 'spec/sum.test.js': suite('one') });
+    scene.env.RUNS = `${scene.top}/runs`;
+    const code = { path: 'lib/sum.js', content: 'exports.one = exports.two = 1;\n' };
+    const ofCode = scene.input({ ...plan(code), test_command: contract.tests[0] });
+    const ofBoth = scene.input({
+      ...plan(code, { path: 'spec/sum.test.js', content: suite('one', 'two') }),
+      test_command: contract.tests[0],
+    });
+    const forgetting = ['sh', '-c', 'XDG_CACHE_HOME=$(mktemp -d) exec "$@"', 'sh'];
+    const commands = {
+      'the suite alone': [scene, ...contract.tests[0].split(' ')],
+      'code alone, baseline remembered': [scene, 'node', GATE, 'run', '--plan', ofCode],
+      'code and tests, baseline remembered': [scene, 'node', GATE, 'run', '--plan', ofBoth],
+      'code and tests, first time': [scene, ...forgetting, 'node', GATE, 'run', '--plan', ofBoth],
+    };
+    const ms = medians(5, commands);
+    for (const [work, [, ...argv]] of Object.entries(commands)) {
+      writeFileSync(scene.env.RUNS, '');
+      execute(scene, argv);
+      ratio(work, ms[work], ms['the suite alone'], 'the suite', `whole runs: ${scene.read(scene.env.RUNS).length}`);
+    }
   },
   memory() {
     const scene = kept(projectOf(1000, { sandbox: 'auto' }));

@@ -5,6 +5,7 @@ import { PROJECT } from './scene.js';
 
 const VERSIONS = {
   ava: ['ava@6.4.1'],
+  '@commitlint': ['@commitlint/cli@19', '@commitlint/config-conventional@19'],
   jest: ['jest@30.5.2'],
   mocha: ['mocha@12.0.3'],
   pnpm: ['pnpm@9'],

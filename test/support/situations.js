@@ -20,6 +20,8 @@ const PROBES = {
   'git-crypt': 'git-crypt --version',
   'git-lfs': 'git lfs version',
   'pre-commit': 'pre-commit --version',
+  lefthook: 'lefthook version',
+  uv: 'uv --version',
   'ssh-keygen': 'which ssh-keygen',
   script: 'script --version',
   registry: 'npm view picomatch name --fetch-retries=0 --fetch-timeout=10000',
