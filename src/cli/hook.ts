@@ -54,8 +54,11 @@ export async function runHook(name: string, json: boolean): Promise<void> {
   };
   const result = await serve(request, answer).catch(reportOfError);
   // Work in progress has no receipt yet, and what a reviewer should know can wait until it has one.
-  const isUnderWay = name === 'pre-commit' && result.ok && result.notes.some(({ code }) => code === 'receipt-missing');
-  respond(result, json, { tells: ({ notes }) => (isUnderWay ? notes.map(({ code }) => code) : []) });
+  const isUnderWay = name === 'pre-commit' && result.notes.some(({ code }) => code === 'receipt-missing');
+  respond(result, json, {
+    tells: ({ notes, findings }) =>
+      isUnderWay ? notes.map(({ code }) => code).filter((code) => !findings.some((found) => found.code === code)) : [],
+  });
   // To a coding agent, only exit 2 blocks.
   if (name === 'before-write' && !result.ok) process.exitCode = EXIT.undecided;
 }

@@ -177,7 +177,8 @@ export class TestEnvironment {
       if (name !== 'HOME') env[name] = movePaths(value, mainCheckout, path);
     }
     // pnpm would put its store in the checkout, since the throwaway home is another mount.
-    if (this.usesInstall(role)) env.npm_config_store_dir = env.pnpm_config_store_dir = '~/.pnpm-store';
+    const usesPnpm = this.usesInstall(role) && contract.install?.run.some((command) => command.includes('pnpm'));
+    if (usesPnpm) env.npm_config_store_dir = env.pnpm_config_store_dir = '~/.pnpm-store';
     if (pythonFolder) env.PYTHONPATH = [pythonFolder, env.PYTHONPATH].filter(Boolean).join(delimiter);
     return env;
   }

@@ -57,7 +57,7 @@ test.slow('registry')('a global install from a git URL runs the main job', async
   says(await scene.project().exec('gate', 'run', '--plan', scene.input(plan())), 'Signed: ');
 });
 
-online(
+test.slow('registry')(
   'as a dev dependency beside husky and lint-staged, a second clone gets hooks from npm install alone',
   async (scene) => {
     withoutOwnGate(scene);

@@ -17,7 +17,7 @@ const [quick, slow] = [test.needs('bubblewrap', 'registry'), test.slow('bubblewr
 const BOTH = [acceptsHonestChange, refusesDeletedTest];
 
 testRunner(test.needs('bubblewrap'), 'node:test', { ...node(), command: 'node --test' });
-testRunner(test.needs('bubblewrap'), 'TAP', { ...tap(), command: 'node --test --test-reporter=tap test/lib.test.js' });
+testRunner(slow, 'TAP', { ...tap(), command: 'node --test --test-reporter=tap test/lib.test.js' });
 testRunner(quick, 'mocha', mocha());
 testRunner(slow, 'jest', { ...jest(), exitCodes: ['no-tests-ran'] });
 testRunner(slow, 'vitest', vitest());
@@ -49,7 +49,7 @@ const WAYS = {
 for (const [name, sample] of Object.entries(WAYS)) testRunner(slow, name, sample, BOTH);
 
 for (const [name, sampleOf] of Object.entries({ node, jest, vitest, mocha, ava })) {
-  (name === 'node' ? quick : slow)(
+  slow(
     `${name} in a workspace: every process reports, and a failure in one hides nothing in the next`,
     async (scene) => {
       const sample = sampleOf();

@@ -16,7 +16,7 @@ const [quick, slow] = [test.needs('bubblewrap', 'pytest'), test.slow('bubblewrap
 const BOTH = [acceptsHonestChange, refusesDeletedTest];
 
 testRunner(quick, 'pytest', pytest());
-testRunner(quick, 'unittest', unittest());
+testRunner(slow, 'unittest', unittest());
 testRunner(slow, 'JUnit XML', junit());
 
 const inScript = (sample, script) => ({ ...sample('sh test.sh'), files: { 'test.sh': script } });

@@ -30,7 +30,7 @@ test.needs('bubblewrap')('node --test', async (scene) => {
   await bothWays(scene, { command: 'node --test', path: 'add.mjs', right: js('+'), wrong: js('*') });
 });
 
-test.needs('bubblewrap', 'registry')('vitest in an npm workspace', async (scene) => {
+test.slow('bubblewrap', 'registry')('vitest in an npm workspace', async (scene) => {
   const files = {
     '.gitignore': 'node_modules/\n',
     'package.json': JSON.stringify({

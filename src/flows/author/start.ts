@@ -77,7 +77,7 @@ export async function start(context: Context, goal: string, asked: StartOptions)
   const base = head && options.base === undefined ? undefined : await baseToRecord(repository, target, options.base);
   const changes = summarise(verdict, commit).map((change) => ({ ...change, status: 'open' as const }));
   const started = { target: target.name, cwd: contract.cwd, changes };
-  const advice = [...verdict.notes, ...unhooked, ...(asked.contract ? [] : betterContract(target, contract, files))];
+  const advice = [...(asked.contract ? [] : betterContract(target, contract, files)), ...verdict.notes, ...unhooked];
   if (!head?.branch) {
     const { notes, ...created } = await createChangeBranch(repository, { id, commit, base, keep: true });
     const linked = await linkOrUndo(context, id, contract.link);

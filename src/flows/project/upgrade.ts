@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createPatch } from 'diff';
-import { expectedFindings, type Report, refusal, report } from '../../core/findings.js';
+import { expectedFindings, note, type Report, refusal, report } from '../../core/findings.js';
 import type { PolicyFile } from '../../core/generated/types.js';
 import { decodeText, parseJsonText } from '../../core/input/document.js';
 import { parseYaml } from '../../core/input/yaml.js';
@@ -9,6 +9,7 @@ import { POLICY_FILES } from '../../core/policy/policy.js';
 import { toJson } from '../../core/text.js';
 import { checkoutFiles } from '../../git/read/tracked-files.js';
 import { draftPolicy, policyFileIn, validPolicy } from '../../setup/policy-file.js';
+import { WORK_CONTRACT } from '../../setup/starter-policy.js';
 import { additionsTo } from '../../setup/upgrade.js';
 import type { Context } from '../../steps/context.js';
 import { freshPolicy } from '../../steps/fresh-policy.js';
@@ -43,5 +44,14 @@ export async function upgrade(context: Context, { write }: { write?: boolean }):
   const editor = new FileEditor(root);
   if (write && after !== before) editor.write(join(root, file), after);
   const diff = after === before ? '' : createPatch(file, before, after).replace(/^Index.*\n=+\n/, '');
-  return report({}, { file, diff, written: editor.written });
+  const message =
+    'with these additions, `gate start` needs no failing test, and may touch any path if a person approves';
+  const notes = additions.some(([path]) => path.at(-1) === 'startContract')
+    ? [
+        note('manual-step', message, {
+          hint: `if that is too loose, take out "startContract" and the contract "${WORK_CONTRACT}".`,
+        }),
+      ]
+    : [];
+  return report({ notes }, { file, diff, written: editor.written });
 }
