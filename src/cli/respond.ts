@@ -1,5 +1,6 @@
 import { EXIT } from '../core/codes.js';
-import { exitCodeOf, type Note, type Report, reportOfError } from '../core/findings.js';
+import { exitCodeOf, type Note, type Remarks, type Report, reportOfError } from '../core/findings.js';
+import { shellWord } from '../core/text.js';
 import { remarkLines } from './render/remarks.js';
 import { ON_TERMINAL, printJson, printLines, stopClock } from './terminal.js';
 
@@ -24,10 +25,20 @@ export function respond<T extends Report>(
     printJson(result);
   } else {
     body?.(result);
-    printLines('stderr', remarkLines(result, tells?.(result)));
+    printLines('stderr', remarkLines(withTargetNamed(result), tells?.(result)));
     if (result.ok && accepted) printLines('stdout', accepted(result));
   }
   process.exitCode = exitCodeOf(result.findings);
+}
+
+/** The rules don't know the target by name. With it filled in, a hint's command can be pasted. */
+function withTargetNamed({ findings, notes, target }: Remarks & { target?: unknown }): Remarks {
+  if (typeof target !== 'string') return { findings, notes };
+  const named = <T extends Note>(remark: T) => ({
+    ...remark,
+    hint: remark.hint?.replace(/(?<=`git (rebase|merge)( -i)? )TARGET(?=`)/g, () => shellWord(target)),
+  });
+  return { findings: findings.map(named), notes: notes.map(named) };
 }
 
 /** Until a result says otherwise the exit is 2, and an error that nothing caught is reported like any other. */

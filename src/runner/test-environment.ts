@@ -1,24 +1,20 @@
-import { mkdirSync, statSync } from 'node:fs';
-import { delimiter, join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { type Note, refusal } from '../core/findings.js';
 import { withoutEvidence } from '../core/objects/ids.js';
 import { argvOf } from '../core/policy/command.js';
-import type { Contract } from '../core/policy/policy.js';
 import type { NeededRun, ObservedRun, Role, TestJob } from '../core/runs/session.js';
 import { listWorktrees, mainCheckoutAmong } from '../git/read/worktrees.js';
 import type { Repository } from '../git/repository.js';
-import { commandEnvironment, type Variables } from '../system/environment.js';
-import { ifPresent, isInside, realLocation } from '../system/files.js';
-import { Baselines, cacheFolder } from './baselines.js';
+import { commandEnvironment } from '../system/environment.js';
+import { isInside } from '../system/files.js';
+import { Baselines } from './baselines.js';
 import type { Checkout, CheckoutOptions, CheckoutSource } from './checkout/checkout.js';
 import { copiedCheckouts } from './checkout/copied-checkouts.js';
-import { movePaths } from './dependencies/relink.js';
 import { durationMemory } from './durations.js';
 import type { Launch } from './results/collect.js';
 import { chooseSandbox, type SandboxChoice } from './sandbox/choose.js';
-import { hostPolicy } from './sandbox/host-paths.js';
-import type { SandboxPolicy } from './sandbox/sandbox.js';
 import { runUnsandboxed } from './sandbox/unsandboxed.js';
+import { downloads, sandboxPolicyFor, variablesFor, workingFolder } from './surroundings.js';
 
 const DOING: Record<Role, string> = {
   setup: 'Setting up',
@@ -33,8 +29,6 @@ const DOING: Record<Role, string> = {
 
 /** These run the target's code, so they keep its dependencies. */
 const ON_TARGET_CODE: Role[] = ['setup', 'baseline', 'fail-first'];
-
-const downloads = (role: Role) => role === 'setup' || role === 'install';
 
 /** Performs runs, one at a time, and says what it saw. It decides nothing. */
 export class TestEnvironment {
@@ -112,23 +106,25 @@ export class TestEnvironment {
     const { role, command, only = null } = run;
     const { repository, contract } = this.options;
     const { request } = repository;
-    const env = this.variablesFor(role, checkout);
-    // With an empty cache, each run would compile Go's standard library again.
-    const caches = contract.results === 'go' && !env.GOCACHE ? [join(this.workspace, 'go-cache')] : [];
-    for (const cache of caches) {
-      mkdirSync(cache, { recursive: true });
-      env.GOCACHE = cache;
-    }
+    const situation = {
+      ...this.options,
+      role,
+      checkout,
+      usesInstall: this.usesInstall(role),
+      isSandboxed: this.choice.sandbox !== null,
+      buildCache: join(this.workspace, 'build-cache'),
+    };
+    const env = variablesFor(situation);
     const invocation = {
       argv: argvOf(command),
-      cwd: workingFolder(checkout, contract),
+      cwd: workingFolder(situation),
       env,
       timeoutSeconds: run.timeoutSeconds ?? contract.timeoutSeconds,
     };
     const launch: Launch = (planned, reach) =>
       request.temp.withFolder((tmp) => {
-        const policy = this.sandboxPolicyFor(role, checkout, env, tmp);
-        policy.writable.push(...reach.writable, ...caches);
+        const policy = sandboxPolicyFor(situation, env, tmp);
+        policy.writable.push(...reach.writable);
         policy.readable.push(...reach.readable);
         return (this.choice.sandbox?.run ?? runUnsandboxed)(request, planned, policy);
       });
@@ -164,53 +160,4 @@ export class TestEnvironment {
   private usesInstall(role: Role): boolean {
     return this.hasInstalled && !ON_TARGET_CODE.includes(role);
   }
-
-  private hasNetwork(role: Role): boolean {
-    return downloads(role) || this.options.contract.network;
-  }
-
-  /** What led to the main checkout, such as an activated venv on PATH, leads to this one. */
-  private variablesFor(role: Role, { path, pythonFolder }: Checkout): Variables {
-    const { contract, mainCheckout } = this.options;
-    const env = commandEnvironment(contract.env, { network: this.hasNetwork(role) });
-    for (const [name, value] of Object.entries(env)) {
-      if (name !== 'HOME') env[name] = movePaths(value, mainCheckout, path);
-    }
-    // pnpm would put its store in the checkout, since the throwaway home is another mount.
-    const usesPnpm = this.usesInstall(role) && contract.install?.run.some((command) => command.includes('pnpm'));
-    if (usesPnpm) env.npm_config_store_dir = env.pnpm_config_store_dir = '~/.pnpm-store';
-    if (pythonFolder) env.PYTHONPATH = [pythonFolder, env.PYTHONPATH].filter(Boolean).join(delimiter);
-    return env;
-  }
-
-  /** Setup runs the target's code, so it may write the checkout's .git. It and the install read registry settings. */
-  private sandboxPolicyFor(role: Role, checkout: Checkout, env: Variables, tmp: string): SandboxPolicy {
-    const { repository, contract, worktrees, keyFiles } = this.options;
-    const isSetup = role === 'setup';
-    // Downloads go to the throwaway home, where the user's read-only caches would be in their way.
-    const host = hostPolicy(env, {
-      registrySettings: downloads(role),
-      packageCaches: contract.setup.length === 0 && !this.usesInstall(role),
-      network: this.hasNetwork(role),
-    });
-    return {
-      ...host,
-      writable: [checkout.path],
-      readOnly: isSetup ? [] : [join(checkout.path, '.git')],
-      home: checkout.home,
-      tmp,
-      hiddenFolders: [...host.hiddenFolders, repository.paths.commonDir, cacheFolder(), ...worktrees],
-      hiddenFiles: [...host.hiddenFiles, ...keyFiles],
-      readable: [...host.readable, ...checkout.readable, ...(checkout.pythonFolder ? [checkout.pythonFolder] : [])],
-    };
-  }
-}
-
-function workingFolder({ path }: Checkout, { cwd = '' }: Contract): string {
-  const folder = resolve(path, cwd);
-  if (ifPresent(() => statSync(folder))?.isDirectory() && isInside(path, realLocation(folder))) return folder;
-  throw refusal('setup-failed', 'the tested tree has no folder where the contract runs its commands', {
-    path: cwd,
-    hint: 'correct "cwd" in the contract.',
-  });
 }

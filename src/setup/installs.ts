@@ -5,28 +5,50 @@ import type { Install } from '../core/generated/types.js';
 import { textIfPresent } from '../system/files.js';
 import type { Project } from './presets.js';
 
+interface NodeManager {
+  lockfile: string;
+  locked: string;
+  /** For a project that keeps no lockfile in git. */
+  unlocked?: string;
+}
+
+const NODE_MANAGERS = {
+  npm: {
+    lockfile: 'package-lock.json',
+    locked: 'npm ci --ignore-scripts',
+    unlocked: 'npm install --ignore-scripts --no-package-lock',
+  },
+  pnpm: {
+    lockfile: 'pnpm-lock.yaml',
+    locked: 'pnpm install --frozen-lockfile --ignore-scripts',
+    unlocked: 'pnpm install --no-lockfile --ignore-scripts',
+  },
+  yarn: {
+    lockfile: 'yarn.lock',
+    locked: 'yarn install --frozen-lockfile --ignore-scripts',
+    unlocked: 'yarn install --no-lockfile --ignore-scripts',
+  },
+} satisfies Record<string, NodeManager>;
+
+/** From version 2 on, yarn has other flags. */
+const NEWER_YARN: NodeManager = { lockfile: 'yarn.lock', locked: 'yarn install --immutable --mode=skip-build' };
+
+/** `declared` is the manifest's `packageManager`. */
 export function nodeInstall(
   { files, filesAbove = [] }: Project,
   declared: string,
 ): { manager: string; install: Install } {
   const has = (name: string) => [...files, ...filesAbove].some((file) => file.replace(/^(\.\.\/)+/, '') === name);
+  const others = ['pnpm', 'yarn'] as const;
   const manager =
-    /^(pnpm|yarn)@/.exec(declared)?.[1] ?? (has('pnpm-lock.yaml') ? 'pnpm' : has('yarn.lock') ? 'yarn' : 'npm');
-  const [lockfile, locked, unlocked] =
-    manager === 'npm'
-      ? ['package-lock.json', 'npm ci --ignore-scripts', 'npm install --ignore-scripts --no-package-lock']
-      : manager === 'pnpm'
-        ? ['pnpm-lock.yaml', ...withAndWithoutLockfile('pnpm')]
-        : has('.yarnrc.yml') || /^yarn@(?!1\.)/.test(declared)
-          ? ['yarn.lock', 'yarn install --immutable --mode=skip-build']
-          : ['yarn.lock', ...withAndWithoutLockfile('yarn')];
+    others.find((name) => declared.startsWith(`${name}@`)) ??
+    others.find((name) => has(NODE_MANAGERS[name].lockfile)) ??
+    'npm';
+  const isNewerYarn = manager === 'yarn' && (has('.yarnrc.yml') || /^yarn@(?!1\.)/.test(declared));
+  const { lockfile, locked, unlocked = locked }: NodeManager = isNewerYarn ? NEWER_YARN : NODE_MANAGERS[manager];
   const names = ['package.json', lockfile, ...(manager === 'pnpm' ? ['pnpm-workspace.yaml'] : [])];
-  const run = (has(`${lockfile}`) ? locked : unlocked) ?? `${locked}`;
-  return { manager, install: { files: [`**/{${names.join(',')}}`], run: [run] } };
+  return { manager, install: { files: [`**/{${names.join(',')}}`], run: [has(lockfile) ? locked : unlocked] } };
 }
-
-const withAndWithoutLockfile = (manager: string) =>
-  ['--frozen-lockfile', '--no-lockfile'].map((flag) => `${manager} install ${flag} --ignore-scripts`);
 
 /** Only wheels are taken, since building a source package runs its code. Undefined where gate knows no way. */
 export function pythonInstall({ root, files }: Project, venv: string): Install | undefined {

@@ -141,6 +141,20 @@ test('list says what each change waits for, and prunes only what has landed and 
   );
 });
 
+test("a conflict's hint names the target", async (scene) => {
+  await scene.project().change();
+  scene.commit({ 'lib/add.sh': '# theirs\n' });
+  says(await scene.exec('gate', 'verify', 'agent/add'), '[merge-conflict]', '`git rebase main`');
+});
+
+test.needs('script')('a terminal shows how long a run has taken, and how long it took last time', async (scene) => {
+  scene.project({ contract: { failFirst: false } });
+  const command = `gate run --plan ${scene.input(planRunning('sleep 2'))}`;
+  accepted(await scene.exec('sh', '-c', command));
+  const { text } = await scene.exec('script', '-qec', command, '/dev/null');
+  assert.match(text, /Testing: sh spec\/add.sh[\s\S]* \d+ s \(last time: \d+ s\)/);
+});
+
 test('a draft policy is tried by doctor, and by nothing that judges', async (scene) => {
   accepted(await scene.project({ files: { 'lib/add.sh': MENDED } }).gate('install'));
   const draft = { ...scene.policy, contracts: { default: { paths: ['**'], tests: ['false'], sandbox: 'off' } } };

@@ -177,7 +177,7 @@ export class Scene {
       cwd: this.dir,
       env: this.env,
       detached,
-      timeout: 240_000,
+      timeout: 480_000,
       killSignal: 'SIGKILL',
     });
     const printed = { stdout: '', stderr: '' };

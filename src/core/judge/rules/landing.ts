@@ -3,7 +3,7 @@ import { disagreements } from '../../objects/file-state.js';
 import type { LandingFacts, LaterMerge } from '../facts.js';
 import type { Change } from './plan.js';
 
-const REBASE = 'rebase onto the target and run `gate attest`; a `content` entry for that file takes a new `gate run`.';
+const REBASE = 'run `git rebase TARGET`, then `gate attest`; a `content` entry for that file takes a new `gate run`.';
 
 export function conflictFindings(displayName: string, { conflicts }: LandingFacts): Finding[] {
   const paths = conflicts.length > 0 ? conflicts : [undefined];

@@ -1,5 +1,3 @@
-import { join } from 'node:path';
-import { sandboxHome } from '../../sandbox/mounts.js';
 import { junitReports } from '../junit-xml.js';
 import type { Runner } from '../runner.js';
 
@@ -12,8 +10,7 @@ export const runner: Runner = {
   prepare(run) {
     const settings = ['daemon=false', 'caching=false', 'continue=true'].map((setting) => `-Dorg.gradle.${setting}`);
     run.env.GRADLE_OPTS = [run.env.GRADLE_OPTS, ...settings].filter(Boolean).join(' ');
-    // Java takes its home from the user database, not from HOME, and that one may not be writable.
-    run.env.GRADLE_USER_HOME ??= join(sandboxHome(), '.gradle');
+
     return reports.prepare(run);
   },
   async read(run, sink) {
