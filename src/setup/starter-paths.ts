@@ -5,7 +5,17 @@ import { isInside } from '../system/files.js';
 import type { Preset, Project } from './presets.js';
 
 const PROSE = ['md', 'mdx', 'rst'];
-const NOT_FOR_AGENTS = /^(\.|(scripts|ci|vendor|third_party|node_modules|venv|build|dist|target|__pycache__)$)/;
+const FOLDERS_FOR_PEOPLE = [
+  'scripts',
+  'ci',
+  'vendor',
+  'third_party',
+  'node_modules',
+  'venv',
+  'build',
+  'dist',
+  'target',
+];
 const AGENT_INSTRUCTIONS = '**/{AGENTS,CLAUDE,GEMINI}.md';
 
 export const asGlob = (name: string) => name.replace(/[!*?()[\]{}+@|,\\]/g, '\\$&');
@@ -24,7 +34,7 @@ export function pathsGlobFor({ root, files }: Project, given: string): string {
   return isFolder || (!files.some(matches) && !name.includes('.')) ? `${glob}/**` : glob;
 }
 
-/** The top-level folders that hold code, tests or docs, and such files at the root. */
+/** The top-level folders that hold code, tests or docs, and such files at the root or in a later folder. */
 export function derivedPaths({ files }: Project, preset: Preset | undefined, testPaths: string[]): string[] {
   const extensionOf = (file: string) => /[^/]\.(\w+)$/.exec(file)?.[1] ?? '';
   const isTest = coveredPaths(testPaths);
@@ -33,9 +43,8 @@ export function derivedPaths({ files }: Project, preset: Preset | undefined, tes
     preset
       ? [...preset.extensions, ...PROSE].includes(extensionOf(file)) || isTest(file)
       : file.includes('/') || PROSE.includes(extensionOf(file));
-  const wanted = files.filter(
-    (file) => !NOT_FOR_AGENTS.test(file.split('/')[0] ?? '') && isWanted(file) && !isExcluded(file),
-  );
+  const isForAgents = (top = '') => !/^(\.|__pycache__$)/.test(top) && !FOLDERS_FOR_PEOPLE.includes(top);
+  const wanted = files.filter((file) => isForAgents(file.split('/')[0]) && isWanted(file) && !isExcluded(file));
 
   const folders = new Set(['docs', ...wanted.flatMap((file) => /^([^/]+)\//.exec(file)?.[1] ?? [])]);
   const atRoot = new Set(['md', ...wanted.flatMap((file) => (file.includes('/') ? [] : extensionOf(file) || []))]);
@@ -44,6 +53,8 @@ export function derivedPaths({ files }: Project, preset: Preset | undefined, tes
   return [
     `${oneOf([...folders].sort().map(asGlob))}/**`,
     `*.${oneOf([...atRoot].sort())}`,
+    // A project grows folders, and their code should not wait for a person for ever after.
+    ...(preset ? [`*/**/*.${oneOf([...preset.extensions, ...PROSE])}`, `!${oneOf(FOLDERS_FOR_PEOPLE)}/**`] : []),
     ...[...(preset?.excluded ?? []), AGENT_INSTRUCTIONS].map((glob) => `!${glob}`),
   ];
 }

@@ -76,7 +76,9 @@ function contractFor({ folder, project, preset }: FoundProject, all: FoundProjec
     files: project.files.filter((file) => !inner.some((other) => isInside(other, join(folder, file)))),
   };
   const derived = fromRoot(derivedPaths(own, preset, testPaths));
-  const shadowed = inner.filter((other) => allowedPaths(derived)(`${other}/file`)).map((other) => `!${asGlob(other)}`);
+  const shadowed = inner
+    .filter((other) => allowedPaths(derived)(`${other}/README.md`))
+    .map((other) => `!${asGlob(other)}`);
   return {
     cwd: folder || undefined,
     paths:

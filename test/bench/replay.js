@@ -74,7 +74,9 @@ for (const commit of commits) {
   const outcome = outcomeOf(result);
   totals.set(outcome, (totals.get(outcome) ?? 0) + 1);
   const tests = result.changes?.[0]?.tests;
-  const proof = tests ? `, ${tests.provingCount ?? tests.proving.length} proving` : '';
+  const proof = tests
+    ? `, ${tests.provingCount ?? tests.proving.length} proving, ${tests.retiredCount ?? tests.retired.length} retired`
+    : '';
   console.log(
     `${commit.slice(0, 8)} ${outcome}${proof}, ${Math.round((Date.now() - began) / 1000)} s: ${git('log', '-1', '--format=%s', commit).slice(0, 60)}`,
   );

@@ -23,7 +23,7 @@ test.each(
         'scripts/release.js': '',
       },
       'pnpm test',
-      ['src/b.ts', 'docs/b.md'],
+      ['src/b.ts', 'docs/b.md', 'later/b.ts', 'later/test/b.js'],
       ['src/package.json', 'src/vite.config.ts', 'scripts/release.js'],
     ],
     yarn: [nodeProject('jest', { packageManager: 'yarn@4.0.0' }), 'yarn test', ['test/b.test.js'], ['yarn.lock']],

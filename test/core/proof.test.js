@@ -62,6 +62,10 @@ async function play({ contract, exit, remembered, edits, ...roles }) {
 }
 
 const REFACTOR = { failFirst: false };
+const MOVE = {
+  contract: { ...REFACTOR, testPaths: [] },
+  edits: [{ path: 'spec/old', before: stateOf('old'), after: null }, added('spec/new')],
+};
 const withTests = (baseline, first, now, old, more) => ({
   baseline,
   'fail-first': first,
@@ -119,11 +123,19 @@ const SESSIONS = {
   'P4: a failing test that is rewritten': [withTests('a- b-', 'a- b+', 'a+ b+', 'a+ b-'), 'test-retired b'],
   'P4: the same, for a person to decide': [
     withTests('a- b+', 'a-', 'a+', 'a+ b-', { contract: { retiring: 'review' } }),
-    'proving a, retired b',
+    'proving a, retired b, test-retired',
   ],
   'P4: a quarantined test is never retired': [
     withTests('a- b+', 'a-', 'a+', 'a+ b-', { contract: { quarantine: ['*b'] } }),
     'proving a',
+  ],
+  'P4: a test that moves with its source file is neither retired nor proof': [
+    { baseline: 'old:m.a+ old:m.b+', test: 'new:n.a+ new:n.b+', ...MOVE },
+    '',
+  ],
+  'P4: one that is lost in the move is retired': [
+    { baseline: 'old:m.a+ old:m.b+', test: 'new:n.a+ new:n.c+', ...MOVE },
+    'test-retired old::m.b',
   ],
   'P4: a renamed test is only removed': [withTests('a- b+', 'a- c+', 'a+ c+', 'a+ b+'), 'proving a, removed b'],
   'P4: a file that the target cannot load yet': [{ baseline: ':-', test: 'a+' }, 'proving a'],

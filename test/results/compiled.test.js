@@ -27,7 +27,7 @@ const inScript = (sampleOf, script, contract) => {
 testRunner(
   test.slow('go', 'bubblewrap'),
   'go in the sandbox, behind go vet and go list',
-  inScript(go, 'go vet . && go test -failfast $(go list ./...)\n', { sandbox: 'required' }),
+  inScript(go, 'go vet . && go test -failfast $(go list ./...)\n', { sandbox: 'required', env: ['CGO_ENABLED'] }),
   [refusesDeletedTest],
 );
 testRunner(

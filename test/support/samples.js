@@ -189,7 +189,6 @@ export const gradle = () => ({
   ...java,
   results: 'gradle',
   command: 'gradle --offline test',
-  exitCodes: ['no-tests-ran', 'test-failed'],
   files: {
     'settings.gradle': "rootProject.name = 'lib'\n",
     'build.gradle':

@@ -1,5 +1,6 @@
 import type { PathChange } from '../generated/types.js';
 import { ancestorsOf } from '../plan/paths.js';
+import { movedTests } from './moved-tests.js';
 import {
   isWholeSuiteFailure,
   patternFinder,
@@ -58,9 +59,14 @@ export function compareRuns(job: TestJob, runs: ObservedRun[]): Comparison {
   const failFirst = ofTests.length === 0 ? baseline : ofCode.length === 0 ? test : outcomesOf(resultsOf('fail-first'));
   const oldTests = ofTests.length === 0 ? test : ofCode.length === 0 ? baseline : outcomesOf(resultsOf('old-tests'));
   const endings = new Set(ofTests.flatMap(({ path }) => endingsOf(path)));
+  const moves = oldTests ? movedTests(baseline, oldTests, ofCode) : new Map<string, string>();
+  const afterMoves = ({ tallies, gaps }: Outcomes) => ({
+    tallies: new Map([...tallies].map(([id, tally]) => [moves.get(id) ?? id, tally])),
+    gaps,
+  });
   return {
-    baseline,
-    failFirst,
+    baseline: moves.size > 0 ? afterMoves(baseline) : baseline,
+    failFirst: moves.size > 0 && failFirst ? afterMoves(failFirst) : failFirst,
     test,
     oldTests,
     testEdits: ofTests,

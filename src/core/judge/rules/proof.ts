@@ -63,7 +63,10 @@ function passesByFamily({ tallies }: Outcomes): Map<string, number> {
  * getting to green by deleting, skipping or rewriting the test that it breaks. Under `"retiring": "review"` a person decides.
  */
 function targetsTestsHold({ contract }: TestJob, comparison: Comparison): Finding[] {
-  if (contract.retiring === 'review') return [];
+  return contract.retiring === 'review' ? [] : retirements(comparison);
+}
+
+function retirements(comparison: Comparison): Finding[] {
   return retiredTests(comparison)
     .slice(0, MAX_NAMED)
     .map(({ id, how, message }) => {
@@ -83,7 +86,13 @@ function targetsTestsHold({ contract }: TestJob, comparison: Comparison): Findin
     });
 }
 
+/** The receipt keeps only the ids of retired tests. Whoever ran them should see why they broke. */
 export function proofNotes(comparison: Comparison): Note[] {
+  const hint = 'mend the code, unless the old behaviour is meant to go. Then a person must approve.';
+  return [...retirements(comparison).map((found) => ({ ...found, hint })), ...incompleteBaseline(comparison)];
+}
+
+function incompleteBaseline(comparison: Comparison): Note[] {
   const [gap] = comparison.baseline.gaps;
   const isKnown = gap === undefined || (comparison.oldTests?.gaps.length === 0 && comparison.testEdits.length > 0);
   return isKnown ? [] : [note('baseline-incomplete', `on the target, the tests did not run to their end: ${gap}`)];
