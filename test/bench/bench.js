@@ -140,7 +140,6 @@ const SECTIONS = {
     const suite = (...cases) => `const { test } = require('node:test');
 const { equal } = require('node:assert');
 const it = require('../lib/sum.js');
-test('slow', () => new Promise((done) => setTimeout(done, 1000)).then(() => require('node:fs').appendFileSync(process.env.RUNS, '.')));
 ${cases.map((name) => `test('${name}', () => equal(it.${name}, 1));`).join('\n')}\n`;
     const contract = {
       tests: ['node --test spec/'],
@@ -151,6 +150,10 @@ ${cases.map((name) => `test('${name}', () => equal(it.${name}, 1));`).join('\n')
     };
     const scene = kept(projectOf(1000, contract));
     scene.commit({ 'lib/sum.js': 'exports.one = 1;\n', 'spec/sum.test.js': suite('one') });
+    scene.commit({
+      'spec/slow.test.js':
+        "require('node:test')('slow', (_, done) => setTimeout(() => done(require('node:fs').appendFileSync(process.env.RUNS, '.')), 1000));\n",
+    });
     scene.env.RUNS = `${scene.top}/runs`;
     const code = { path: 'lib/sum.js', content: 'exports.one = exports.two = 1;\n' };
     const ofCode = scene.input({ ...plan(code), test_command: contract.tests[0] });
