@@ -186,7 +186,7 @@ test('init writes a contract for each project, and start points to the right one
   );
   scene.commit();
   const { notes } = accepted(await scene.gate('start', 'Edit a file', '--file', 'api/tests/test_a.py'));
-  assert.match(notes.at(-1).hint, '--contract api');
+  assert.match(notes[0].hint, '--contract api');
 });
 
 test('init from a subfolder gives that project the contracts, and husky works there', async (scene) => {

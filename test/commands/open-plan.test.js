@@ -32,7 +32,7 @@ test("the worktree gets ignored dependencies that lead to its own code, and atte
   const work = scene.at(worktree);
   assert.equal(
     notes.map(({ code, path }) => `${code} ${path}`),
-    ['manual-step loose'],
+    ['hooks-inactive undefined', 'manual-step loose'],
   );
   assert.equal([work.has('loose'), work.git('status', '--short')], [false, '']);
   work.commit({ 'lib/add.sh': `[ -e deps/planted ] && exit 1\n${MENDED}`, 'deps/planted': '' });
@@ -50,7 +50,7 @@ test('a failed copy is noted and leaves no part behind, and Ctrl-C during it lea
   refused(await withCopy('kill -INT $PPID; sleep 60'), 'interrupted');
   assert.is(scene.state(), before);
   const { worktree, notes } = accepted(await withCopy('echo No space left; exit 1'));
-  assert.match(notes[0].message, 'No space left');
+  assert.match(notes.at(-1).message, 'No space left');
   assert.not.ok(scene.at(worktree).has('deps'));
 });
 

@@ -73,11 +73,11 @@ test("every command's help has an example", async (scene) => {
   const { text } = await scene.at(scene.top).exec('gate', '--help');
   const names = [
     ...text
-      .split('Commands:')[1]
+      .split('For authors:')[1]
       .split('Exit codes')[0]
       .matchAll(/^ {2}(?!help)([a-z]+)/gm),
   ].map(([, name]) => [name]);
-  assert.is(names.length, 20);
+  assert.is(names.length, 21);
   for (const name of [...names, ['tool', 'run'], ['tool', 'log']]) {
     const help = await scene.at(scene.top).exec('gate', ...name, '--help');
     accepted(help);

@@ -67,7 +67,7 @@ test('a Node project gets husky, and is as it was after uninstall', async (scene
   accepted(await scene.gate('install'));
   assert.equal(
     [JSON.parse(scene.read('package.json')).scripts.prepare, scene.git('config', '--local', 'core.hooksPath')],
-    ['(husky || true) && tsc', '.husky/_'],
+    ['tsc && (husky || true)', '.husky/_'],
   );
   assert.equal(accepted(await scene.gate('install')).written, []);
   accepted(await scene.gate('uninstall'));
@@ -108,11 +108,18 @@ test.needs('registry')('husky 8 stays in charge, runs each line once, and works 
   accepted(await scene.exec('git', 'worktree', 'add', '../newer'));
   const own = await scene.start();
   accepted(await scene.gate('doctor'));
-  assert.equal((await commit(own)).text.match(/receipt-missing|theirs ran/g), ['receipt-missing', 'theirs ran']);
+  const runsGateThenTheirs = async (checkout) => {
+    const { text } = await commit(checkout.with({ GATE_DEBUG: '1' }));
+    assert.equal(
+      text.match(/^debug: git (.* )?status |theirs ran/gm).map((line) => line.split(' ')[0]),
+      ['debug:', 'theirs'],
+    );
+  };
+  await runsGateThenTheirs(own);
   accepted(await scene.gate('discard', 'add'));
   scene.git('switch', '-qc', 'agent/here');
   accepted(await scene.gate('start', 'Make add add', '--here', '--file', 'lib/add.sh'));
-  assert.equal((await commit(scene)).text.match(/receipt-missing|theirs ran/g), ['receipt-missing', 'theirs ran']);
+  await runsGateThenTheirs(scene);
   await blocksAgents(scene.at('../newer'));
   accepted(await scene.gate('uninstall'));
   assert.equal([scene.read('.husky/pre-commit'), scene.git('config', '--local', 'core.hooksPath')], [script, '.husky']);
@@ -203,6 +210,7 @@ test.needs('pre-commit')(
     const steps = ['gate install', 'pre-commit install', 'gate install', 'pre-commit install'];
     for (const [index, step] of [...steps, 'gate uninstall'].entries()) {
       accepted(await scene.exec(...step.split(' ')));
+      scene.commit();
       const { exit, text } = await commit(scene);
       assert.equal(
         [exit, text.match(/\w+ ran/g)],
