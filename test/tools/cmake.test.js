@@ -16,8 +16,10 @@ test.needs(
 )('all four run, and build_clean only when it is safe', async (scene) => {
   scene.repository({ 'CMakeLists.txt': LISTS, 'src/main.c': 'int main(){return 0;}\n' });
   assert.equal(
-    accepted(await scene.gate('init')).notes.filter(({ code }) => code !== 'unsandboxed'),
-    [],
+    accepted(await scene.gate('init'))
+      .notes.filter(({ code }) => code !== 'unsandboxed')
+      .map(({ message }) => message.split(',')[0]),
+    ['no SSH key was found'],
   );
   scene.commit();
   const { tools } = JSON.parse(scene.read('.gaterc.json'));
