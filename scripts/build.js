@@ -103,6 +103,9 @@ await build({
   target: 'node18',
   footer: { js: 'module.exports = module.exports.default ?? {};' },
 });
+// Projects commit this one, so it stays readable.
+await build({ entryPoints: ['src/agents/opencode-plugin.ts'], outdir: 'dist/assets', format: 'esm' });
+
 chmodSync('dist/gate.cjs', 0o755);
 copyAssets();
 writeLicences(hooks, commands);

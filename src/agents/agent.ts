@@ -1,13 +1,48 @@
+import type { Argv } from '../core/policy/command.js';
+import type { FileEditor } from '../system/file-editor.js';
+
 /** What gate knows of one coding agent. */
 export interface Agent {
-  /** As `--agent` takes it. */
+  /** As `--agent` takes it, and as its program is called. */
   name: string;
-  /** From the repository's root. */
-  settingsFile: string;
-  /** The event that comes before a tool is used. */
-  beforeToolEvent: string;
+  /** Set in the shells that it starts. */
+  shellVariable: string;
+  /** Where its hooks go: from the repository's root, and for all of the user's projects. */
+  projectFile: string;
+  userFile(): string;
+  hooks: HookFormat;
+  /** What the user must still do once the hooks are installed. */
+  manualStep?: { message: string; hint: string };
   /** The tools that write files. */
   writeTools: string[];
-  /** What the user must still do once the hook is installed. */
-  manualStep?: { message: string; hint: string };
+  /** For an agent that has its own way to resolve a tool's path. Gives none if the write may go outside the project. */
+  resolvePath?(path: string, call: { tool: string; cwd: string; input: unknown }): Promise<string[]>;
+  /** Where it keeps its login, settings and sessions. */
+  state(): { folders: string[]; jsonFiles?: string[] };
+  /** Passes the hooks and the prompt for one run. */
+  launch(command: Argv, run: Run): Launch;
+}
+
+export interface HookFormat {
+  /** `gate` is shell text that runs the gate. Says whether the file had to change. */
+  install(file: string, gate: string, editor: FileEditor): boolean;
+  uninstall(file: string, editor: FileEditor): void;
+}
+
+export interface Run {
+  /** Shell text that runs the gate. */
+  gate: string;
+  prompt: string;
+  checkout: string;
+  /** Lasts as long as the run. The agent can read it. */
+  folder: string;
+  /** The agent's own git folder. Only an agent in the sandbox has one. */
+  gitDir?: string;
+}
+
+export interface Launch {
+  argv: Argv;
+  env?: Record<string, string>;
+  /** Had to be written outside the run's folder, and goes when the run ends. */
+  leftover?: string;
 }

@@ -1,8 +1,38 @@
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import { toJson } from '../core/text.js';
+import { FileEditor } from '../system/file-editor.js';
+import { userFolder } from '../system/user-folders.js';
 import type { Agent } from './agent.js';
+import { hasOperand } from './command-line.js';
+import { hookGroups, jsonHooks } from './json-hooks.js';
 
+const EVENTS = { beforeTool: 'PreToolUse', sessionStart: 'SessionStart', stop: 'Stop' };
+const WRITE_TOOLS = ['Write', 'Edit', 'MultiEdit', 'NotebookEdit'];
+const SWITCHES = ['-p', '--print', '-c', '--continue', '--verbose', '--dangerously-skip-permissions'];
+
+const home = () => process.env.CLAUDE_CONFIG_DIR || join(homedir(), '.claude');
+
+/** Claude Code */
 export const claude: Agent = {
   name: 'claude',
-  settingsFile: '.claude/settings.json',
-  beforeToolEvent: 'PreToolUse',
-  writeTools: ['Write', 'Edit', 'MultiEdit', 'NotebookEdit'],
+  shellVariable: 'CLAUDECODE',
+  projectFile: '.claude/settings.json',
+  userFile: () => join(home(), 'settings.json'),
+  hooks: jsonHooks(EVENTS, WRITE_TOOLS),
+  writeTools: WRITE_TOOLS,
+  state: () => ({
+    folders: [home(), userFolder('state', 'claude'), userFolder('cache', 'claude-cli-nodejs')],
+    jsonFiles: process.env.CLAUDE_CONFIG_DIR ? [] : [join(homedir(), '.claude.json')],
+  }),
+  launch([program, ...args], { gate, prompt, folder }) {
+    // Plugins add up, where a second --settings would replace the user's own.
+    const plugin = join(folder, 'plugin');
+    const editor = new FileEditor(plugin);
+    editor.write(join(plugin, '.claude-plugin/plugin.json'), toJson({ name: 'plangate' }));
+    editor.write(join(plugin, 'hooks/hooks.json'), toJson({ hooks: hookGroups(EVENTS, WRITE_TOOLS, gate) }));
+    // First, since some of its flags take every word that follows.
+    const first = hasOperand(args, SWITCHES) ? [] : [prompt];
+    return { argv: [program, ...first, `--plugin-dir=${plugin}`, ...args] };
+  },
 };

@@ -1,20 +1,36 @@
-import { dig } from '../core/input/document.js';
+import { resolve } from 'node:path';
+import { refusal } from '../core/findings.js';
+import { dig, parseJson } from '../core/input/document.js';
 import { AGENTS } from './known.js';
 
-const WRITE_TOOLS = AGENTS.flatMap(({ writeTools }) => writeTools);
 const PATH_KEYS = ['file_path', 'notebook_path', 'path', 'filePath'];
 const PATCH_HEADER = /^\s*\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm;
 
 /**
- * The paths that a coding agent's tool call is about to write. Undefined for a call that writes no file: Cursor and
- * Copilot load Claude's settings too, and send every kind of call.
+ * The paths that a coding agent's tool call is about to write. Undefined for a write that names none. A call that is
+ * no write gives an empty list: Cursor and Copilot load Claude's settings too, and send every kind of call.
  */
-export function pathsToWrite(payload: unknown): string[] | undefined {
-  if (!WRITE_TOOLS.includes(String(dig(payload, 'tool_name')))) return undefined;
+export async function pathsToWrite(payload: unknown, cwd: string): Promise<string[] | undefined> {
+  const tool = String(dig(payload, 'tool_name'));
+  const agent = AGENTS.find(({ writeTools }) => writeTools.includes(tool));
+  if (!agent) return [];
   const input = dig(payload, 'tool_input');
+  const paths = pathsIn(input);
+  const resolved = await Promise.all(paths.map((path) => agent.resolvePath?.(path, { tool, cwd, input }) ?? path));
+  return paths.length > 0 ? resolved.flat() : undefined;
+}
+
+function pathsIn(input: unknown): string[] {
   const named = PATH_KEYS.map((key) => dig(input, key)).filter((path) => typeof path === 'string');
-  const patch = [dig(input, 'command') ?? dig(input, 'input') ?? input]
+  const patch = [dig(input, 'command') ?? dig(input, 'input') ?? dig(input, 'patchText') ?? input]
     .flat()
     .filter((part) => typeof part === 'string');
   return [...named, ...[...patch.join('\n').matchAll(PATCH_HEADER)].map(([, path = '']) => path.trim())];
+}
+
+/** What an agent sent to a hook, and the folder that it works in. */
+export function hookMessage(input: Buffer, cwd: string): { message: unknown; folder: string } {
+  const { value, problem } = parseJson(input);
+  if (problem !== undefined) throw refusal('usage', `the agent's message ${problem}`);
+  return { message: value, folder: resolve(cwd, String(dig(value, 'cwd') ?? '.')) };
 }

@@ -20,9 +20,10 @@ const FLAGS = {
     new Option('--message <text>', "the commit's whole message (default: from the goal)").argParser(notBlank),
   hooks: () => new Option('--hooks <manager>', 'how to install the hooks').choices(['husky', 'git']),
   agent: () =>
-    new Option('--agent <name>', "a coding agent's before-write hook; repeatable")
+    new Option('--agent <name>', "a coding agent's hooks; repeatable")
       .choices(AGENTS.map(({ name }) => name))
       .argParser((name: string, earlier?: string[]) => collect(agentNamed(name).name, earlier)),
+  user: () => new Option('--user', "with --agent: in the agent's own settings, for all your projects"),
   format: () =>
     new Option('--format <format>', 'for a forge or a comment')
       .choices(['text', 'github', 'markdown'])

@@ -1,12 +1,14 @@
 import { EXIT } from '../core/codes.js';
-import { type Report, refusal, reportOfError } from '../core/findings.js';
+import { exitCodeOf, type Report, refusal, reportOfError } from '../core/findings.js';
 import { MIB } from '../core/limits.js';
+import { printable } from '../core/text.js';
 import { preCommit } from '../flows/hooks/pre-commit.js';
 import { Repository } from '../git/repository.js';
 import { type Context, inRepository, serve } from '../steps/context.js';
 import { RequestScope } from '../system/request.js';
-import { respond } from './respond.js';
-import { ON_TERMINAL } from './terminal.js';
+import { remarkLines } from './render/remarks.js';
+import { respond, withTargetNamed } from './respond.js';
+import { ON_TERMINAL, printJson, printLines } from './terminal.js';
 
 const MAX_INPUT_BYTES = 64 * MIB;
 
@@ -26,6 +28,11 @@ const pushHook = (onServer: boolean) =>
     return judgePushes(context, (await input(context.request)).toString(), { onServer });
   });
 
+const agentHook =
+  (load: () => Promise<(request: RequestScope, input: Buffer, cwd: string) => Promise<Report>>): Hook =>
+  async (request) =>
+    (await load())(request, await input(request), process.cwd());
+
 const HOOKS = new Map<string, Hook>([
   ['pre-commit', gitHook(preCommit)],
   ['pre-push', pushHook(false)],
@@ -34,12 +41,23 @@ const HOOKS = new Map<string, Hook>([
     'post-checkout',
     gitHook(async (context) => (await import('../flows/hooks/post-checkout.js')).postCheckout(context)),
   ],
-  [
-    'before-write',
-    async (request) =>
-      (await import('../flows/hooks/before-write.js')).beforeWrite(request, await input(request), process.cwd()),
-  ],
+  ['before-write', agentHook(async () => (await import('../flows/hooks/before-write.js')).beforeWrite)],
+  ['session-start', agentHook(async () => (await import('../flows/hooks/session-start.js')).sessionStart)],
+  ['stop', agentHook(async () => (await import('../flows/hooks/stop.js')).stop)],
 ]);
+
+const CONTEXT_HOOKS = ['session-start', 'stop'];
+
+/** Every agent reads these shapes from a hook that exits 0. Exit 2 would keep it from stopping, time after time. */
+function answerAgent(result: Report<{ briefing?: string }>): void {
+  const { briefing: additionalContext, findings } = result;
+  const isUndecided = exitCodeOf(findings) === EXIT.undecided;
+  if (isUndecided) printLines('stderr', remarkLines(result));
+  else if (additionalContext) printJson({ hookSpecificOutput: { hookEventName: 'SessionStart', additionalContext } });
+  else if (!result.ok)
+    printJson({ decision: 'block', reason: remarkLines(withTargetNamed(result)).map(printable).join('\n') });
+  process.exitCode = isUndecided ? EXIT.refused : EXIT.accepted;
+}
 
 export async function runHook(name: string, json: boolean): Promise<void> {
   const request = new RequestScope({ ...ON_TERMINAL, progress() {}, tick() {} });
@@ -53,6 +71,7 @@ export async function runHook(name: string, json: boolean): Promise<void> {
     return hook(request);
   };
   const result = await serve(request, answer).catch(reportOfError);
+  if (CONTEXT_HOOKS.includes(name) && !json) return answerAgent(result);
   // Work in progress has no receipt yet, and what a reviewer should know can wait until it has one.
   const isUnderWay = name === 'pre-commit' && result.notes.some(({ code }) => code === 'receipt-missing');
   respond(result, json, {

@@ -15,6 +15,7 @@ import { initCommand } from './commands/init.js';
 import { installCommand } from './commands/install.js';
 import { keygenCommand } from './commands/keygen.js';
 import { listCommand } from './commands/list.js';
+import { mcpCommand } from './commands/mcp.js';
 import { mergeCommand } from './commands/merge.js';
 import { planCommand } from './commands/plan.js';
 import { runCommand } from './commands/run.js';
@@ -24,12 +25,14 @@ import { startCommand } from './commands/start.js';
 import { toolCommand } from './commands/tool.js';
 import { uninstallCommand } from './commands/uninstall.js';
 import { verifyCommand } from './commands/verify.js';
+import { workCommand } from './commands/work.js';
 import { failClosed, respond } from './respond.js';
 import { ON_TERMINAL } from './terminal.js';
 
 /** In the order of `gate --help`. */
 const COMMANDS = {
   'For authors:': [
+    workCommand,
     startCommand,
     amendCommand,
     attestCommand,
@@ -41,7 +44,7 @@ const COMMANDS = {
     toolCommand,
   ],
   'For reviewers:': [listCommand, showCommand, verifyCommand, approveCommand, mergeCommand, auditCommand],
-  'For set-up:': [initCommand, installCommand, uninstallCommand, doctorCommand, keygenCommand, hookCommand],
+  'For set-up:': [initCommand, installCommand, uninstallCommand, doctorCommand, keygenCommand, hookCommand, mcpCommand],
 };
 
 const EXITS = `
@@ -49,10 +52,11 @@ Exit codes: 0 accepted, 1 refused, 2 could not decide, 3 refused as hostile.
 
 Example:
   gate init
-  gate run "Implement slugify" --only src/slug.py`;
+  gate work "Fix the date parser" -- claude`;
 
 export async function main(args: string[]): Promise<void> {
-  const json = args.includes('--json');
+  const end = args.includes('--') ? args.indexOf('--') : args.length;
+  const json = args.slice(0, end).includes('--json');
   failClosed(json);
 
   const program = new Command('gate')
@@ -63,7 +67,7 @@ export async function main(args: string[]): Promise<void> {
     .exitOverride();
   for (const [heading, commands] of Object.entries(COMMANDS)) {
     program.commandsGroup(heading);
-    for (const addTo of commands) addTo(program);
+    for (const addTo of commands) addTo(program, args.slice(end + 1));
   }
   program.helpCommand(true);
   try {

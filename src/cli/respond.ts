@@ -32,7 +32,7 @@ export function respond<T extends Report>(
 }
 
 /** The rules don't know the target by name. With it filled in, a hint's command can be pasted. */
-function withTargetNamed({ findings, notes, target }: Remarks & { target?: unknown }): Remarks {
+export function withTargetNamed({ findings, notes, target }: Remarks & { target?: unknown }): Remarks {
   if (typeof target !== 'string') return { findings, notes };
   const named = <T extends Note>(remark: T) => ({
     ...remark,

@@ -74,6 +74,10 @@ export const ON_TERMINAL: Listener = {
     debug(`git ${args.map(shellWord).join(' ')} (${durationMs} ms, exit ${exitCode ?? 'by a signal'}, in ${cwd})`),
   failed: (error) => debug(withCauses(error)),
   tick,
+  announce(lines) {
+    stopClock();
+    printLines('stderr', lines);
+  },
   progress(step, lastMs) {
     stopClock();
     printLines('stderr', [step]);

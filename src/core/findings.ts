@@ -23,6 +23,9 @@ export type Report<Fields = unknown> = Remarks & { readonly ok: boolean } & Fiel
 /** What a refusal can still say of the change that it stopped. */
 export interface RefusedFields {
   target?: string;
+  id?: string;
+  branch?: string;
+  worktree?: string;
   changes?: ChangeSummary[];
 }
 

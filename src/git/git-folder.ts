@@ -1,8 +1,8 @@
 import { copyFileSync, mkdirSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { ifPresent } from '../system/files.js';
+import { join, resolve } from 'node:path';
+import { ifPresent, textIfPresent } from '../system/files.js';
 import type { RequestScope } from '../system/request.js';
-import { type GitLocation, gitIn } from './process.js';
+import { type GitLocation, gitIn, linesOf } from './process.js';
 import type { Repository } from './repository.js';
 
 /** Makes a git folder that borrows the repository's objects, and has none of its settings, refs, hooks or excludes. */
@@ -40,4 +40,10 @@ export function impersonal(request: RequestScope, gitDir: string, cwd = gitDir):
     GIT_ATTR_NOSYSTEM: '1',
   };
   return { request, cwd, env };
+}
+
+/** Its own, and those that it borrows from. */
+export function objectFoldersOf({ paths: { objectsDir } }: Repository): string[] {
+  const borrowed = linesOf(textIfPresent(join(objectsDir, 'info/alternates')));
+  return [objectsDir, ...borrowed.map((other) => resolve(objectsDir, other))];
 }

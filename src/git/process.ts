@@ -1,10 +1,13 @@
 import { spawn } from 'node:child_process';
 import { existsSync } from 'node:fs';
+import { Readable } from 'node:stream';
 import { finding, Refusal, refusal } from '../core/findings.js';
 import { MIB } from '../core/limits.js';
 import { shorten } from '../core/text.js';
+import { REPOSITORY_VARIABLES } from '../system/environment.js';
 import { errorCodeOf } from '../system/files.js';
 import type { RequestScope } from '../system/request.js';
+import { precautionsIn, safePathIn } from './agent-checkout.js';
 import { type Environment, PINNED_SETTINGS, PINNED_VARIABLES } from './settings.js';
 
 /** Where git runs, and for which request. */
@@ -15,16 +18,13 @@ export interface GitLocation {
 }
 
 export interface GitOptions {
-  input?: string | Buffer;
+  input?: string | Buffer | Readable;
   env?: Environment;
   /** Settings for this call, as `key=value`. */
   settings?: string[];
 }
 
 const MAX_OUTPUT_BYTES = 256 * MIB;
-
-const REPOSITORY_VARIABLES =
-  /^GIT_(DIR|WORK_TREE|COMMON_DIR|INDEX_FILE|PREFIX|NAMESPACE|SHALLOW_FILE|QUARANTINE_PATH|\w*OBJECT_DIRECTOR\w+)$/;
 
 /** For git in another folder. With a hook's variables it would act on the user's repository and index. */
 export function gitIn(request: RequestScope, cwd: string): GitLocation {
@@ -35,9 +35,12 @@ export function gitIn(request: RequestScope, cwd: string): GitLocation {
 /** Every git process that a verdict rests on starts here. */
 export function startGit(location: GitLocation, args: string[], { env, settings = [] }: GitOptions = {}) {
   const { request, cwd } = location;
-  const flags = [...PINNED_SETTINGS, ...settings].flatMap((setting) => ['-c', setting]);
+  const flags = [...PINNED_SETTINGS, ...precautionsIn(cwd), ...settings].flatMap((setting) => ['-c', setting]);
   const started = Date.now();
-  const child = spawn('git', [...flags, ...args], { cwd, env: { ...location.env, ...PINNED_VARIABLES, ...env } });
+  const child = spawn('git', [...flags, ...args], {
+    cwd,
+    env: { ...location.env, ...PINNED_VARIABLES, ...safePathIn(cwd), ...env },
+  });
   // Git removes its own lock files on SIGTERM.
   const stopListening = request.onCancel(() => child.kill());
   child.on('close', (exitCode) => {
@@ -90,6 +93,7 @@ async function finish(location: GitLocation, args: string[], options: GitOptions
     else chunks.push(chunk);
   });
   if (options.input === undefined) child.stdin.destroy();
+  else if (options.input instanceof Readable) options.input.pipe(child.stdin);
   else child.stdin.end(options.input);
   const end = await ended;
   if (size > MAX_OUTPUT_BYTES) throw refusal('too-large', `git ${args[0]} has too much to report`);

@@ -4,7 +4,7 @@ import { expectedFindings, type Report, refusal, report } from '../core/findings
 import type { Decision } from '../core/generated/types.js';
 import { GATE_VERSION } from '../core/generated/version.js';
 import { dig, type Parsed, parseJson } from '../core/input/document.js';
-import { LIMITS } from '../core/limits.js';
+import { LIMITS, tooLarge } from '../core/limits.js';
 import type { Policy } from '../core/policy/policy.js';
 import { shorten } from '../core/text.js';
 import { loadTarget } from '../facts/target/target.js';
@@ -19,7 +19,7 @@ import { CheckoutObserver } from './observe/observer.js';
 import { NO_TOOL, toolQuestion } from './prompt.js';
 import { type CallEnd, decide, type ToolVerdict } from './rules/decide.js';
 
-type Source = { request: string } | { file: string };
+type Source = { request: string } | { file: string } | { proposal: unknown };
 
 export type ToolRunResult = Report<{ decision: Decision; output: string }>;
 
@@ -61,6 +61,11 @@ export async function runTool(
 }
 
 async function proposalFrom(request: RequestScope, source: Source, policy: Policy): Promise<Parsed> {
+  if ('proposal' in source) {
+    const bytes = Buffer.from(JSON.stringify(source.proposal));
+    if (bytes.length > LIMITS.proposalBytes) throw tooLarge('the proposal', LIMITS.proposalBytes);
+    return parseJson(bytes);
+  }
   if ('file' in source) return parseJson(await readInput(request, source.file, LIMITS.proposalBytes));
   if (Object.keys(policy.tools).length === 0)
     throw refusal('usage', 'the policy lists no tools', { hint: 'add "tools" to it on the target branch.' });

@@ -8,6 +8,7 @@ import { sha256 } from '../core/objects/ids.js';
 import type { ObservedRun } from '../core/runs/session.js';
 import type { Variables } from '../system/environment.js';
 import { entriesBelow, ifPresent } from '../system/files.js';
+import { userFolder } from '../system/user-folders.js';
 import type { CheckoutOptions } from './checkout/checkout.js';
 import { pathsToLink } from './dependencies/link.js';
 
@@ -17,7 +18,7 @@ const MAX_AGE_MS = 24 * 3_600_000;
 /** Tools write these while they run, and no test's outcome depends on them. */
 const CACHE_FOLDER = /\/(\.cache|\.vite|\.vite-temp|__pycache__)(\/|$)/;
 
-export const cacheFolder = () => join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'gate');
+export const cacheFolder = () => userFolder('cache', 'gate');
 const baselinesFolder = () => join(cacheFolder(), 'baselines');
 
 /** The results of trees that this machine has tested. A damaged or missing entry costs a run, and nothing else. */

@@ -1,13 +1,15 @@
 import { createPrivateKey, createPublicKey, generateKeyPairSync, type KeyObject, sign } from 'node:crypto';
 import { existsSync, linkSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
-import { homedir, hostname } from 'node:os';
-import { dirname, join, resolve } from 'node:path';
+import { hostname } from 'node:os';
+import { dirname, resolve } from 'node:path';
 import { refusal } from '../core/findings.js';
 import { sha256 } from '../core/objects/ids.js';
+import { runningWork } from '../system/environment.js';
 import { errorCodeOf, textIfPresent } from '../system/files.js';
+import { userFolder } from '../system/user-folders.js';
 import type { Signer } from './signer.js';
 
-const usualKeyFile = () => join(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'gate/key.pem');
+const usualKeyFile = () => userFolder('config', 'gate/key.pem');
 
 export const keyFile = () => resolve(process.env.GATE_KEY_FILE || usualKeyFile());
 
@@ -26,7 +28,11 @@ export function loadSigner(): Signer {
 
 function loadKey(): KeyObject {
   const source = process.env.GATE_KEY ? 'GATE_KEY' : keyFile();
-  const pem = process.env.GATE_KEY || textIfPresent(source);
+  const pem = runningWork() ? undefined : process.env.GATE_KEY || textIfPresent(source);
+  if (runningWork())
+    throw refusal('key-missing', 'under `gate work` the agent has no signing key', {
+      hint: 'gate signs when the agent exits. To check the work before that, run `gate attest --dry-run --commit`.',
+    });
   if (pem === undefined) throw refusal('key-missing', `there is no signing key at ${source}`);
   try {
     const key = createPrivateKey({ key: pem.trim(), passphrase: '' });

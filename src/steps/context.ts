@@ -17,12 +17,17 @@ export async function serve<T>(request: RequestScope, work: () => Promise<T>): P
   try {
     return await work();
   } catch (error) {
-    request.listener.failed(error);
-    await (error instanceof GitKilled ? request.waitForLateCancel() : deliverSignals());
-    throw request.signal.aborted ? request.signal.reason : error;
+    throw await causeOfEnd(request, error);
   } finally {
     request.temp.remove();
   }
+}
+
+/** The error, or the cancellation that led to it. */
+export async function causeOfEnd(request: RequestScope, error: unknown): Promise<unknown> {
+  request.listener.failed(error);
+  await (error instanceof GitKilled ? request.waitForLateCancel() : deliverSignals());
+  return request.signal.aborted ? request.signal.reason : error;
 }
 
 export async function inRepository<T>(

@@ -39,18 +39,14 @@ export interface UnsignedChange {
   edits: PathChange[];
 }
 
+export function receiptJob({ contract, plan, baseCommit, edits }: Omit<UnsignedChange, 'planBytes'>): TestJob {
+  return { contract, testCommand: plan.test_command, baseCommit, edits, asks: 'receipt', messagePrefix: '' };
+}
+
 /** Tests a change as its contract asks, and stores a receipt for it. Throws if the runs don't earn one. */
 export async function testAndSign(context: Context, change: UnsignedChange, signer: Signer) {
-  const { id, contract, plan, baseCommit, edits } = change;
-  const job: TestJob = {
-    contract,
-    testCommand: plan.test_command,
-    baseCommit,
-    edits,
-    asks: 'receipt',
-    messagePrefix: '',
-  };
-  const { probe, ...session } = await runContractTests(context, job);
+  const { id, baseCommit, edits } = change;
+  const { probe, ...session } = await runContractTests(context, receiptJob(change));
   const { passed, findings, notes } = judgeRuns(session);
   if (!passed) throw new Refusal(findings, { notes });
 

@@ -13,6 +13,10 @@ const NETWORK =
 /** Not even when a policy asks: git's would lead to the user's repository, and the key signs. */
 const NEVER = /^(GIT_|GATE_KEY)/;
 
+/** These tie git to one repository, as in a hook. */
+export const REPOSITORY_VARIABLES =
+  /^GIT_(DIR|WORK_TREE|COMMON_DIR|INDEX_FILE|PREFIX|NAMESPACE|SHALLOW_FILE|QUARANTINE_PATH|\w*OBJECT_DIRECTOR\w+)$/;
+
 const FIXED: Variables = {
   // Without it, vitest and jest fill in missing snapshots and pass.
   CI: 'true',
@@ -38,7 +42,23 @@ export function commandEnvironment(named: string[], { network }: { network: bool
 /** For a program that the user chose, such as MODEL_COMMAND, which needs its own settings and logins. */
 export const userEnvironment = () => variablesWhere((name) => !NEVER.test(name));
 
-function variablesWhere(passes: (name: string) => boolean): Variables {
+const NOT_FOR_AGENTS = /^(GATE_KEY|SSH_AUTH_SOCK$|SSH_AGENT_PID$)/;
+
+/** The user's own, for a coding agent. In a sandbox, what leads to the keys is left out. */
+export const agentEnvironment = (isSandboxed: boolean) =>
+  variablesWhere(
+    (name) => !REPOSITORY_VARIABLES.test(name) && name !== 'GATE_KEY' && !(isSandboxed && NOT_FOR_AGENTS.test(name)),
+  );
+
+/** What `gate work` tells the gate commands that its agent runs. Nothing that is signed rests on it. */
+export function runningWork(): { goal: string; contract?: string; isSandboxed: boolean } | undefined {
+  const { GATE_WORK, GATE_GOAL: goal = '', GATE_WORK_CONTRACT } = process.env;
+  return GATE_WORK
+    ? { goal, contract: GATE_WORK_CONTRACT || undefined, isSandboxed: GATE_WORK === 'sandboxed' }
+    : undefined;
+}
+
+export function variablesWhere(passes: (name: string) => boolean): Variables {
   const entries = Object.entries(process.env).flatMap(([name, value]) =>
     value !== undefined && passes(name) ? [[name, value]] : [],
   );

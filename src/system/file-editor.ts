@@ -3,7 +3,7 @@ import { dirname, relative } from 'node:path';
 import { applyEdits, type JSONPath, modify } from 'jsonc-parser';
 import { refusal } from '../core/findings.js';
 import { isRecord, parseJson } from '../core/input/document.js';
-import { ifPresent, realLocation } from './files.js';
+import { ifPresent, isInside, realLocation } from './files.js';
 
 /** Changes a project's files, whole or not at all, and remembers which ones it really changed. */
 export class FileEditor {
@@ -12,7 +12,7 @@ export class FileEditor {
   constructor(private readonly root: string) {}
 
   get written(): string[] {
-    return [...this.changed].map((file) => relative(this.root, file));
+    return [...this.changed].map((file) => (isInside(this.root, file) ? relative(this.root, file) : file));
   }
 
   write(file: string, content: string | Buffer, mode?: number): void {

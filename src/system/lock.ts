@@ -1,4 +1,4 @@
-import { mkdirSync } from 'node:fs';
+import { mkdirSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import lockfile from 'proper-lockfile';
@@ -45,5 +45,16 @@ export async function waitForLock({ signal }: RequestScope, path: string): Promi
     const lock = await tryLock(path);
     if (lock) return lock;
     await sleep(20 + Math.random() * 80, undefined, { signal });
+  }
+}
+
+/** Waits only as long as the lock of a killed process could last. */
+export async function lockUnlessHeld({ signal }: RequestScope, path: string): Promise<Lock | undefined> {
+  const renewedAt = () => statSync(`${path}.lock`, { throwIfNoEntry: false })?.mtimeMs;
+  const first = renewedAt();
+  for (;;) {
+    const lock = await tryLock(path);
+    if (lock || (renewedAt() ?? first) !== first) return lock;
+    await sleep(200, undefined, { signal });
   }
 }

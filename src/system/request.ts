@@ -17,6 +17,8 @@ export interface GitCall {
 export interface Listener {
   /** Says what a long step is doing, and how long it took last time. */
   progress(step: string, lastMs?: number): void;
+  /** Says something that must not wait for the result. No step is under way afterwards. */
+  announce(lines: string[]): void;
   /** A count that only a terminal shows. */
   tick(count: string): void;
   gitEnded(call: GitCall): void;
@@ -24,7 +26,7 @@ export interface Listener {
   failed(error: unknown): void;
 }
 
-export const SILENT: Listener = { progress() {}, tick() {}, gitEnded() {}, failed() {} };
+export const SILENT: Listener = { progress() {}, announce() {}, tick() {}, gitEnded() {}, failed() {} };
 
 /** One command, hook or library call. It owns its cancellation and its temporary files, so several can share a process. */
 export class RequestScope {
@@ -33,12 +35,16 @@ export class RequestScope {
   /** Steps end themselves on it, so that each `finally` on the way out still tidies up. */
   readonly signal: AbortSignal = this.controller.signal;
 
+  /** A child has the terminal, so Ctrl-C is meant for that child. */
+  terminalIsLent = false;
+
   constructor(readonly listener: Listener) {
     // Every running child listens.
     setMaxListeners(0, this.signal);
   }
 
   cancel(by: string): void {
+    if (by === 'SIGINT' && this.terminalIsLent) return;
     this.controller.abort(refusal('interrupted', `stopped by ${by}`));
   }
 

@@ -3,6 +3,7 @@ import { dirname, join } from 'node:path';
 import * as assert from 'uvu/assert';
 import { accepted, blocked, refused, says } from '../support/expect.js';
 import { PLAN, RECEIPT } from '../support/receipts.js';
+import { MENDED } from '../support/sample.js';
 import { situations } from '../support/situations.js';
 
 const test = situations("coding agents' hooks");
@@ -51,6 +52,53 @@ for (const [agent, file] of Object.entries(SETTINGS)) {
     assert.not.ok(scene.has(dirname(file)));
   });
 }
+
+test('session-start tells the rules that hold here, and nothing where there is no policy', async (scene) => {
+  const told = async (where) => {
+    const { stdout, exit } = await ask(where, { cwd: where.dir }, 'gate hook session-start');
+    assert.is(exit, 0);
+    return stdout && JSON.parse(stdout).hookSpecificOutput.additionalContext;
+  };
+  assert.is(await told(scene.at('../other').repository({ a: 'a' })), '');
+  assert.match(await told(scene.project()), /--switch --file PATH[\s\S]*'lib\/\*\*'[\s\S]*sh spec\/add.sh/);
+  assert.match(await told(await scene.start()), /agent\/add[\s\S]*lib\/add.sh[\s\S]*gate attest/);
+});
+
+test('stop sends an agent back for each kind of unfinished work, and never twice or on an error', async (scene) => {
+  const work = await scene.project().start();
+  const reason = async (where, more) => {
+    const { stdout, exit } = await ask(where, { cwd: where.dir, ...more }, 'gate hook stop');
+    assert.is(exit, 0);
+    return stdout && JSON.parse(stdout).reason;
+  };
+  assert.match(await reason(work), '[empty-change]');
+  assert.match(await reason(work.write({ 'lib/add.sh': MENDED, stray: 'x' })), '[surprise-file]');
+  assert.match(await reason(work.write({ stray: null })), 'gate attest --commit');
+  for (const more of [{ stop_hook_active: true }, { permission_mode: 'plan' }]) assert.is(await reason(work, more), '');
+  work.write({ '.bashrc': '' }, work.dir, 0o444);
+  accepted(await work.gate('attest', '--commit'));
+  assert.equal([await reason(work), await reason(scene.write({ stray: 'x' }))], ['', '']);
+  assert.is((await ask(work, 'not JSON', 'gate hook stop')).exit, 1);
+});
+
+test("--user leaves the project alone, and a release's single hook gains the other two", async (scene) => {
+  const released = {
+    hooks: { PreToolUse: [{ hooks: [{ type: 'command', command: 'gate hook before-write || exit 2' }] }] },
+  };
+  scene.project().write({ [SETTINGS.claude]: JSON.stringify(released) }, scene.home);
+  accepted(await scene.gate('install', '--agent', 'claude', '--agent', 'opencode', '--user'));
+  const { hooks } = JSON.parse(scene.read(join(scene.home, SETTINGS.claude)));
+  assert.equal(
+    [Object.keys(hooks), hooks.PreToolUse],
+    [['PreToolUse', 'SessionStart', 'Stop'], released.hooks.PreToolUse],
+  );
+  assert.is(scene.git('status', '--short'), '');
+  accepted(await scene.gate('uninstall', '--user'));
+  assert.equal(
+    ['.claude', '.config/opencode'].filter((folder) => scene.has(join(scene.home, folder))),
+    [],
+  );
+});
 
 test('--agent may be repeated', async (scene) => {
   const present = () => Object.values(SETTINGS).map((file) => scene.has(file));

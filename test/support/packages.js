@@ -13,20 +13,38 @@ const VERSIONS = {
   yarn: ['yarn@1'],
 };
 
-/** Installs each package once, outside the scene, and links it in. Copying it for every run would take most of the time. */
+const AGENTS = {
+  claude: '@anthropic-ai/claude-code@2.1.358',
+  codex: '@openai/codex@0.177.3',
+  gemini: '@google/gemini-cli@0.72.0',
+  opencode: 'opencode-ai@1.19.5',
+};
+
+/** Installs once, outside any scene. Gives the node_modules folder. */
+function installed(name, packages) {
+  const folder = join(realpathSync(join(PROJECT, 'node_modules')), '.cache/test-packages', name);
+  if (!existsSync(join(folder, 'node_modules/.package-lock.json'))) {
+    mkdirSync(folder, { recursive: true });
+    writeFileSync(join(folder, 'package.json'), '{}');
+    const flags = ['--no-audit', '--no-fund', '--ignore-scripts', '--prefer-offline'];
+    execFileSync('npm', ['install', ...flags, ...packages], { cwd: folder, stdio: 'pipe' });
+  }
+  return join(folder, 'node_modules');
+}
+
+/** Two of them have an install script that only picks the binary for this machine. */
+export function agentProgram(name) {
+  const binaries = {
+    claude: `@anthropic-ai/claude-code-linux-${process.arch}/claude`,
+    opencode: `opencode-linux-${process.arch}/bin/opencode`,
+  };
+  return join(installed(name, [AGENTS[name]]), binaries[name] ?? `.bin/${name}`);
+}
+
+/** Links packages in. Copying them for every run would take most of the time. */
 export function linkPackages(scene, ...names) {
   for (const name of names) {
-    const folder = join(realpathSync(join(PROJECT, 'node_modules')), '.cache/test-packages', name);
-    const modules = join(folder, 'node_modules');
-    if (!existsSync(join(modules, '.package-lock.json'))) {
-      mkdirSync(folder, { recursive: true });
-      writeFileSync(join(folder, 'package.json'), '{}');
-      execFileSync(
-        'npm',
-        ['install', '--no-audit', '--no-fund', '--ignore-scripts', '--prefer-offline', ...VERSIONS[name]],
-        { cwd: folder, stdio: 'pipe' },
-      );
-    }
+    const modules = installed(name, VERSIONS[name]);
     mkdirSync(join(scene.dir, 'node_modules'), { recursive: true });
     symlinkSync(join(modules, name), join(scene.dir, 'node_modules', name));
     // A folder on PATH can be read in the sandbox.

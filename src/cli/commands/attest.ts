@@ -1,19 +1,22 @@
 import type { Command } from 'commander';
 import { defineCommand } from '../define.js';
 import { perform } from '../perform.js';
-import { SIGNED } from '../render/change.js';
+import { SIGNED, TRIED } from '../render/change.js';
 
 export function attestCommand(program: Command): void {
   defineCommand(program, {
     usage: 'attest',
     summary: 'test HEAD in a clean checkout, sign, and commit the receipt',
-    example: 'git commit -am "Implement slugify" && gate attest',
+    example: 'gate attest --commit',
     flags: ['base'],
-  }).action((options) =>
-    perform(
-      options,
-      async (context) => (await import('../../flows/author/attest.js')).attest(context, options),
-      SIGNED,
-    ),
-  );
+  })
+    .option('--commit', 'first commit what is left in planned files')
+    .option('--dry-run', 'test and report, but sign and commit nothing; needs no key')
+    .action((options) =>
+      perform(
+        options,
+        async (context) => (await import('../../flows/author/attest.js')).attest(context, options),
+        options.dryRun ? TRIED : SIGNED,
+      ),
+    );
 }

@@ -8,7 +8,7 @@ export function installCommand(program: Command): void {
     usage: 'install',
     summary: 'install the hooks',
     example: 'gate install --agent claude',
-    flags: ['hooks', 'agent'],
+    flags: ['hooks', 'agent', 'user'],
   }).action((options) =>
     perform(options, async (context) => (await import('../../flows/project/install.js')).install(context, options), {
       accepted: (result) => [

@@ -1,6 +1,7 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { shellWord } from '../../core/text.js';
-import type { StartResult } from '../../flows/author/start.js';
+import type { StartResult } from '../../steps/open-change.js';
+import { runningWork } from '../../system/environment.js';
 import { collect, defineCommand } from '../define.js';
 import { perform } from '../perform.js';
 
@@ -12,7 +13,7 @@ function startedLines({ branch, worktree, cwd, changes }: StartResult): string[]
     `Work in: ${worktree ?? 'this checkout'}`,
     `Change only: ${files.map(shellWord).join(' ')}`,
     `Test with: ${cwd ? `cd ${shellWord(cwd)} && ` : ''}${testCommand}`,
-    'Finish: commit your work there, then run `gate attest`',
+    runningWork() ? 'Finish: exit, and gate commits, tests and signs' : 'Finish: run `gate attest --commit` there',
   ];
 }
 
@@ -26,6 +27,7 @@ export function startCommand(program: Command): void {
     .requiredOption('--file <path...>', 'a file that the agent may write or delete; repeatable', collect)
     .option('--test <command>', 'the test, if the contract allows several')
     .option('--here', 'use the current agent branch, and make no worktree')
+    .addOption(new Option('--switch', 'switch this checkout to the new branch, and make no worktree').conflicts('here'))
     .action((goal, options) =>
       perform(options, async (context) => (await import('../../flows/author/start.js')).start(context, goal, options), {
         accepted: startedLines,

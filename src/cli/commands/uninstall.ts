@@ -8,7 +8,7 @@ export function uninstallCommand(program: Command): void {
     usage: 'uninstall',
     summary: 'take the hooks out, and put earlier ones back',
     example: 'gate uninstall',
-    flags: ['agent'],
+    flags: ['agent', 'user'],
   }).action((options) =>
     perform(
       options,

@@ -1,8 +1,9 @@
 import type { Remarks } from '../../core/findings.js';
 import type { ChangeSummary } from '../../core/generated/types.js';
 import { shellWord, shorten, shortId } from '../../core/text.js';
-import type { AttestResult } from '../../flows/author/attest.js';
 import type { RunResult } from '../../flows/author/run.js';
+import type { AttestResult } from '../../steps/attest-branch.js';
+import { runningWork } from '../../system/environment.js';
 import type { Wording } from '../respond.js';
 import { detailsOf, sectionsOf, TOLD_BY_REPORT } from './report.js';
 
@@ -53,4 +54,13 @@ function signedLines(result: RunResult | AttestResult): string[] {
 export const SIGNED: Wording<RunResult | AttestResult> = {
   accepted: signedLines,
   tells: ({ ok }) => (ok ? TOLD_BY_REPORT : []),
+};
+
+export const TRIED: Wording<AttestResult> = {
+  ...SIGNED,
+  accepted: (result) => [
+    `Would sign: ${result.branch ?? 'HEAD'}`,
+    ...changeLines(result.changes[0], result),
+    runningWork() ? 'Next: exit, and gate signs' : 'Next: the same command without --dry-run',
+  ],
 };

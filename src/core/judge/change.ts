@@ -4,7 +4,13 @@ import type { BranchFacts } from './facts.js';
 import type { Occasion } from './occasions.js';
 import { planStaysAsCommitted } from './rules/amendments.js';
 import { approvalIsWellFormed, approvedByPerson } from './rules/approval.js';
-import { checkoutHasNoSurprises, writeIsPlanned, writeStaysInCheckout } from './rules/checkout.js';
+import {
+  checkoutHasNoSurprises,
+  plannedWorkIsCommitted,
+  workHasBegun,
+  writeIsPlanned,
+  writeStaysInCheckout,
+} from './rules/checkout.js';
 import { changesSomething, filesFollowPlan, onlyPlannedPaths } from './rules/files.js';
 import { historyIsComplete, mergesAreAutomatic, oneLineOfCommits } from './rules/history.js';
 import { behindTarget, laterMergesKeepSignedFiles, whatLandsWasSigned } from './rules/landing.js';
@@ -65,7 +71,7 @@ export function judgeChange(facts: BranchFacts, occasion: Occasion): Verdict {
 function needsApprovalNow(occasion: Occasion): boolean {
   if (occasion.name === 'push') return !occasion.toAgentBranch;
   if (occasion.name === 'approve') return occasion.isSigned;
-  return !['start', 'write', 'commit', 'test', 'sign'].includes(occasion.name);
+  return !['start', 'write', 'commit', 'stop', 'dry-run', 'test', 'sign'].includes(occasion.name);
 }
 
 interface Faults {
@@ -95,6 +101,17 @@ function rulingFor(occasion: Exclude<Occasion, { name: 'plan' }>, faults: Faults
       const refuse = [...work, ...checkoutHasNoSurprises(change, occasion.workingFiles)];
       return { refuse, tolerate: [...receipt, ...stale], notes };
     }
+    case 'stop': {
+      const { workingFiles, gateFinishes } = occasion;
+      const uncommitted = plannedWorkIsCommitted(change, workingFiles);
+      const faulty = [...work, ...checkoutHasNoSurprises(change, workingFiles)];
+      const hasWorked = uncommitted.length > 0 || change.edits.length > 0;
+      if (faulty.length > 0 || !hasWorked) return { refuse: faulty.length > 0 ? faulty : workHasBegun(change) };
+      if (gateFinishes) return { refuse: [], tolerate: [...receipt, ...stale] };
+      return { refuse: uncommitted.length > 0 ? uncommitted : [...receipt, ...stale] };
+    }
+    case 'dry-run':
+      return { refuse: [...rerun.findings, ...finished], notes: [...rerun.notes, ...notes] };
     case 'approve': {
       const { landing, atBase } = occasion;
       const landed = signed ? whatLandsWasSigned(change, landing) : [];

@@ -23,6 +23,10 @@ export type Occasion =
   | { name: 'write'; destination: WriteDestination }
   /** pre-commit. `workingFiles` are untracked, or differ from the judged tree. */
   | { name: 'commit'; workingFiles: WorkingFile[] }
+  /** A coding agent stops. Under `gate work`, committing and signing are left to the gate. */
+  | { name: 'stop'; workingFiles: WorkingFile[]; gateFinishes: boolean }
+  /** `attest --dry-run`: the tests have run, and nothing is signed. */
+  | { name: 'dry-run'; rerun: Rerun }
   /** `attest`: the work is finished, and about to be tested. */
   | { name: 'test'; origin: PlanOrigin }
   /** The gate has just signed. `atBase` is the verdict under the policy at the merge base, if that is another commit. */

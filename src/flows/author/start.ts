@@ -1,131 +1,23 @@
-import { branchOf, idOfBranch, isChangeId, planPathOf } from '../../core/evidence/files.js';
-import { type Note, note, type Report, refusal, refuseIfAny, report } from '../../core/findings.js';
-import type { ChangeSummary } from '../../core/generated/types.js';
-import { isAgentBranch } from '../../core/judge/branch.js';
-import { judgeChange } from '../../core/judge/change.js';
-import { summarise } from '../../core/judge/summary.js';
-import { allowedPaths } from '../../core/policy/globs.js';
-import { type Contract, chosenContract } from '../../core/policy/policy.js';
-import { listed, quote, shellWord } from '../../core/text.js';
-import { branchFacts } from '../../facts/branch.js';
-import type { Target } from '../../facts/target/policy.js';
-import { loadTarget } from '../../facts/target/target.js';
-import { type Revision, resolveRevision } from '../../git/read/revision.js';
-import type { Repository } from '../../git/repository.js';
-import { advanceBranch } from '../../git/write/branches.js';
-import { composeMessage, makeCommit, requireIdentity, storeFile, treeWith } from '../../git/write/commits.js';
-import { recordBase, recordChange, worktreePathFor } from '../../git/write/publish.js';
-import { notesOnInactiveHooks } from '../../setup/hooks/probe.js';
-import {
-  baseToRecord,
-  createChangeBranch,
-  newId,
-  requireFreeName,
-  requireUnusedId,
-} from '../../steps/branches/create.js';
-import { removeChange } from '../../steps/branches/remove.js';
-import { linkIntoWorktree } from '../../steps/branches/worktree-dependencies.js';
-import { type Context, repositoryPath } from '../../steps/context.js';
-import { contractNameIn, type PlanOptions, validPlan } from '../../steps/plans/validate.js';
+import { callingAgent } from '../../agents/known.js';
+import { note } from '../../core/findings.js';
+import type { Context } from '../../steps/context.js';
+import type { StartOptions, StartResult } from '../../steps/open-change.js';
+import { openChange } from '../../steps/open-change.js';
+import { runningWork } from '../../system/environment.js';
 
-export interface StartOptions extends PlanOptions {
-  file: string[];
-  test?: string;
-  name?: string;
-  here?: boolean;
-  message?: string;
-}
-
-export type StartResult = Report<{
-  id: string;
-  branch: string;
-  commit: string;
-  worktree?: string;
-  target: string;
-  /** The folder in which the test runs, if that is not the root. */
-  cwd?: string;
-  changes: ChangeSummary[];
-}>;
-
-/** Commits an open plan before any work, on a new branch with a worktree, or on the current one. */
-export async function start(context: Context, goal: string, asked: StartOptions): Promise<StartResult> {
-  const { request, repository } = context;
-  const head = asked.here ? await resolveRevision(repository, 'HEAD') : undefined;
-  const target = await loadTarget(repository, { base: asked.base, branch: head?.branch, head: head?.commit });
-  const options = { ...asked, contract: asked.contract ?? target.policy.startContract };
-  const files = [...new Set(options.file.map((given) => repositoryPath(context, given)))].map((path) => ({ path }));
-  const document = { value: { goal, files, test_command: options.test ?? onlyTestOf(target, options) } };
-  const { stored, contract } = await validPlan(context, target, document, options);
-
-  const ownName = idOfBranch(head?.branch ?? '');
-  const id = options.name ?? (isChangeId(ownName) ? ownName : newId(goal));
-  if (head) await requireFreshAgentBranch(repository, target, head);
-  await (head ? requireUnusedId : requireFreeName)(repository, target, id);
-  await requireIdentity(repository);
-
-  const parent = await repository.objects.commit((head ?? target).commit);
-  const tree = await treeWith(repository, parent.tree, [await storeFile(repository, planPathOf(id), stored)]);
-  const message = await composeMessage(repository, target.policy.commits, goal, options.message);
-  const commit = await makeCommit(repository, tree, [parent.id], message);
-  const facts = await branchFacts(repository, target, { name: head?.name ?? branchOf(id), commit });
-  const verdict = judgeChange(facts, { name: 'start' });
-  refuseIfAny({ findings: verdict.findings });
-  const unhooked = await notesOnInactiveHooks(request, repository.cwd);
-  await request.stopIfCancelled();
-
-  // Which of several `gate.base` an existing branch was cut from is only a guess.
-  const base = head && options.base === undefined ? undefined : await baseToRecord(repository, target, options.base);
-  const changes = summarise(verdict, commit).map((change) => ({ ...change, status: 'open' as const }));
-  const started = { target: target.name, cwd: contract.cwd, changes };
-  const advice = [...(asked.contract ? [] : betterContract(target, contract, files)), ...verdict.notes, ...unhooked];
-  if (!head?.branch) {
-    const { notes, ...created } = await createChangeBranch(repository, { id, commit, base, keep: true });
-    const linked = await linkOrUndo(context, id, contract.link);
-    return report({ notes: [...advice, ...notes, ...linked] }, { ...created, ...started });
-  }
-  await advanceBranch(repository, { branch: head.branch, from: head.commit, to: commit });
-  if (base) await recordBase(repository, head.branch, base);
-  if (id !== ownName) await recordChange(repository, head.branch, id);
-  return report({ notes: advice }, { id, branch: head.branch, commit, ...started });
-}
-
-/** In a repository of several projects, the usual contract would run the wrong tests and then wait for a person. */
-function betterContract({ policy }: Target, used: Contract, files: { path: string }[]): Note[] {
-  const paths = files.map(({ path }) => path);
-  if (paths.some(allowedPaths(used.paths))) return [];
-  const [name] = Object.entries(policy.contracts).find(([, other]) => paths.every(allowedPaths(other.paths))) ?? [];
-  if (name === undefined) return [];
-  const hint = `to use its tests, discard this change and start again with \`--contract ${name}\`.`;
-  return [note('manual-step', `these files belong to the contract ${quote(name)}`, { hint })];
-}
-
-/** Copying is slow, so it comes after the branch is made and its lock released. Ctrl-C must still leave nothing. */
-async function linkOrUndo(context: Context, id: string, globs: string[]): Promise<Note[]> {
-  if (globs.length === 0) return [];
-  const { request, repository } = context;
-  const worktree = worktreePathFor(repository, id);
-  try {
-    return await linkIntoWorktree(context, worktree, globs);
-  } catch (error) {
-    await request.undoDespiteCancel(() => removeChange(repository, branchOf(id), [worktree]));
-    throw error;
-  }
-}
-
-function onlyTestOf({ policy }: Target, options: PlanOptions): string | undefined {
-  const { tests } = chosenContract(policy, contractNameIn(options));
-  if (tests.length === 1) return tests[0];
-  throw refusal('usage', 'the contract allows several test commands', {
-    hint: `choose one with --test: ${listed(tests.map(shellWord))}.`,
-  });
-}
-
-async function requireFreshAgentBranch(repository: Repository, target: Target, head: Revision): Promise<void> {
-  if (!isAgentBranch(head.branch, target.policy)) {
-    const globs = listed([...new Set([branchOf('**'), ...target.policy.agentBranches])]);
-    throw refusal('usage', `--here needs an agent branch (${globs}), and ${quote(head.name)} is none`, {
-      hint: 'switch to one, or leave out --here to get a new branch and worktree.',
-    });
-  }
-  refuseIfAny(judgeChange(await branchFacts(repository, target, head), { name: 'plan' }));
+/** `gate start` */
+export async function start(context: Context, goal: string, options: StartOptions): Promise<StartResult> {
+  // Its checkout and its branch are the only ones that such an agent has.
+  if (runningWork()) return openChange(context, goal, { ...options, here: true, switch: false, name: undefined });
+  const result = await openChange(context, goal, options);
+  const agent = result.worktree && callingAgent();
+  if (!agent) return result;
+  const outside = note(
+    'manual-step',
+    `the worktree is outside the workspace of ${agent.name}, where its tools and hooks do not follow`,
+    {
+      hint: `run \`gate discard ${result.id}\`, then start again with --switch, which works in this checkout.`,
+    },
+  );
+  return { ...result, notes: [...result.notes, outside] };
 }

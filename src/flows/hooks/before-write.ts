@@ -1,8 +1,7 @@
 import { existsSync, statSync } from 'node:fs';
 import { dirname, relative, resolve } from 'node:path';
-import { pathsToWrite } from '../../agents/payload.js';
-import { expectedFindings, type Remarks, type Report, refusal, report } from '../../core/findings.js';
-import { dig, parseJson } from '../../core/input/document.js';
+import { hookMessage, pathsToWrite } from '../../agents/payload.js';
+import { expectedFindings, type Remarks, type Report, report } from '../../core/findings.js';
 import { classifyBranch } from '../../core/judge/branch.js';
 import { judgeChange } from '../../core/judge/change.js';
 import type { WriteDestination } from '../../core/judge/facts.js';
@@ -21,13 +20,10 @@ type Locate = (repository: Repository) => WriteDestination | undefined;
 
 /** A coding agent's hook: stops a write to an unplanned path before it happens. */
 export async function beforeWrite(request: RequestScope, input: Buffer, cwd: string): Promise<Report> {
-  const payload = parseJson(input);
-  if (payload.problem !== undefined) throw refusal('usage', `the agent's message ${payload.problem}`);
-  const paths = pathsToWrite(payload.value);
-  const agentFolder = resolve(cwd, String(dig(payload.value, 'cwd') ?? '.'));
+  const { message, folder: agentFolder } = hookMessage(input, cwd);
+  const paths = await pathsToWrite(message, agentFolder);
 
-  const questions: [folder: string, Locate][] =
-    paths?.length === 0 ? [[agentFolder, () => ({ place: 'unknown' })]] : [];
+  const questions: [folder: string, Locate][] = paths ? [] : [[agentFolder, () => ({ place: 'unknown' })]];
   for (const file of (paths ?? []).map((path) => realLocation(resolve(agentFolder, path)))) {
     questions.push([file, ({ cwd: root }) => ({ place: 'checkout', path: relative(root, file) })]);
     questions.push([agentFolder, (repository) => elsewhereInRepository(repository, file)]);

@@ -13,6 +13,7 @@ import { chosenContract, findContract } from '../../core/policy/policy.js';
 import { counted, listed, quote, shellWord } from '../../core/text.js';
 import { type Target, teamSchemaOf } from '../../facts/target/policy.js';
 import { loadTarget } from '../../facts/target/target.js';
+import { isAgentCheckout } from '../../git/agent-checkout.js';
 import { git } from '../../git/process.js';
 import { resolveRevision } from '../../git/read/revision.js';
 import { checkoutFiles } from '../../git/read/tracked-files.js';
@@ -65,7 +66,9 @@ export async function doctor(context: Context, options: DoctorOptions): Promise<
     return `policy on ${target.name}, with the contracts ${listed(Object.keys(target.policy.contracts))}`;
   });
   await check(() => keyAndSigner(target, contractNameIn(options)));
-  for (const { path } of (await listWorktrees(repository)).filter(({ present }) => present)) {
+  // To try the hooks of an agent's checkout would run what the agent wrote.
+  const worktrees = (await listWorktrees(repository)).filter(({ present, path }) => present && !isAgentCheckout(path));
+  for (const { path } of worktrees) {
     await check(async () => {
       refuseIfAny({ findings: await hookFindings(request, path) });
       return `hooks in ${path}`;

@@ -1,6 +1,6 @@
+import { installAgentHooks } from '../../agents/install.js';
 import { agentNamed } from '../../agents/known.js';
-import { installAgentHook } from '../../agents/settings.js';
-import { type Report, report } from '../../core/findings.js';
+import { type Report, refusal, report } from '../../core/findings.js';
 import { checkoutFiles } from '../../git/read/tracked-files.js';
 import { type HookManager, installHooks } from '../../setup/hooks/install.js';
 import { nearestProjectFolder } from '../../setup/projects.js';
@@ -11,11 +11,13 @@ export type InstallResult = Report<{ written: string[] }>;
 
 export async function install(
   { repository, cwd }: Context,
-  options: { hooks?: HookManager; agent?: string[] },
+  options: { hooks?: HookManager; agent?: string[]; user?: boolean },
 ): Promise<InstallResult> {
   const root = repository.root();
   const editor = new FileEditor(root);
-  const agentNotes = (options.agent ?? []).flatMap((name) => installAgentHook(root, agentNamed(name), editor));
+  if (options.user && !options.agent) throw refusal('usage', '--user needs --agent NAME');
+  const scope = { root, user: options.user };
+  const agentNotes = (options.agent ?? []).flatMap((name) => installAgentHooks(agentNamed(name), scope, editor));
   const folder = nearestProjectFolder({ root, files: await checkoutFiles(repository) }, cwd);
   const notes = await installHooks(repository, editor, options.hooks, folder);
   return report({ notes: [...notes, ...agentNotes] }, { written: editor.written });

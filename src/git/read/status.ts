@@ -1,5 +1,9 @@
+import { lstatSync } from 'node:fs';
+import { join } from 'node:path';
 import type { PathChange } from '../../core/generated/types.js';
 import { stateOf, type WorkingFile } from '../../core/objects/file-state.js';
+import { ifPresent } from '../../system/files.js';
+import { isAgentCheckout } from '../agent-checkout.js';
 import { fieldsOf, type GitLocation, git, gitFailed } from '../process.js';
 
 export interface Status {
@@ -9,21 +13,38 @@ export interface Status {
   unstaged: WorkingFile[];
 }
 
-const STATUS = ['status', '--porcelain=v2', '-z', '--no-renames', '--ignore-submodules=none'];
+/** To look inside a submodule, git would obey that submodule's own settings. */
+const statusIn = ({ cwd }: GitLocation) => [
+  ...['status', '--porcelain=v2', '-z', '--no-renames'],
+  `--ignore-submodules=${isAgentCheckout(cwd) ? 'dirty' : 'none'}`,
+];
 
 /** As the user sees it. */
 export async function readStatus(location: GitLocation): Promise<Status> {
-  return parseStatus(await git(location, [...STATUS, '--untracked-files=all']));
+  return withoutPlaceholders(
+    location,
+    parseStatus(await git(location, [...statusIn(location), '--untracked-files=all'])),
+  );
 }
 
 /** As a verdict needs it: only .gitignore files hide a path. `status` can't be kept from reading personal ones. */
 export async function readImpersonalStatus(location: GitLocation): Promise<Status> {
   const [tracked, others] = await Promise.all([
-    git(location, [...STATUS, '--untracked-files=no']),
+    git(location, [...statusIn(location), '--untracked-files=no']),
     git(location, ['ls-files', '-z', '--others', '--exclude-per-directory=.gitignore']),
   ]);
   const { staged, unstaged } = parseStatus(tracked);
-  return { staged, unstaged: [...unstaged, ...fieldsOf(others).map((path) => ({ path, state: 'untracked' }))] };
+  const untracked = fieldsOf(others).map((path) => ({ path, state: 'untracked' }));
+  return withoutPlaceholders(location, { staged, unstaged: [...unstaged, ...untracked] });
+}
+
+/** Agents' sandboxes guard a name by mounting over it. Outside, that leaves an empty read-only file; inside, a device. */
+function withoutPlaceholders({ cwd }: GitLocation, { staged, unstaged }: Status): Status {
+  const isPlaceholder = ({ path, state }: WorkingFile) => {
+    const stats = state === 'untracked' ? ifPresent(() => lstatSync(join(cwd, path))) : undefined;
+    return stats?.isCharacterDevice() || (stats?.isFile() && stats.size === 0 && !(stats.mode & 0o222));
+  };
+  return { staged, unstaged: unstaged.filter((file) => !isPlaceholder(file)) };
 }
 
 export function parseStatus(output: string): Status {

@@ -15,12 +15,13 @@ export interface Worktree {
   present: boolean;
 }
 
-export async function listWorktrees(location: GitLocation): Promise<Worktree[]> {
+export async function listWorktrees(location: GitLocation & Partial<Pick<Repository, 'paths'>>): Promise<Worktree[]> {
   const records = (await git(location, ['worktree', 'list', '--porcelain', '-z'])).split('\0\0');
   return records.flatMap((record, index) => {
     const lines = record.split('\0');
     const value = (label: string) => lines.find((line) => line.startsWith(`${label} `))?.slice(label.length + 1);
-    const path = value('worktree');
+    // Where the git folder is kept apart from its checkout, git names the folder.
+    const path = (value('worktree') === location.paths?.gitDir && location.paths?.root) || value('worktree');
     if (path === undefined || lines.includes('bare')) return [];
     return {
       path,

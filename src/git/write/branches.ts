@@ -90,3 +90,17 @@ async function fastForward({ request }: Repository, checkout: string, branch: st
     throw refusal('branch-moved', `${branch ?? 'HEAD'} has moved in the meantime`);
   }
 }
+
+export async function switchTo(repository: Repository, branch: string): Promise<void> {
+  await writeWithGit(repository.request, { name: 'checkout', folder: repository.root() }, (client) =>
+    client.checkout([branch, '--no-overwrite-ignore', '--']),
+  );
+  repository.forgetRefsAndSettings();
+}
+
+/** For a commit that holds these files as they are on disk. Whatever else is staged stays so. */
+export async function advanceOverFiles(repository: Repository, { from, to }: Advance, paths: string[]): Promise<void> {
+  await git(repository, ['update-ref', '-m', 'gate', 'HEAD', to, from]);
+  await git(repository, ['reset', '--quiet', '--', ...paths]);
+  repository.forgetRefsAndSettings();
+}

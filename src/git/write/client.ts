@@ -1,7 +1,9 @@
 import { type SimpleGit, simpleGit } from 'simple-git';
 import { messageOf } from '../../core/findings.js';
 import { singleLine } from '../../core/text.js';
+import { variablesWhere } from '../../system/environment.js';
 import type { RequestScope } from '../../system/request.js';
+import { precautionsIn, safePathIn } from '../agent-checkout.js';
 import { gitFailed } from '../process.js';
 import { PINNED_SETTINGS } from '../settings.js';
 
@@ -26,7 +28,7 @@ export async function writeWithGit(
   write: (client: SimpleGit) => Promise<unknown>,
 ): Promise<void> {
   const started = Date.now();
-  const config = [...PINNED_SETTINGS, 'core.hooksPath=/dev/null', ...settings];
+  const config = [...PINNED_SETTINGS, ...precautionsIn(folder), 'core.hooksPath=/dev/null', ...settings];
   const forRemote = reachesRemote ? Object.keys(process.env).filter((key) => REMOTE_VARIABLES.test(key)) : [];
   let exit: number | null = 0;
   const client = simpleGit({
@@ -46,6 +48,12 @@ export async function writeWithGit(
       );
     },
   });
+  const safePath = safePathIn(folder);
+  if (safePath)
+    client.env({
+      ...variablesWhere((key) => ['HOME', 'XDG_CONFIG_HOME', ...PASSED_VARIABLES].includes(key)),
+      ...safePath,
+    });
   try {
     await write(client);
   } catch (cause) {

@@ -52,6 +52,16 @@ export function treeWith(repository: Repository, tree: string, changes: PathChan
   });
 }
 
+/** A commit's tree with these files as they are on disk, or without those that are gone. */
+export function treeWithWorkingFiles(repository: Repository, commit: string, paths: string[]): Promise<string> {
+  return repository.request.temp.withFolder(async (folder) => {
+    const options = onPrivateIndex(join(folder, 'index'));
+    await git(repository, ['read-tree', commit], options);
+    await git(repository, ['update-index', '--add', '--remove', '--replace', '--', ...paths], options);
+    return git(repository, ['write-tree'], options);
+  });
+}
+
 /** Asked before any long work, which would be wasted if its commit could not be made. */
 export async function requireIdentity(repository: Repository): Promise<void> {
   try {

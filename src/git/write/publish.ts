@@ -1,11 +1,11 @@
 import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { branchOf } from '../../core/evidence/files.js';
 import { refusal } from '../../core/findings.js';
 import { sha256 } from '../../core/objects/ids.js';
 import { isInside, realLocation, textIfPresent } from '../../system/files.js';
 import { waitForLock } from '../../system/lock.js';
+import { userFolder } from '../../system/user-folders.js';
 import { git, gitIn, gitOrNo } from '../process.js';
 import { baseSettingOf, changeSettingOf, HEADS } from '../read/refs.js';
 import { listWorktrees } from '../read/worktrees.js';
@@ -26,8 +26,9 @@ const loadPorcelain = () => import('./branches.js');
 export function worktreePathFor(repository: Repository, id: string): string {
   const { commonDir } = repository.paths;
   const top = basename(commonDir) === '.git' ? dirname(commonDir) : commonDir;
-  const state = process.env.XDG_STATE_HOME || join(homedir(), '.local/state');
-  const path = realLocation(join(state, 'gate/worktrees', `${basename(top)}-${sha256(commonDir).slice(0, 8)}`, id));
+  const path = realLocation(
+    join(userFolder('state', 'gate/worktrees'), `${basename(top)}-${sha256(commonDir).slice(0, 8)}`, id),
+  );
   if (isInside(top, path)) {
     throw refusal('usage', `${path} would be inside the checkout`, {
       hint: 'set XDG_STATE_HOME to a folder outside it.',
@@ -59,10 +60,8 @@ export async function publish(
       renameSync(`${journal}.new`, journal);
       if (base) await recordBase(repository, branch, base);
       if (worktree) {
-        mkdirSync(dirname(worktree), { recursive: true });
-        await (await loadPorcelain()).addWorktree(repository, worktree, commit);
+        await checkOutInWorktree(repository, { branch, commit, worktree });
         await prepareWorktree(worktree);
-        await git(gitIn(repository.request, worktree), ['symbolic-ref', 'HEAD', HEADS + branch]);
       }
       await git(repository, ['update-ref', '-m', 'gate', HEADS + branch, commit, '']);
       await repository.request.stopIfCancelled();
@@ -73,6 +72,16 @@ export async function publish(
     rmSync(journal);
   });
   repository.forgetRefsAndSettings();
+}
+
+/** The branch need not exist yet. */
+export async function checkOutInWorktree(
+  repository: Repository,
+  { branch, commit, worktree }: Publication & { worktree: string },
+): Promise<void> {
+  mkdirSync(dirname(worktree), { recursive: true });
+  await (await loadPorcelain()).addWorktree(repository, worktree, commit);
+  await git(gitIn(repository.request, worktree), ['symbolic-ref', 'HEAD', HEADS + branch]);
 }
 
 export async function recordBase(repository: Repository, branch: string, base: string): Promise<void> {

@@ -1,10 +1,9 @@
 import { existsSync, lutimesSync, mkdirSync } from 'node:fs';
-import { basename, join, relative, resolve } from 'node:path';
+import { basename, join, relative } from 'node:path';
 import type { PathChange } from '../../core/generated/types.js';
 import { coveredPaths, matchingNames } from '../../core/policy/globs.js';
-import { linesOf } from '../../git/process.js';
-import type { Repository } from '../../git/repository.js';
-import { entriesBelow, textIfPresent } from '../../system/files.js';
+import { objectFoldersOf } from '../../git/git-folder.js';
+import { entriesBelow } from '../../system/files.js';
 import { fromRaw, toRaw } from '../../system/fingerprint.js';
 import { linkDependencies, linkGlobs } from '../dependencies/link.js';
 import { isCopyOfProject, standsInForChange } from '../dependencies/project-copy.js';
@@ -111,11 +110,6 @@ function ignoreFilesIn(snapshot: Snapshot): string[] {
   return [...snapshot].flatMap(([file, print]) =>
     basename(file) === '.gitignore' && !print.startsWith('link') ? fromRaw(file) : [],
   );
-}
-
-function objectFoldersOf({ paths: { objectsDir } }: Repository): string[] {
-  const borrowed = linesOf(textIfPresent(join(objectsDir, 'info/alternates')));
-  return [objectsDir, ...borrowed.map((other) => resolve(objectsDir, other))];
 }
 
 function requireNoCopyOfProject(folder: string, checkout: string, snapshot: Snapshot): void {

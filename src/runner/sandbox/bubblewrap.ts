@@ -1,12 +1,17 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { refusal } from '../../core/findings.js';
+import type { Argv } from '../../core/policy/command.js';
 import { singleLine } from '../../core/text.js';
 import { commandEnvironment } from '../../system/environment.js';
 import { findOnPath } from '../../system/files.js';
 import { runProcess } from '../../system/process.js';
 import type { RequestScope } from '../../system/request.js';
+import { agentMountFlags } from './agent-mounts.js';
 import { RELOCATED_VARIABLES } from './host-paths.js';
 import { mountFlags, sandboxHome } from './mounts.js';
-import type { Sandbox } from './sandbox.js';
+import type { AgentPolicy, Sandbox } from './sandbox.js';
+import { terminalFilter } from './terminal-filter.js';
 
 const CONFINEMENT = ['--unshare-all', '--die-with-parent', '--new-session', '--cap-drop', 'ALL'];
 const READ_ONLY_ROOT = ['--ro-bind', '/', '/', '--dev', '/dev', '--proc', '/proc'];
@@ -14,6 +19,8 @@ const READ_ONLY_ROOT = ['--ro-bind', '/', '/', '--dev', '/dev', '--proc', '/proc
 export const bubblewrap: Sandbox = {
   name: 'bubblewrap',
   whyUnavailable,
+  aroundAgent,
+  trial,
   async run(request, invocation, policy) {
     const kept = Object.entries(invocation.env).filter(([name]) => !RELOCATED_VARIABLES.includes(name));
     const env = { ...Object.fromEntries(kept), HOME: sandboxHome(), TMPDIR: '/tmp' };
@@ -49,16 +56,35 @@ export const bubblewrap: Sandbox = {
   },
 };
 
+/** Bubblewrap would die of Ctrl-C and take the agent with it, so it ignores the signals that the agent gets back. */
+const IGNORING_SIGNALS = 'trap "" INT QUIT; filter=$1; shift; exec "$@" 9<"$filter"';
+
+function aroundAgent(argv: Argv, cwd: string, policy: AgentPolicy, scratch: string): Argv {
+  const filter = join(scratch, 'seccomp');
+  writeFileSync(filter, terminalFilter());
+  const flags = [
+    ...CONFINEMENT.filter((flag) => flag !== '--new-session'),
+    // Without it root can't map itself into a sandbox of the agent's own.
+    ...(process.getuid?.() === 0 ? ['--cap-add', 'CAP_SETFCAP'] : []),
+    ...['--share-net', '--seccomp', '9', ...READ_ONLY_ROOT, ...agentMountFlags(policy), '--chdir', cwd],
+  ];
+  const inside = ['/usr/bin/env', '--default-signal=INT,QUIT', '/bin/sh', '-c', 'exec "$@" 9<&-', 'sh', ...argv];
+  return ['/bin/sh', '-c', IGNORING_SIGNALS, 'sh', filter, bubblewrapProgram(), ...flags, '--', ...inside];
+}
+
+function trial(): Argv {
+  return [bubblewrapProgram(), ...CONFINEMENT, ...READ_ONLY_ROOT, '--', bubblewrapProgram(), '--version'];
+}
+
 /** By the user's own PATH. A command's PATH leads into the checkout, where a change could bring a `bwrap`. */
 function bubblewrapProgram(): string {
   return findOnPath('bwrap') ?? '/usr/bin/bwrap';
 }
 
 async function whyUnavailable(request: RequestScope) {
-  const program = findOnPath('bwrap');
-  if (!program) return { cause: 'bubblewrap is not installed' };
+  if (!findOnPath('bwrap')) return { cause: 'bubblewrap is not installed' };
   const { exitCode, tail, startError } = await runProcess(request, {
-    argv: [program, ...CONFINEMENT, ...READ_ONLY_ROOT, '--', program, '--version'],
+    argv: trial(),
     cwd: '/',
     env: commandEnvironment([], { network: false }),
     timeoutSeconds: 60,

@@ -19,3 +19,12 @@ export async function chooseSandbox(request: RequestScope, mode: Contract['sandb
     throw refusal('sandbox-unavailable', `the contract requires a sandbox, and ${cause}`, { hint });
   return { sandbox: null, notes: [note('unsandboxed', `commands run without a sandbox: ${cause}`, { hint })] };
 }
+
+/** Without one the agent is the user, and that is said whatever the contract has chosen. */
+export async function chooseAgentSandbox(request: RequestScope, mode: Contract['sandbox']): Promise<SandboxChoice> {
+  const { sandbox, notes } = await chooseSandbox(request, mode);
+  if (sandbox) return { sandbox, notes };
+  const hint = mode === 'off' ? 'to prevent that, set "sandbox": "auto" in the contract.' : notes[0]?.hint;
+  const message = 'the agent runs without a sandbox, so it can read the signing key and change any of your files';
+  return { sandbox, notes: [note('unsandboxed', message, { hint })] };
+}

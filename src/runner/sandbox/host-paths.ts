@@ -83,7 +83,7 @@ function homeContents({ registrySettings, packageCaches }: Needs): [source: stri
 }
 
 /** The folders on PATH, the installations around them, and what the toolchain and certificate variables name. */
-function toolchainPaths(env: Variables): string[] {
+export function toolchainPaths(env: Variables): string[] {
   const onPath = (env.PATH ?? '').split(delimiter);
   const installations = onPath
     .filter((folder) => ['bin', 'shims'].includes(basename(folder)))
@@ -115,7 +115,7 @@ function credentialFolders(): string[] {
 }
 
 /** A read-only mount does not stop a connection to a socket file. */
-function hostSockets(): string[] {
+export function hostSockets(): string[] {
   const listening = textIfPresent('/proc/net/unix')?.match(/(?<= )\/.*$/gm) ?? [];
   return [...new Set([...listening, process.env.SSH_AUTH_SOCK ?? '/'])].filter(
     (path) => existsSync(path) && !lstatSync(path, { throwIfNoEntry: false })?.isDirectory(),

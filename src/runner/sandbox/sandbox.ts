@@ -1,3 +1,4 @@
+import type { Argv } from '../../core/policy/command.js';
 import type { Invocation, Outcome } from '../../system/process.js';
 import type { RequestScope } from '../../system/request.js';
 
@@ -18,10 +19,27 @@ export interface SandboxPolicy {
   network: boolean;
 }
 
+/** A coding agent may read the whole machine but for what is hidden, and it has the network. */
+export interface AgentPolicy {
+  writable: string[];
+  /** Start empty, may be written, and are thrown away. So is whatever is new at the top of the home. */
+  throwaway: string[];
+  /** May be read, even inside a throwaway folder. */
+  readable: string[];
+  /** Files and folders that may not be read, wherever they lie. */
+  secrets: string[];
+  /** Pairs of a file on the host and the place where it appears, read-only. */
+  standIns: [source: string, place: string][];
+}
+
 export interface Sandbox {
   /** As a receipt names it. */
   readonly name: string;
   /** Undefined when it works here. Being installed is not enough. */
   whyUnavailable(request: RequestScope): Promise<{ cause: string; hint?: string } | undefined>;
   run(request: RequestScope, invocation: Invocation, policy: SandboxPolicy): Promise<Outcome>;
+  /** The command that runs `argv` in the sandbox, and leaves it the terminal. `scratch` is for the sandbox's own files. */
+  aroundAgent(argv: Argv, cwd: string, policy: AgentPolicy, scratch: string): Argv;
+  /** A command that succeeds where this sandbox can be started, such as inside itself. */
+  trial(): Argv;
 }

@@ -1,13 +1,17 @@
 import { existsSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { finding, refusal, refuseIfAny } from '../../core/findings.js';
+import { workFolderOf } from '../../git/agent-checkout.js';
 import { gitIn, gitPath } from '../../git/process.js';
 import { baseSettingOf, HEADS, localBranchOf } from '../../git/read/refs.js';
 import { readStatus, uncommittedFiles } from '../../git/read/status.js';
 import { listWorktrees, type Worktree } from '../../git/read/worktrees.js';
 import type { Repository } from '../../git/repository.js';
 import { deleteBranch, removeWorktree } from '../../git/write/branches.js';
-import { recordBase, withBranchLock } from '../../git/write/publish.js';
+import { recordBase, withBranchLock, worktreePathFor } from '../../git/write/publish.js';
 import type { RequestScope } from '../../system/request.js';
+import { removeTree } from '../../system/temp-folders.js';
+import { readRecord } from '../work/record.js';
 
 /** Removes a change's branch and these worktrees, with whatever they hold. */
 export function removeChange(repository: Repository, branch: string, worktrees: string[]): Promise<void> {
@@ -16,9 +20,15 @@ export function removeChange(repository: Repository, branch: string, worktrees: 
     repository.forgetRefsAndSettings();
     await handDownBase(repository, branch);
     const present = (await listWorktrees(repository)).filter(({ path }) => worktrees.includes(path));
-    for (const { path } of present) await removeWorktree(repository, path);
+    for (const { path } of present) await removeCheckout(repository, path);
     if ((await repository.branches()).commits.has(HEADS + branch)) await deleteBranch(repository, branch);
   });
+}
+
+/** With what `gate work` keeps beside it. */
+export async function removeCheckout(repository: Repository, path: string): Promise<void> {
+  await removeWorktree(repository, path);
+  if (dirname(path) === dirname(worktreePathFor(repository, 'any'))) removeTree(workFolderOf(path));
 }
 
 /** Otherwise what is stacked on a change for a release branch would fall back to the usual target. */
@@ -51,6 +61,7 @@ export async function requireDisposable(
   const hint = 'move what you want to keep, or add --force to lose it.';
   const objection =
     (locked && 'is locked') ||
+    (readRecord(path)?.handedOver && 'has an agent at work, or commits that `gate work --continue` has yet to fetch') ||
     (path !== ownWorktree && present && 'was not made by gate') ||
     (head !== commit && `is no longer on ${branch}`) ||
     (present &&

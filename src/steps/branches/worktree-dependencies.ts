@@ -1,23 +1,38 @@
 import { join } from 'node:path';
+import { branchOf } from '../../core/evidence/files.js';
 import { messageOf, type Note, note } from '../../core/findings.js';
 import { gitIn } from '../../git/process.js';
 import { readImpersonalStatus } from '../../git/read/status.js';
 import { listWorktrees, mainCheckoutAmong } from '../../git/read/worktrees.js';
+import { worktreePathFor } from '../../git/write/publish.js';
 import { linkFile, linkFolder, pathsToLink } from '../../runner/dependencies/link.js';
 import { keyFiles } from '../../signing/keys.js';
 import type { RequestScope } from '../../system/request.js';
 import { removeTree } from '../../system/temp-folders.js';
 import type { Context } from '../context.js';
+import { removeChange } from './remove.js';
+
+/** Copying is slow, so it comes after the branch is made and its lock released. Ctrl-C must still leave nothing. */
+export async function furnishOrUndo(context: Context, id: string, globs: string[]): Promise<Note[]> {
+  const { request, repository } = context;
+  const worktree = worktreePathFor(repository, id);
+  try {
+    return await furnishWorktree(context, worktree, globs);
+  } catch (error) {
+    await request.undoDespiteCancel(() => removeChange(repository, branchOf(id), [worktree]));
+    throw error;
+  }
+}
+
+export async function furnishWorktree(context: Context, worktree: string, globs: string[]): Promise<Note[]> {
+  return globs.length > 0 ? linkIntoWorktree(context, worktree, globs) : [];
+}
 
 /**
  * Lets an agent run the test in its new worktree. No verdict rests on these copies,
  * so a folder that can't be lent is only noted.
  */
-export async function linkIntoWorktree(
-  { request, repository }: Context,
-  checkout: string,
-  globs: string[],
-): Promise<Note[]> {
+async function linkIntoWorktree({ request, repository }: Context, checkout: string, globs: string[]): Promise<Note[]> {
   const mainCheckout = mainCheckoutAmong(await listWorktrees(repository), repository);
   const options = { request, globs, mainCheckout, checkout, plannedPaths: [], keyFiles: keyFiles() };
   const { folders, files } = await pathsToLink(options);

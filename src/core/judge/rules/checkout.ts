@@ -66,3 +66,20 @@ export function writeIsPlanned(change: Change, destination: WriteDestination): F
     }),
   ];
 }
+
+/** An agent that stops has changed a planned file. */
+export function workHasBegun(change: Change): Finding[] {
+  const message = `${change.displayName} has a plan, but none of its files is changed yet`;
+  const hint = `do the work: ${change.plan.goal}`;
+  return [finding('empty-change', message, { detail: whatPlanAllows(change), hint })];
+}
+
+/** A receipt covers only what is committed. */
+export function plannedWorkIsCommitted({ displayName, plan }: Change, workingFiles: WorkingFile[]): Finding[] {
+  const planned = new Set(plan.files.map(({ path }) => path));
+  const message = `${displayName} has work that is not committed, so no receipt covers it`;
+  const hint = 'run `gate attest --commit`.';
+  return workingFiles.flatMap((file) =>
+    planned.has(file.path) ? finding('receipt-missing', message, { ...file, hint }) : [],
+  );
+}

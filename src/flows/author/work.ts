@@ -1,0 +1,134 @@
+import { existsSync } from 'node:fs';
+import { isAbsolute, resolve } from 'node:path';
+import type { Note, RefusedFields, Report } from '../../core/findings.js';
+import { note, refusal, reportOfError } from '../../core/findings.js';
+import type { Argv } from '../../core/policy/command.js';
+import { chosenContract } from '../../core/policy/policy.js';
+import { quote, shellWord } from '../../core/text.js';
+import { listWorktrees, mainCheckoutAmong } from '../../git/read/worktrees.js';
+import { withBranchLock } from '../../git/write/publish.js';
+import { chooseAgentSandbox } from '../../runner/sandbox/choose.js';
+import type { AttestResult } from '../../steps/attest-branch.js';
+import { removeCheckout } from '../../steps/branches/remove.js';
+import type { Context } from '../../steps/context.js';
+import { causeOfEnd } from '../../steps/context.js';
+import { finishWork, leftUnfinished } from '../../steps/work/finish.js';
+import type { NewWork, OpenWork } from '../../steps/work/open.js';
+import { openNewWork, reopenWork } from '../../steps/work/open.js';
+import { requireSafeToWrite } from '../../steps/work/reach.js';
+import { lockWork, readRecord } from '../../steps/work/record.js';
+import { Workplace } from '../../steps/work/workplace.js';
+import { runningWork } from '../../system/environment.js';
+import { findOnPath, isInside, realLocation } from '../../system/files.js';
+
+export interface WorkOptions extends NewWork {
+  writable?: string[];
+  json?: boolean;
+}
+
+/** `worktree` is there unless the checkout was removed. */
+export type WorkResult = Report<{ worktree?: string } & (AttestResult | RefusedFields)>;
+
+/** From a goal to a signed branch, with a coding agent in between. Without a command it only finishes the change. */
+export async function work(
+  context: Context,
+  change: { goal: string } | { continue: string },
+  given: string[],
+  options: WorkOptions,
+): Promise<WorkResult> {
+  const { request, repository, cwd } = context;
+  if (runningWork()) throw refusal('usage', '`gate work` is already running around this command');
+  const command = commandOf(given, cwd);
+  const writable = (options.writable ?? []).map((path) => resolve(cwd, path));
+  await requireSafeToWrite(repository, writable);
+  const opened =
+    'goal' in change ? await openNewWork(context, change.goal, options) : await reopenWork(context, change.continue);
+  const { id, branch, checkout } = opened;
+
+  const notes = [...opened.notes];
+  try {
+    const signed = await workAndSign(context, opened, { command, writable, json: options.json, notes });
+    return { ...signed, notes: [...notes, ...signed.notes], worktree: existsSync(checkout) ? checkout : undefined };
+  } catch (error) {
+    const failure = reportOfError(await causeOfEnd(request, error));
+    const again = `gate work --continue ${id}${given.length > 0 ? ` -- ${given.map(shellWord).join(' ')}` : ''}`;
+    const hint = `go on with \`${again}\`. To finish without an agent, run \`gate work --continue ${id}\`.`;
+    const kept = note('work-kept', `${branch} and all its work are kept`, { path: checkout, hint });
+    return { ...failure, notes: [...notes, ...failure.notes, kept], id, branch, worktree: checkout };
+  }
+}
+
+interface Session {
+  command: Argv | undefined;
+  writable: string[];
+  json?: boolean;
+  /** Grows, so that a refusal has them too. */
+  notes: Note[];
+}
+
+async function workAndSign(
+  { request, repository, cwd }: Context,
+  opened: OpenWork,
+  session: Session,
+): Promise<AttestResult> {
+  const { id, branch, checkout, target, contractName } = opened;
+  const { command, writable, notes } = session;
+  const lock = await lockWork(request, checkout, id);
+  const workplaceIn = async (folder: string) => {
+    const { sandbox, notes: unsandboxed } = await chooseAgentSandbox(
+      request,
+      chosenContract(target.policy, contractName).sandbox,
+    );
+    const mainCheckout = mainCheckoutAmong(await listWorktrees(repository), repository);
+    const needed = [findOnPath(command?.[0] ?? '') ?? '', ...(command ?? [])].filter((word) => isAbsolute(word));
+    // Read again: whoever held the lock may have changed it.
+    const record = readRecord(checkout) ?? opened.record;
+    const workplace = new Workplace({
+      repository,
+      mainCheckout,
+      checkout,
+      branch,
+      record,
+      folder,
+      sandbox,
+      writable,
+      needed,
+    });
+    notes.push(...(await workplace.handOver()));
+    if (command) {
+      const warnings = [...unsandboxed, ...(await workplace.notesOnNesting())];
+      notes.push(...warnings);
+      request.listener.announce([
+        `Working on ${branch}, in ${checkout}`,
+        ...warnings.map(({ message }) => `Note: ${message}`),
+      ]);
+    }
+    return workplace;
+  };
+  const { signed, hasStash } = await request.temp
+    .withFolder(async (folder) => {
+      const workplace = await workplaceIn(folder);
+      const exitCode = command ? await workplace.runAgent(command, Boolean(session.json)) : 0;
+      await request.stopIfCancelled();
+      lock.assertHeld();
+      const collected = await workplace.collect();
+      notes.push(...collected.notes);
+      if (exitCode !== 0) throw refusal('agent-failed', `${command?.[0]} ended with exit ${exitCode}`);
+      if (collected.state !== 'ready') throw leftUnfinished(branch, collected.state);
+      return { signed: await finishWork(request, opened, workplace), hasStash: workplace.hasStash };
+    })
+    .finally(() => lock.release());
+  if (!hasStash && !isInside(checkout, realLocation(cwd)))
+    await withBranchLock(repository, () => removeCheckout(repository, checkout));
+  return signed;
+}
+
+/** A relative path means what it means in the user's shell. */
+function commandOf([program, ...args]: string[], cwd: string): Argv | undefined {
+  if (program === undefined) return undefined;
+  const path = program.includes('/') ? resolve(cwd, program) : findOnPath(program);
+  if (path && existsSync(path)) return [program.includes('/') ? path : program, ...args];
+  throw refusal('command-not-found', `${quote(program)} was not found`, {
+    hint: 'install the agent, or give its path.',
+  });
+}

@@ -1,0 +1,28 @@
+import { hookMessage } from '../../agents/payload.js';
+import type { Report } from '../../core/findings.js';
+import { report } from '../../core/findings.js';
+import { dig } from '../../core/input/document.js';
+import { judgeChange } from '../../core/judge/change.js';
+import { branchFacts } from '../../facts/branch.js';
+import { readImpersonalStatus, uncommittedFiles } from '../../git/read/status.js';
+import { inAgentSession } from '../../steps/agent-session.js';
+import { runningWork } from '../../system/environment.js';
+import type { RequestScope } from '../../system/request.js';
+
+/** A coding agent's hook: says what is unfinished when it is about to stop. It runs no test. */
+export async function stop(request: RequestScope, input: Buffer, cwd: string): Promise<Report<{ target?: string }>> {
+  const { message, folder } = hookMessage(input, cwd);
+  const mayStop = dig(message, 'stop_hook_active') === true || dig(message, 'permission_mode') === 'plan';
+  if (mayStop) return report({}, {});
+  const result = await inAgentSession(request, folder, async ({ repository, target, head }) => {
+    if (!head) return undefined;
+    const facts = await branchFacts(repository, target, head);
+    const workingFiles = uncommittedFiles(await readImpersonalStatus(repository));
+    const gateFinishes = runningWork() !== undefined;
+    // A session that only answered a question has nothing to finish.
+    if (!gateFinishes && facts.work?.commits.length === 0 && workingFiles.length === 0) return undefined;
+    const { findings } = judgeChange(facts, { name: 'stop', workingFiles, gateFinishes });
+    return report({ findings }, { target: target.name });
+  });
+  return result ?? report({}, {});
+}

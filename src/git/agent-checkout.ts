@@ -1,0 +1,45 @@
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { delimiter, isAbsolute, join } from 'node:path';
+import { isInside } from '../system/files.js';
+import type { Config } from './repository.js';
+
+// Git runs what a checkout holds: hooks and filters that are named by a relative path, and whatever the settings of a
+// submodule say. In a checkout that a sandboxed agent has written, the gate's own git does none of that.
+
+/** Beside a checkout of `gate work`: what gate keeps about it. No change's id has a dot. */
+export const workFolderOf = (checkout: string) => `${checkout}.work`;
+
+/** Lists the filters to switch off. */
+const markFile = (checkout: string) => join(workFolderOf(checkout), 'filters');
+
+export const isAgentCheckout = (checkout: string) => existsSync(markFile(checkout));
+
+export function precautionsIn(folder: string): string[] {
+  if (!isAgentCheckout(folder)) return [];
+  const filters = readFileSync(markFile(folder), 'utf8').match(/^[^=\n]+$/gm) ?? [];
+  return [
+    ...['core.hooksPath=/dev/null', 'core.fsmonitor=false', 'submodule.recurse=false'],
+    ...filters.flatMap((name) =>
+      ['clean=', 'smudge=', 'process=', 'required=false'].map((off) => `filter.${name}.${off}`),
+    ),
+  ];
+}
+
+/** A relative folder on PATH would lead into the checkout. */
+export function safePathIn(folder: string): { PATH: string } | undefined {
+  if (!isAgentCheckout(folder)) return undefined;
+  const isSafe = (entry: string) => isAbsolute(entry) && !isInside(folder, entry);
+  return { PATH: (process.env.PATH ?? '').split(delimiter).filter(isSafe).join(delimiter) };
+}
+
+/** Installed programs that take no orders from the checkout. Without them their files would look changed. */
+const HARMLESS_FILTER = /^"?(\/\S*\/)?git-(lfs|crypt)"? [\w %-]*$/;
+
+export function markAsAgentCheckout(checkout: string, config: Config): void {
+  const filters = [...config].flatMap(([key, values]) => {
+    const name = /^filter\.(.+)\.(clean|smudge|process)$/.exec(key)?.[1];
+    return name && !HARMLESS_FILTER.test(values.at(-1) ?? '') ? name : [];
+  });
+  mkdirSync(workFolderOf(checkout), { recursive: true });
+  writeFileSync(markFile(checkout), [...new Set(filters)].join('\n'));
+}

@@ -1,0 +1,34 @@
+import { join } from 'node:path';
+import { refusal } from '../../core/findings.js';
+import { toJson } from '../../core/text.js';
+import { workFolderOf } from '../../git/agent-checkout.js';
+import { FileEditor, readJsonObject } from '../../system/file-editor.js';
+import type { Lock } from '../../system/lock.js';
+import { lockUnlessHeld } from '../../system/lock.js';
+import type { RequestScope } from '../../system/request.js';
+
+/** What `gate work` remembers of a change between runs. The agent can't write it. */
+export interface WorkRecord {
+  goal: string;
+  /** The one that the user asked for. */
+  contract?: string;
+  /** The branch's commit when it was last the same in the agent's git folder. Absent once that work is collected. */
+  handedOver?: string;
+}
+
+const fileOf = (checkout: string) => join(workFolderOf(checkout), 'record.json');
+
+export function readRecord(checkout: string): WorkRecord | undefined {
+  return readJsonObject(fileOf(checkout)) as WorkRecord | undefined;
+}
+
+export function writeRecord(checkout: string, record: WorkRecord): void {
+  new FileEditor(checkout).write(fileOf(checkout), toJson(record));
+}
+
+/** One agent at a time works on a change. */
+export async function lockWork(request: RequestScope, checkout: string, id: string): Promise<Lock> {
+  const lock = await lockUnlessHeld(request, join(workFolderOf(checkout), 'agent'));
+  if (lock) return lock;
+  throw refusal('checkout-busy', `another \`gate work\` is at work on ${id}`, { hint: 'wait for it, or end it.' });
+}
