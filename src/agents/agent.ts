@@ -34,6 +34,8 @@ export interface Run {
   gate: string;
   prompt: string;
   checkout: string;
+  /** The agent's PATH, which leads to this gate first. */
+  path: string;
   /** Lasts as long as the run. The agent can read it. */
   folder: string;
   /** The agent's own git folder. Only an agent in the sandbox has one. */

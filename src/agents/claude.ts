@@ -25,7 +25,7 @@ export const claude: Agent = {
     folders: [home(), userFolder('state', 'claude'), userFolder('cache', 'claude-cli-nodejs')],
     jsonFiles: process.env.CLAUDE_CONFIG_DIR ? [] : [join(homedir(), '.claude.json')],
   }),
-  launch([program, ...args], { gate, prompt, folder }) {
+  launch([program, ...args], { gate, prompt, folder, gitDir }) {
     // Plugins add up, where a second --settings would replace the user's own.
     const plugin = join(folder, 'plugin');
     const editor = new FileEditor(plugin);
@@ -33,6 +33,8 @@ export const claude: Agent = {
     editor.write(join(plugin, 'hooks/hooks.json'), toJson({ hooks: hookGroups(EVENTS, WRITE_TOOLS, gate) }));
     // First, since some of its flags take every word that follows.
     const first = hasOperand(args, SWITCHES) ? [] : [prompt];
-    return { argv: [program, ...first, `--plugin-dir=${plugin}`, ...args] };
+    // Its own sandbox would keep git read-only.
+    const writable = gitDir ? [`--add-dir=${gitDir}`] : [];
+    return { argv: [program, ...first, ...writable, `--plugin-dir=${plugin}`, ...args] };
   },
 };

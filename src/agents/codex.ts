@@ -29,10 +29,12 @@ export const codex: Agent = {
   },
   writeTools: WRITE_TOOLS,
   state: () => ({ folders: [home()] }),
-  launch([program, ...args], { gate, prompt, checkout, gitDir }) {
+  launch([program, ...args], { gate, prompt, checkout, path, gitDir }) {
     const groups = hookGroups(EVENTS, WRITE_TOOLS, gate);
     const state = Object.fromEntries(Object.entries(groups).map(([event, [group]]) => trustIn(event, group)));
     const flags = ['-c', `hooks=${inlineToml({ ...groups, state })}`];
+    // It starts login shells, which set PATH afresh.
+    flags.push('-c', `shell_environment_policy.set.PATH=${inlineToml(path)}`);
     // Its own sandbox would keep git read-only, and a folder that it has not seen before as well.
     if (gitDir)
       flags.push('-c', `projects=${inlineToml({ [checkout]: { trust_level: 'trusted' } })}`, '--add-dir', gitDir);

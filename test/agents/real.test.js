@@ -12,9 +12,10 @@ process.env.TMPDIR = '/var/tmp';
 const test = situations('the real coding agents');
 const MEND = { shell: `printf %s '${MENDED}' > lib/add.sh` };
 const PLANNED = ['--file', 'lib/add.sh', '--file', 'lib/new.sh'];
-const hears = ({ heard, text }, ...phrases) => {
+const OUTPUTS = /"(tool_result|functionResponse|\w+_call_output|tool)",?.{0,600}/g;
+const hears = ({ heard }, ...phrases) => {
   for (const phrase of phrases)
-    assert.ok(heard.includes(phrase), `the model never heard "${phrase}":\n${text}\n${heard.slice(-1500)}`);
+    assert.ok(heard.includes(phrase), `the model never heard "${phrase}":\n${heard.match(OUTPUTS)?.join('\n')}`);
 };
 const project = (scene, name) => withAgent(scene, name).project({ contract: { sandbox: 'required', amendable: true } });
 
@@ -41,7 +42,7 @@ for (const [name, { command }] of Object.entries(AGENTS)) {
       const result = await work(scene, [
         { say: 'Nothing to do.' },
         { write: 'lib/other.sh', content: 'x\n' },
-        { shell: 'cat ~/.config/gate/key.pem; echo "status $?"' },
+        { shell: 'sh -c "cat ~/.config/gate/key.pem"; echo "status $?"' },
         { write: 'lib/new.sh', content: '# new\n' },
         MEND,
         { shell: 'sh spec/add.sh; echo "tested $?"' },

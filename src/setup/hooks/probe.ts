@@ -25,7 +25,10 @@ const isCalledByManager = (worktree: string, folder: string, name: string) =>
 
 /** A quick look that runs no hook. */
 export async function notesOnInactiveHooks(request: RequestScope, worktree: string): Promise<Note[]> {
-  const folder = await gitPath(gitIn(request, worktree), 'hooks');
+  const location = gitIn(request, worktree);
+  // Gemini CLI blanks it in its shells. The agent's own hooks take over there.
+  if ((await gitOrNo(location, ['config', 'core.hooksPath'])) === '') return [];
+  const folder = await gitPath(location, 'hooks');
   const off = GATE_HOOKS.filter((name) => !namesGate(folder, name) && !isCalledByManager(worktree, folder, name));
   if (off.length === 0) return [];
   return [note('hooks-inactive', `gate's hooks are off (${listed(off)}), so a fault shows only at \`gate attest\``)];

@@ -28,6 +28,11 @@ export const isOldHuskyPath = (hooksPath: string | undefined) => /^(\.\/)?\.husk
 
 /** Git looks for a relative hooks folder in each worktree, and in a linked one `.git` is only a file. */
 export function requireReachableHooksPath(hooksPath: string | undefined): void {
+  if (hooksPath === '') {
+    throw refusal('hooks-inactive', "core.hooksPath is empty, as in Gemini CLI's shells, so git runs no hook", {
+      hint: 'run this in your own terminal. `git config --show-origin core.hooksPath` says where it is set.',
+    });
+  }
   if (normalize(hooksPath ?? '').split('/')[0] !== '.git') return;
   throw refusal('hooks-inactive', `core.hooksPath is ${hooksPath}, so git runs no hook in a linked worktree`, {
     hint: 'run `git config --unset core.hooksPath` (with --global if it is set there), or set it to an absolute path, then `gate install`.',

@@ -75,6 +75,7 @@ export class Workplace {
       prompt: `Goal: ${record.goal}`,
       checkout,
       folder,
+      path: this.env.PATH ?? '',
       gitDir: this.agentGit?.gitDir,
     };
     const agent = agentOfProgram(command[0]);
