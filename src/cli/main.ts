@@ -8,6 +8,7 @@ import { approveCommand } from './commands/approve.js';
 import { attestCommand } from './commands/attest.js';
 import { auditCommand } from './commands/audit.js';
 import { checkCommand } from './commands/check.js';
+import { cleanCommand } from './commands/clean.js';
 import { discardCommand } from './commands/discard.js';
 import { doctorCommand } from './commands/doctor.js';
 import { hookCommand } from './commands/hook.js';
@@ -44,7 +45,16 @@ const COMMANDS = {
     toolCommand,
   ],
   'For reviewers:': [listCommand, showCommand, verifyCommand, approveCommand, mergeCommand, auditCommand],
-  'For set-up:': [initCommand, installCommand, uninstallCommand, doctorCommand, keygenCommand, hookCommand, mcpCommand],
+  'For set-up:': [
+    initCommand,
+    installCommand,
+    uninstallCommand,
+    doctorCommand,
+    keygenCommand,
+    cleanCommand,
+    hookCommand,
+    mcpCommand,
+  ],
 };
 
 const EXITS = `

@@ -35,11 +35,16 @@ export function safePathIn(folder: string): { PATH: string } | undefined {
 /** Installed programs that take no orders from the checkout. Without them their files would look changed. */
 const HARMLESS_FILTER = /^"?(\/\S*\/)?git-(lfs|crypt)"? [\w %-]*$/;
 
-export function markAsAgentCheckout(checkout: string, config: Config): void {
-  const filters = [...config].flatMap(([key, values]) => {
+/** The names of all other filters. */
+export function ownFilters(config: Config): string[] {
+  const names = [...config].flatMap(([key, values]) => {
     const name = /^filter\.(.+)\.(clean|smudge|process)$/.exec(key)?.[1];
     return name && !HARMLESS_FILTER.test(values.at(-1) ?? '') ? name : [];
   });
+  return [...new Set(names)];
+}
+
+export function markAsAgentCheckout(checkout: string, config: Config): void {
   mkdirSync(workFolderOf(checkout), { recursive: true });
-  writeFileSync(markFile(checkout), [...new Set(filters)].join('\n'));
+  writeFileSync(markFile(checkout), ownFilters(config).join('\n'));
 }

@@ -1,16 +1,14 @@
-import { lstatSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { readdirSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { basename, delimiter, dirname, isAbsolute, join } from 'node:path';
-import { gunzipSync, gzipSync } from 'node:zlib';
+import { delimiter, dirname, isAbsolute, join } from 'node:path';
 import { crypto } from '../core/crypto.js';
 import { GATE_VERSION } from '../core/generated/version.js';
-import { sha256 } from '../core/objects/ids.js';
 import type { ObservedRun } from '../core/runs/session.js';
+import { recallValue, rememberValue } from '../system/cache.js';
 import type { Variables } from '../system/environment.js';
-import { entriesBelow, ifPresent } from '../system/files.js';
-import { userFolder } from '../system/user-folders.js';
+import { ifPresent } from '../system/files.js';
+import { stampOf } from '../system/fingerprint.js';
 import type { CheckoutOptions } from './checkout/checkout.js';
-import { pathsToLink } from './dependencies/link.js';
 
 const MAX_KEPT = 20;
 const MAX_AGE_MS = 24 * 3_600_000;
@@ -18,33 +16,21 @@ const MAX_AGE_MS = 24 * 3_600_000;
 /** Tools write these while they run, and no test's outcome depends on them. */
 const CACHE_FOLDER = /\/(\.cache|\.vite|\.vite-temp|__pycache__)(\/|$)/;
 
-export const cacheFolder = () => userFolder('cache', 'gate');
-const baselinesFolder = () => join(cacheFolder(), 'baselines');
-
 /** The results of trees that this machine has tested. A damaged or missing entry costs a run, and nothing else. */
 export class Baselines {
-  private constructor(private readonly surroundings: string) {}
+  private constructor(readonly surroundings: string) {}
 
   /** The key holds all that a run sees besides its tree. `sandbox` is its name, and `env` what commands get. */
-  static async open(
-    { repository, contract, mainCheckout }: CheckoutOptions,
+  static open(
+    { repository, contract, mainCheckout, lent: { folders, files } }: CheckoutOptions,
     sandbox: string,
     env: Variables,
-  ): Promise<Baselines> {
-    const { folders, files } = await pathsToLink({ request: repository.request, globs: contract.link, mainCheckout });
+  ): Baselines {
     const hash = crypto()
       .createHash('sha256')
       .update(JSON.stringify([GATE_VERSION, contract, mainCheckout, sandbox, env]));
     for (const file of files) hash.update(`${file} ${statSync(join(mainCheckout, file)).ctimeMs}\n`);
-    for (const folder of folders) {
-      for (const { parentPath, name } of entriesBelow(join(mainCheckout, folder))) {
-        const file = join(parentPath, name);
-        const stats = CACHE_FOLDER.test(file.slice(mainCheckout.length))
-          ? undefined
-          : lstatSync(file, { throwIfNoEntry: false });
-        if (stats && !stats.isDirectory()) hash.update(`${file} ${stats.size} ${stats.ctimeMs}\n`);
-      }
-    }
+    for (const folder of folders) hash.update(`${folder} ${stampOf(join(mainCheckout, folder), CACHE_FOLDER)}\n`);
     // Installing, removing or upgrading a program or a package changes the time of the folder that holds it.
     for (const folder of toolchainFolders(env))
       hash.update(`${folder} ${ifPresent(() => statSync(folder))?.ctimeMs}\n`);
@@ -54,32 +40,13 @@ export class Baselines {
   }
 
   recall(tree: string, command: string): ObservedRun | undefined {
-    const file = this.fileFor(tree, command);
-    try {
-      if (Date.now() - statSync(file).mtimeMs > MAX_AGE_MS) return undefined;
-      // gzip's checksum catches damage.
-      const { name, run } = JSON.parse(gunzipSync(readFileSync(file)).toString());
-      return name === basename(file) ? { ...run, role: 'baseline', remembered: true } : undefined;
-    } catch {
-      return undefined;
-    }
+    const run = recallValue<ObservedRun>('baselines', [this.surroundings, tree, command], MAX_AGE_MS);
+    return run && { ...run, role: 'baseline', remembered: true };
   }
 
   remember(run: ObservedRun): void {
     if (run.narrowed || run.timedOut || run.leftovers.length > 0 || run.results?.gaps.length !== 0) return;
-    const file = this.fileFor(run.tree, run.command);
-    try {
-      mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-      writeFileSync(file, gzipSync(JSON.stringify({ name: basename(file), run })));
-      const kept = readdirSync(dirname(file)).map((name) => join(dirname(file), name));
-      for (const old of kept.sort((a, b) => statSync(b).mtimeMs - statSync(a).mtimeMs).slice(MAX_KEPT)) rmSync(old);
-    } catch {
-      // A full or read-only cache folder is no reason to refuse a change.
-    }
-  }
-
-  private fileFor(tree: string, command: string): string {
-    return join(baselinesFolder(), `${sha256(JSON.stringify([this.surroundings, tree, command]))}.json.gz`);
+    rememberValue('baselines', [this.surroundings, run.tree, run.command], run, MAX_KEPT);
   }
 }
 

@@ -1,12 +1,12 @@
 // What one command gets: its folder, its variables, and what a sandbox lets it reach.
 
-import { mkdirSync, statSync } from 'node:fs';
-import { delimiter, join, resolve } from 'node:path';
+import { delimiter, isAbsolute, join, resolve } from 'node:path';
 import { refusal } from '../core/findings.js';
 import type { Role } from '../core/runs/session.js';
+import { cacheFolder } from '../system/cache.js';
 import { commandEnvironment, type Variables } from '../system/environment.js';
-import { ifPresent, isInside, realLocation } from '../system/files.js';
-import { cacheFolder } from './baselines.js';
+import type { BuildFolder } from './build-cache.js';
+
 import type { Checkout, CheckoutOptions } from './checkout/checkout.js';
 import { movePaths } from './dependencies/relink.js';
 import { hostPolicy } from './sandbox/host-paths.js';
@@ -18,31 +18,25 @@ export interface CommandSituation extends CheckoutOptions {
   /** It runs on the change's own dependencies. */
   usesInstall: boolean;
   isSandboxed: boolean;
-  /** Lasts for all the runs of one job. */
-  buildCache: string;
+  /** This run's own copy of what the target's code has built. */
+  build?: BuildFolder;
 }
 
 export const downloads = (role: Role) => role === 'setup' || role === 'install';
 
 const hasNetwork = ({ role, contract }: CommandSituation) => downloads(role) || contract.network;
 
-export function workingFolder({ checkout: { path }, contract: { cwd = '' } }: CommandSituation): string {
-  const folder = resolve(path, cwd);
-  if (ifPresent(() => statSync(folder))?.isDirectory() && isInside(path, realLocation(folder))) return folder;
+export function workingFolder({ checkout, contract: { cwd = '' } }: CommandSituation): string {
+  if (checkout.hasFolder(cwd)) return resolve(checkout.path, cwd);
   throw refusal('setup-failed', 'the tested tree has no folder where the contract runs its commands', {
     path: cwd,
     hint: 'correct "cwd" in the contract.',
   });
 }
 
-/** With a cache of its own, each run would compile Go's standard library, or fetch Gradle, again. */
-function buildCacheVariable({ contract: { results }, isSandboxed }: CommandSituation): string | undefined {
-  return results === 'go' ? 'GOCACHE' : results === 'gradle' && isSandboxed ? 'GRADLE_USER_HOME' : undefined;
-}
-
 /** What led to the main checkout, such as an activated venv on PATH, leads to this one. */
 export function variablesFor(situation: CommandSituation): Variables {
-  const { contract, mainCheckout, checkout, usesInstall, buildCache } = situation;
+  const { contract, mainCheckout, checkout, usesInstall, build } = situation;
   const env = commandEnvironment(contract.env, { network: hasNetwork(situation) });
   for (const [name, value] of Object.entries(env)) {
     if (name !== 'HOME') env[name] = movePaths(value, mainCheckout, checkout.path);
@@ -51,17 +45,13 @@ export function variablesFor(situation: CommandSituation): Variables {
   if (usesInstall && contract.install?.run.some((command) => command.includes('pnpm')))
     env.npm_config_store_dir = env.pnpm_config_store_dir = '~/.pnpm-store';
   if (checkout.pythonFolder) env.PYTHONPATH = [checkout.pythonFolder, env.PYTHONPATH].filter(Boolean).join(delimiter);
-  const cacheVariable = buildCacheVariable(situation);
-  if (cacheVariable) {
-    mkdirSync(buildCache, { recursive: true });
-    env[cacheVariable] ??= buildCache;
-  }
+  if (build?.variable) env[build.variable] ??= build.place;
   return env;
 }
 
 /** Setup runs the target's code, so it may write the checkout's .git. It and the install read registry settings. */
 export function sandboxPolicyFor(situation: CommandSituation, env: Variables, tmp: string): SandboxPolicy {
-  const { role, checkout, repository, contract, worktrees, keyFiles } = situation;
+  const { role, checkout, repository, contract, worktrees, keyFiles, build } = situation;
   // Downloads go to the throwaway home, where the user's read-only caches would be in their way.
   const host = hostPolicy(env, {
     registrySettings: downloads(role),
@@ -70,12 +60,25 @@ export function sandboxPolicyFor(situation: CommandSituation, env: Variables, tm
   });
   return {
     ...host,
-    writable: [checkout.path, ...(buildCacheVariable(situation) ? [situation.buildCache] : [])],
-    readOnly: role === 'setup' ? [] : [join(checkout.path, '.git')],
+    writable: [],
+    places: [
+      ...checkout.places,
+      { at: join(checkout.path, '.git'), source: checkout.gitDir, readOnly: role !== 'setup' },
+      ...(build ? [{ at: build.place, source: build.folder }] : []),
+    ],
     home: checkout.home,
     tmp,
     hiddenFolders: [...host.hiddenFolders, repository.paths.commonDir, cacheFolder(), ...worktrees],
     hiddenFiles: [...host.hiddenFiles, ...keyFiles],
-    readable: [...host.readable, ...checkout.readable, ...(checkout.pythonFolder ? [checkout.pythonFolder] : [])],
+    readable: [
+      ...host.readable,
+      ...pathsNamedBy(contract.env, env),
+      ...checkout.readable,
+      ...(checkout.pythonFolder ? [checkout.pythonFolder] : []),
+    ],
   };
 }
+
+/** A variable that the contract passes on is of no use if what it names is hidden. */
+const pathsNamedBy = (names: string[], env: Variables) =>
+  names.flatMap((name) => env[name]?.split(delimiter) ?? []).filter((path) => isAbsolute(path));

@@ -1,4 +1,4 @@
-import { join } from 'node:path';
+import { availableParallelism } from 'node:os';
 import { type Note, refusal } from '../core/findings.js';
 import { withoutEvidence } from '../core/objects/ids.js';
 import { argvOf } from '../core/policy/command.js';
@@ -8,8 +8,12 @@ import type { Repository } from '../git/repository.js';
 import { commandEnvironment } from '../system/environment.js';
 import { isInside } from '../system/files.js';
 import { Baselines } from './baselines.js';
+import type { BuildFolder } from './build-cache.js';
+import { BuildCache, buildPlacingFor } from './build-cache.js';
 import type { Checkout, CheckoutOptions, CheckoutSource } from './checkout/checkout.js';
-import { copiedCheckouts } from './checkout/copied-checkouts.js';
+import { chooseCheckouts } from './checkout/choose.js';
+import { OVERLAY_ERROR } from './checkout/overlays.js';
+import { pathsToLink } from './dependencies/link.js';
 import { durationMemory } from './durations.js';
 import type { Launch } from './results/collect.js';
 import { chooseSandbox, type SandboxChoice } from './sandbox/choose.js';
@@ -30,23 +34,30 @@ const DOING: Record<Role, string> = {
 /** These run the target's code, so they keep its dependencies. */
 const ON_TARGET_CODE: Role[] = ['setup', 'baseline', 'fail-first'];
 
-/** Performs runs, one at a time, and says what it saw. It decides nothing. */
+const MAX_AT_ONCE = 4;
+
+/** Performs runs, and says what it saw. It decides nothing. */
 export class TestEnvironment {
-  private source?: CheckoutSource;
-  private baselines?: Baselines;
   private hasInstalled = false;
+  private readonly unneeded = new AbortController();
 
   private constructor(
     private readonly options: CheckoutOptions,
     private readonly choice: SandboxChoice,
-    private readonly workspace: string,
+    private readonly source: CheckoutSource,
+    private readonly memory: { baseTree: string; baselines?: Baselines; builds?: BuildCache },
   ) {}
 
-  /** `workspace` is an empty folder. The checkout is made when the first run needs it. */
-  static async open(repository: Repository, job: TestJob, keyFiles: string[], workspace: string) {
+  /** `workspace` is an empty folder. Only a receipt's runs use what earlier jobs have left. */
+  static async open(
+    repository: Repository,
+    job: TestJob,
+    workspace: string,
+    { keyFiles, mayLayer }: { keyFiles: string[]; mayLayer: boolean },
+  ) {
     const { contract, baseCommit, edits } = job;
-    const choice = await chooseSandbox(repository.request, contract.sandbox);
-    const found = await listWorktrees(repository);
+    const { request, objects } = repository;
+    const [choice, found] = await Promise.all([chooseSandbox(request, contract.sandbox), listWorktrees(repository)]);
     const mainCheckout = mainCheckoutAmong(found, repository);
     if (isInside(mainCheckout, workspace)) {
       throw refusal('setup-failed', 'the temporary folder is inside the checkout', {
@@ -54,8 +65,48 @@ export class TestEnvironment {
       });
     }
     const [plannedPaths, worktrees] = [edits.map(({ path }) => path), found.map(({ path }) => path)];
-    const options = { repository, contract, baseCommit, plannedPaths, mainCheckout, worktrees, keyFiles };
-    return new TestEnvironment(options, choice, workspace);
+    const lent = await pathsToLink({ request, globs: contract.link, mainCheckout });
+    const options = { repository, contract, baseCommit, plannedPaths, mainCheckout, lent, worktrees, keyFiles };
+    const baseTree = withoutEvidence(await objects.tree((await objects.commit(baseCommit)).tree)).id;
+    const mayRemember = job.asks === 'receipt';
+    const { sandbox } = choice;
+    const source = await chooseCheckouts(options, workspace, {
+      sandbox: mayLayer ? sandbox : null,
+      edits,
+      mayRemember,
+    });
+    const placing = buildPlacingFor(job, { sandbox: sandbox !== null, layers: source.isLayered });
+    const way = `${sandbox?.name ?? 'none'} ${source.isLayered}`;
+    const baselines =
+      mayRemember && (contract.results || placing)
+        ? Baselines.open(options, way, commandEnvironment(contract.env, contract))
+        : undefined;
+    const builds =
+      placing && (await BuildCache.open(request, placing, workspace, baselines && [baselines.surroundings, baseTree]));
+    return new TestEnvironment(options, choice, source, { baseTree, baselines, builds });
+  }
+
+  /** Ends the runs that are still under way. */
+  abandon(): void {
+    this.unneeded.abort();
+  }
+
+  async close(): Promise<void> {
+    await this.memory.builds?.close();
+    await this.source.close?.();
+  }
+
+  /** Such a run says nothing about the change, whichever way it ended. */
+  tripsOverLayers({ exitCode, tail, results }: ObservedRun): boolean {
+    const complaints = [exitCode === 0 ? '' : tail, ...(results?.tests ?? []).flatMap(({ message }) => message ?? [])];
+    return this.source.isLayered && complaints.some((text) => OVERLAY_ERROR.test(text));
+  }
+
+  /** Runs share nothing only where each has its own folders and its own network. A first build goes ahead alone. */
+  get runsAtOnce(): number {
+    const { parallel, network } = this.options.contract;
+    const mayShare = this.source.isLayered && parallel && !network && this.memory.builds?.isWarm !== false;
+    return mayShare ? Math.min(availableParallelism(), MAX_AT_ONCE) : 1;
   }
 
   /** As a receipt names it. */
@@ -64,18 +115,23 @@ export class TestEnvironment {
   }
 
   get notes(): Note[] {
-    return [...this.choice.notes, ...(this.source?.notes ?? [])];
+    return [...this.choice.notes, ...this.source.notes];
   }
 
   async perform(run: NeededRun, options: { isLast: boolean }): Promise<ObservedRun> {
-    const recalled = run.mayBeRemembered && (await this.recall(run.command));
+    const { baseTree, baselines, builds } = this.memory;
+    // Without the target's build output, each of the other runs would build from nothing.
+    const recalled = run.mayBeRemembered && builds?.isWarm !== false && baselines?.recall(baseTree, run.command);
     if (recalled) return recalled;
-    this.source ??= await copiedCheckouts(this.options, this.workspace);
     const { role, command, edits, only } = run;
     const duration = durationMemory(this.options.mainCheckout, this.options.contract.cwd, role, command, !only);
     this.options.repository.request.listener.progress(`${DOING[role]}: ${command}`, duration.recall());
     const execute = async (checkout: Checkout) => {
-      const observed = await this.execute(run, checkout);
+      const observed = await (builds && !downloads(role)
+        ? builds.use(checkout.path, edits.length === 0 && !this.usesInstall(role), (build) =>
+            this.execute(run, checkout, build),
+          )
+        : this.execute(run, checkout));
       duration.remember(observed.durationMs);
       return observed;
     };
@@ -83,26 +139,16 @@ export class TestEnvironment {
     this.hasInstalled ||= role === 'install';
     if (role === 'install') return this.source.withInstall(edits, execute);
     const observed = await this.source.withEdits(edits, { ...options, installed: this.usesInstall(role) }, execute);
-    if (role === 'baseline') this.baselines?.remember(observed);
+    if (role === 'baseline') baselines?.remember(observed);
     return observed;
   }
 
   /** Once a change has landed, the run that tested it is the next change's baseline. */
   rememberAsBaseline(runs: ObservedRun[]): void {
-    for (const run of runs.filter(({ role }) => role === 'test')) this.baselines?.remember(run);
+    for (const run of runs.filter(({ role }) => role === 'test')) this.memory.baselines?.remember(run);
   }
 
-  private async recall(command: string): Promise<ObservedRun | undefined> {
-    const { repository, contract, baseCommit } = this.options;
-    const { objects } = repository;
-    this.baselines = await Baselines.open(this.options, this.sandboxName, commandEnvironment(contract.env, contract));
-    return this.baselines.recall(
-      withoutEvidence(await objects.tree((await objects.commit(baseCommit)).tree)).id,
-      command,
-    );
-  }
-
-  private async execute(run: NeededRun, checkout: Checkout): Promise<ObservedRun> {
+  private async execute(run: NeededRun, checkout: Checkout, build?: BuildFolder): Promise<ObservedRun> {
     const { role, command, only = null } = run;
     const { repository, contract } = this.options;
     const { request } = repository;
@@ -112,7 +158,7 @@ export class TestEnvironment {
       checkout,
       usesInstall: this.usesInstall(role),
       isSandboxed: this.choice.sandbox !== null,
-      buildCache: join(this.workspace, 'build-cache'),
+      build,
     };
     const env = variablesFor(situation);
     const invocation = {
@@ -120,6 +166,7 @@ export class TestEnvironment {
       cwd: workingFolder(situation),
       env,
       timeoutSeconds: run.timeoutSeconds ?? contract.timeoutSeconds,
+      signal: this.unneeded.signal,
     };
     const launch: Launch = (planned, reach) =>
       request.temp.withFolder((tmp) => {

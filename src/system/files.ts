@@ -1,4 +1,4 @@
-import { type Dirent, existsSync, readdirSync, readFileSync, realpathSync } from 'node:fs';
+import { type Dirent, existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { basename, delimiter, dirname, isAbsolute, join, relative } from 'node:path';
 import { dig } from '../core/input/document.js';
 
@@ -37,8 +37,16 @@ export function* entriesBelow(folder: string): Generator<Dirent> {
   const folders = [folder];
   for (const current of folders) {
     for (const entry of ifPresent(() => readdirSync(current, { withFileTypes: true })) ?? []) {
-      if (entry.isDirectory()) folders.push(join(current, entry.name));
+      if (entry.isDirectory()) folders.push(`${current}/${entry.name}`);
       yield entry;
     }
   }
+}
+
+/** Not through a link that leads out of `root`. */
+export function hasOwnFolder(root: string, path: string): boolean {
+  const folder = join(root, path);
+  return (
+    Boolean(ifPresent(() => statSync(folder))?.isDirectory()) && isInside(realLocation(root), realLocation(folder))
+  );
 }

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { closeSync, lstatSync, openSync, readdirSync, readlinkSync, readSync } from 'node:fs';
-import { ifPresent } from './files.js';
+import { entriesBelow, ifPresent } from './files.js';
 
 /** A path's bytes, one to a character, so that a name in any encoding can be held and opened again. */
 export type RawPath = string;
@@ -12,7 +12,11 @@ const onDisk = (root: string, path: RawPath) => Buffer.from(`${toRaw(root)}/${pa
 export interface FolderEntry {
   path: RawPath;
   isFolder: boolean;
+  /** In a layer, this stands for what was deleted. */
+  isWhiteout?: boolean;
 }
+
+export const statsOf = (root: string, path: RawPath) => ifPresent(() => lstatSync(onDisk(root, path)));
 
 /** `folder` is '' for the root. A symlink is no folder. */
 export function entriesOf(root: string, folder: RawPath): FolderEntry[] {
@@ -20,6 +24,7 @@ export function entriesOf(root: string, folder: RawPath): FolderEntry[] {
   return entries.map((entry) => ({
     path: folder ? `${folder}/${entry.name}` : entry.name,
     isFolder: entry.isDirectory(),
+    isWhiteout: entry.isCharacterDevice(),
   }));
 }
 
@@ -42,4 +47,16 @@ export function fingerprintOf(root: string, path: RawPath): string | undefined {
     closeSync(descriptor);
   }
   return `${stats.mode & 0o100 ? 'program' : 'file'} ${hash.digest('base64')}`;
+}
+
+/** Changes with any write below the folder. `ignored` gets each path from the folder on. */
+export function stampOf(folder: string, ignored?: RegExp): string {
+  const hash = createHash('sha256');
+  for (const entry of entriesBelow(folder)) {
+    const file = `${entry.parentPath}/${entry.name}`;
+    const name = file.slice(folder.length);
+    const stats = entry.isDirectory() || ignored?.test(name) ? undefined : lstatSync(file, { throwIfNoEntry: false });
+    if (stats) hash.update(`${name} ${stats.size} ${stats.ctimeMs}\n`);
+  }
+  return hash.digest('hex');
 }

@@ -14,7 +14,9 @@ export interface Invocation {
   timeoutSeconds: number;
 
   /** Without it there is no standard input. */
-  input?: string;
+  input?: string | Buffer;
+  /** Ends this command alone, as when its result is no longer needed. */
+  signal?: AbortSignal;
   /** Sees each piece of output, and may end the command by returning false. */
   watch?(chunk: Buffer, stream: 'stdout' | 'stderr'): boolean;
   /** Opens descriptor 3, for a wrapper to report on. */
@@ -40,6 +42,7 @@ const DRAIN_MS = 1000;
 /** Runs a program, without a shell, in a process group that does not outlive the call. */
 export async function runProcess(request: RequestScope, invocation: Invocation): Promise<Outcome> {
   request.signal.throwIfAborted();
+  invocation.signal?.throwIfAborted();
   const { argv, cwd, env, input, watch } = invocation;
   const [program, ...args] = argv;
   const stdin = input === undefined ? 'ignore' : 'pipe';
@@ -82,11 +85,13 @@ export async function runProcess(request: RequestScope, invocation: Invocation):
     timer = setTimeout(() => subprocess.stdio.map((stream) => stream?.destroy()), DRAIN_MS);
   });
   const stopListening = request.onCancel(endGroup);
+  invocation.signal?.addEventListener('abort', endGroup);
 
   try {
     const eraseRecord = pid ? request.temp.recordProcessGroup(pid) : undefined;
     const { exitCode, signal, durationMs, code } = await subprocess;
     eraseRecord?.();
+    invocation.signal?.throwIfAborted();
     request.signal.throwIfAborted();
     return {
       startError: pid ? undefined : code === 'ENOENT' ? 'it was not found' : `the system said ${code}`,
@@ -102,6 +107,7 @@ export async function runProcess(request: RequestScope, invocation: Invocation):
     throw error;
   } finally {
     clearTimeout(timer);
+    invocation.signal?.removeEventListener('abort', endGroup);
     stopListening();
   }
 }

@@ -39,6 +39,23 @@ export function runsNeeded(job: TestJob, done: ObservedRun[]): NeededRun[] {
   ];
 }
 
+/** The runs that will be needed whatever those before them show, unless one fails. They may start early. */
+export function runsAhead(job: TestJob, done: ObservedRun[]): NeededRun[] {
+  const [next] = runsNeeded(job, done);
+  if (!next || next.role === 'setup' || next.role === 'install') return [];
+  const { testCommand: command, edits, contract } = job;
+  const { ofCode, ofTests } = splitEdits(job);
+  const once = (role: Role, applied: PathChange[]) =>
+    runsOf(role, done).length === 0 ? [{ role, command, edits: applied }] : [];
+  return [
+    ...once('test', edits),
+    ...(comparesResults(job) && ofCode.length > 0 && ofTests.length > 0 ? once('old-tests', ofCode) : []),
+    ...contract.checks
+      .slice(runsOf('check', done).length)
+      .map((check) => ({ role: 'check' as const, command: check, edits })),
+  ];
+}
+
 const runsOf = (wanted: Role, done: ObservedRun[]) => done.filter(({ role }) => role === wanted);
 
 function runsToCompare(job: TestJob, done: ObservedRun[]): NeededRun[] {

@@ -9,6 +9,7 @@ import {
   report,
   reportOfError,
 } from '../../core/findings.js';
+import { MIB } from '../../core/limits.js';
 import { chosenContract, findContract } from '../../core/policy/policy.js';
 import { counted, listed, quote, shellWord } from '../../core/text.js';
 import { type Target, teamSchemaOf } from '../../facts/target/policy.js';
@@ -21,6 +22,7 @@ import { listWorktrees } from '../../git/read/worktrees.js';
 import type { Repository } from '../../git/repository.js';
 import { requireIdentity } from '../../git/write/commits.js';
 import { isModelSet, modelSettings, shownUrl } from '../../model/settings.js';
+import { Overlays } from '../../runner/checkout/overlays.js';
 import { chooseSandbox } from '../../runner/sandbox/choose.js';
 import { hookFindings } from '../../setup/hooks/probe.js';
 import { draftPolicy } from '../../setup/policy-file.js';
@@ -32,6 +34,9 @@ import type { Context } from '../../steps/context.js';
 import { contractNameIn, type PlanOptions } from '../../steps/plans/validate.js';
 import { signerFor } from '../../steps/sign-change.js';
 import { trial } from '../../steps/testing/trial.js';
+import { cacheFolder } from '../../system/cache.js';
+import { bytesBelow, cacheLimitBytes } from '../../system/cached-folders.js';
+import { canCloneFiles } from '../../system/copy.js';
 import type { RequestScope } from '../../system/request.js';
 
 interface DoctorOptions extends PlanOptions {
@@ -75,6 +80,8 @@ export async function doctor(context: Context, options: DoctorOptions): Promise<
     });
   }
   await check(() => sandbox(request, target));
+  await check(() => checkouts(request, target));
+  await check(cache);
   await check(model);
   await check(async () => (target && repository.paths.root ? unreadResults(repository, target) : []));
   if (options.test) await check(() => tests(context, options, passed));
@@ -117,6 +124,21 @@ async function sandbox(request: RequestScope, target: Target | undefined): Promi
   if (modes.length > 0 && modes.every((mode) => mode === 'off')) return 'sandbox: off, as the policy says';
   const choice = await chooseSandbox(request, modes.includes('required') ? 'required' : 'auto');
   return choice.sandbox ? `sandbox: ${choice.sandbox.name}` : choice.notes;
+}
+
+async function checkouts(request: RequestScope, target: Target | undefined): Promise<string> {
+  const isOff = Object.values(target?.policy.contracts ?? {}).every((contract) => contract.sandbox === 'off');
+  const { sandbox: available } = await chooseSandbox(request, target && isOff ? 'off' : 'auto');
+  return request.temp.withFolder(async (folder) => {
+    if (available && (await Overlays.open(request, available, folder, [])))
+      return 'checkouts: layers, so nothing is copied';
+    return `checkouts: ${canCloneFiles(folder) ? 'cloned files' : 'copies'} (layers need the sandbox, with bubblewrap 0.10 or later)`;
+  });
+}
+
+function cache(): string {
+  const [used, limit] = [bytesBelow(cacheFolder()), cacheLimitBytes()].map((bytes) => Math.ceil(bytes / MIB));
+  return `cache in ${cacheFolder()}: ${used} of ${limit} MB; \`gate clean\` empties it`;
 }
 
 function model(): string | Note[] {

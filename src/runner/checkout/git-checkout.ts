@@ -1,24 +1,13 @@
-import {
-  appendFileSync,
-  copyFileSync,
-  existsSync,
-  mkdirSync,
-  readdirSync,
-  rmdirSync,
-  rmSync,
-  writeFileSync,
-} from 'node:fs';
+import { appendFileSync, copyFileSync, existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Note, note, refusal } from '../../core/findings.js';
 import type { PathChange } from '../../core/generated/types.js';
 import { idOf, isSubmodule } from '../../core/objects/file-state.js';
-import { ancestorsOf } from '../../core/plan/paths.js';
 import { makeGitFolder } from '../../git/git-folder.js';
 import { fieldsOf, type GitOptions, git, gitIn } from '../../git/process.js';
 import { hasCommit } from '../../git/read/history.js';
 import { Repository } from '../../git/repository.js';
 import { applyToIndex, onPrivateIndex, storeTestedTree } from '../../git/write/commits.js';
-import { ifPresent } from '../../system/files.js';
 
 /** Files come out as the tree has them, whatever the user prefers. Filters such as LFS and git-crypt still apply. */
 const FAITHFUL = [
@@ -27,6 +16,10 @@ const FAITHFUL = [
   'core.symlinks=true',
   'core.attributesFile=/dev/null',
   'submodule.recurse=false',
+  // A checkout that is kept is trusted only as far as git can see that nothing has touched it.
+  'core.checkStat=default',
+  'core.trustCtime=true',
+  'core.fileMode=true',
 ];
 
 const THROWAWAY_IDENTITY = {
@@ -43,73 +36,75 @@ const THROWAWAY_IDENTITY = {
 export class GitCheckout {
   /** Of the base, and of every tree that has been written since. */
   readonly submodules: Submodules = { notes: [], objectFolders: [] };
-  private readonly baseIndex: string;
-
   constructor(
     private readonly repository: Repository,
-    readonly path: string,
-    private readonly workspace: string,
     private readonly baseCommit: string,
     private readonly mainCheckout: string,
-  ) {
-    this.baseIndex = join(workspace, 'base-index');
+    private readonly baseIndex: string,
+  ) {}
+
+  /**
+   * Makes a folder hold the base commit's tested tree, and the submodules that the main checkout has. Gives that tree's
+   * id. Where the index describes an earlier tree in that folder, git writes only what differs on disk.
+   */
+  async writeBase(folder: string): Promise<string> {
+    const { repository, mainCheckout, submodules } = this;
+    const tree = await storeTestedTree(repository, (await repository.objects.commit(this.baseCommit)).tree);
+    await writeTree(repository, tree, { folder, indexFile: this.baseIndex, mainCheckout, submodules });
+    return tree;
   }
 
-  /** Writes the base commit's tested tree, and the submodules that the main checkout has. Gives that tree's id. */
-  async create(): Promise<string> {
-    const { repository, path, mainCheckout, submodules } = this;
-    const tree = await storeTestedTree(repository, (await repository.objects.commit(this.baseCommit)).tree);
-    await writeTree(repository, tree, { folder: path, indexFile: this.baseIndex, mainCheckout, submodules });
-    await makeGitFolder(repository, join(path, '.git'), { bare: false });
+  /** What `git ls-files` says of the base in that folder. */
+  async listBase(folder: string, args: string[]): Promise<string[]> {
+    const { request, env } = this.repository;
+    const options = writingInto(this.repository, folder, this.baseIndex);
+    return fieldsOf(await git({ request, cwd: folder, env }, ['ls-files', '-z', ...args], options));
+  }
+
+  async makeGitDir(gitDir: string): Promise<void> {
+    const { repository } = this;
+    await makeGitFolder(repository, gitDir, { bare: false });
     // An installer that asks git where hooks go must not be sent to a folder that the user's repositories share.
     if (/^[/~]/.test((await repository.setting('core.hookspath')) ?? '')) {
-      appendFileSync(join(path, '.git/config'), '[core]\nhooksPath = .git/hooks\n');
+      appendFileSync(join(gitDir, 'config'), '[core]\nhooksPath = .git/hooks\n');
     }
     // Builds that take their version from `git describe` need the tags.
     const tags = await git(repository, ['for-each-ref', '--format=%(objectname) %(refname)', 'refs/tags/']);
-    writeFileSync(join(path, '.git/packed-refs'), tags && `${tags}\n`);
-    pointHead(path, this.baseCommit, this.baseIndex);
-    return tree;
+    writeFileSync(join(gitDir, 'packed-refs'), tags && `${tags}\n`);
+    pointHead(gitDir, this.baseCommit, this.baseIndex);
   }
 
-  /** Turns a checkout of the base into one of the base with these changes, and gives that tree's id. */
-  async apply(changes: PathChange[]): Promise<string> {
-    const { repository, path, mainCheckout, submodules } = this;
-    const indexFile = join(this.workspace, 'index');
-    copyFileSync(this.baseIndex, indexFile);
-    const tree = await applyToIndex(repository, indexFile, changes);
-    for (const change of changes) {
-      if (change.after === null || isSubmodule(change.before)) removeWithEmptyParents(path, change.path);
-    }
-    const input = changes.flatMap((change) => (change.after === null ? [] : `${change.path}\0`)).join('');
-    const options = writingInto(repository, path, indexFile);
-    if (input)
-      await git(
-        { request: repository.request, cwd: path, env: repository.env },
-        ['checkout-index', '--force', '-z', '--stdin'],
-        {
-          ...options,
-          input,
-        },
-      );
-    for (const change of changes) {
-      if (!isSubmodule(change.after)) continue;
-      await fillSubmodule(repository, change.path, idOf(change.after), {
-        folder: path,
-        indexFile,
-        mainCheckout,
-        submodules,
-      });
-    }
-    const args = ['commit-tree', '-p', this.baseCommit, '-m', 'The tested tree', tree];
-    pointHead(path, await git(repository, args, { env: THROWAWAY_IDENTITY }), indexFile);
-    return tree;
+  /** Writes the files that these changes give the base, makes `gitDir` stand on that tree, and gives its id. */
+  writeEdits(changes: PathChange[], folder: string, gitDir: string): Promise<string> {
+    const { repository, mainCheckout, submodules } = this;
+    const { request, env } = repository;
+    return request.temp.withFolder(async (scratch) => {
+      const indexFile = join(scratch, 'index');
+      copyFileSync(this.baseIndex, indexFile);
+      const tree = await applyToIndex(repository, indexFile, changes);
+      const input = changes.flatMap(({ path, after }) => (after === null ? [] : `${path}\0`)).join('');
+      const options = { ...writingInto(repository, folder, indexFile), input };
+      const [commit] = await Promise.all([
+        git(repository, ['commit-tree', '-p', this.baseCommit, '-m', 'The tested tree', tree], {
+          env: THROWAWAY_IDENTITY,
+        }),
+        input && git({ request, cwd: folder, env }, ['checkout-index', '--force', '-z', '--stdin'], options),
+      ]);
+      for (const { path, after } of changes) {
+        if (isSubmodule(after))
+          await fillSubmodule(repository, path, idOf(after), { folder, indexFile, mainCheckout, submodules });
+      }
+      pointHead(gitDir, commit, indexFile);
+      return tree;
+    });
   }
 }
 
-function pointHead(folder: string, commit: string, indexFile: string): void {
-  writeFileSync(join(folder, '.git/HEAD'), `${commit}\n`);
-  copyFileSync(indexFile, join(folder, '.git/index'));
+/** Setup may have left links in their place. */
+function pointHead(gitDir: string, commit: string, indexFile: string): void {
+  for (const name of ['HEAD', 'index']) rmSync(join(gitDir, name), { force: true });
+  writeFileSync(join(gitDir, 'HEAD'), `${commit}\n`);
+  copyFileSync(indexFile, join(gitDir, 'index'));
 }
 
 function writingInto(repository: Repository, folder: string, indexFile: string): GitOptions {
@@ -166,18 +161,9 @@ async function fillSubmodule({ request }: Repository, path: string, commit: stri
     rmSync(indexFile, { force: true });
     await writeTree(submodule, commit, { folder, indexFile, mainCheckout: source, submodules });
     await makeGitFolder(submodule, join(folder, '.git'), { bare: false });
-    pointHead(folder, commit, indexFile);
+    pointHead(join(folder, '.git'), commit, indexFile);
     submodules.objectFolders.push(submodule.paths.objectsDir);
   } finally {
     submodule.close();
-  }
-}
-
-/** As git does: to Python, an empty folder is still a package. */
-function removeWithEmptyParents(root: string, path: string): void {
-  rmSync(join(root, path), { recursive: true, force: true });
-  for (const parent of ancestorsOf(path).reverse()) {
-    if (ifPresent(() => readdirSync(join(root, parent)))?.length !== 0) return;
-    rmdirSync(join(root, parent));
   }
 }

@@ -1,4 +1,4 @@
-import { copyFileSync, mkdirSync } from 'node:fs';
+import { copyFileSync, lstatSync, mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { impersonal, makeGitFolder } from '../../git/git-folder.js';
 import { fieldsOf, gitOrNo } from '../../git/process.js';
@@ -17,7 +17,7 @@ export async function freezeIgnoreRules(
   folder: string,
 ): Promise<IgnoreRules> {
   await makeGitFolder(repository, join(folder, '.git'), { bare: false });
-  for (const file of files) {
+  for (const file of files.filter((path) => lstatSync(join(checkout, path)).isFile())) {
     mkdirSync(dirname(join(folder, file)), { recursive: true });
     copyFileSync(join(checkout, file), join(folder, file));
   }

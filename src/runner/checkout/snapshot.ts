@@ -47,11 +47,7 @@ export function withEdits(snapshot: Snapshot, root: string, edits: PathChange[])
   return updated;
 }
 
-export async function differencesFrom(
-  snapshot: Snapshot,
-  root: string,
-  { isExempt, ignored }: Tolerance,
-): Promise<WorkingFile[]> {
+export async function differencesFrom(snapshot: Snapshot, root: string, tolerance: Tolerance): Promise<WorkingFile[]> {
   const differences: WorkingFile[] = [];
   const knownFolders = new Set(['']);
   for (const [path, expected] of snapshot) {
@@ -61,9 +57,20 @@ export async function differencesFrom(
     for (const folder of ancestorsOf(path)) knownFolders.add(folder);
   }
 
-  // One level at a time, so that a large ignored folder is never entered.
   const isNew = ({ path, isFolder }: FolderEntry) => !snapshot.has(path) && !(isFolder && knownFolders.has(path));
-  let level = [...knownFolders].flatMap((folder) => entriesOf(root, folder)).filter(isNew);
+  const added = [...knownFolders].flatMap((folder) => entriesOf(root, folder)).filter(isNew);
+  return withStrays(differences, root, added, tolerance);
+}
+
+/** Adds the new files that may not stay. It goes one level at a time, so that a large ignored folder is never entered. */
+export async function withStrays(
+  known: WorkingFile[],
+  root: string,
+  added: FolderEntry[],
+  { isExempt, ignored }: Tolerance,
+): Promise<WorkingFile[]> {
+  const differences = [...known];
+  let level = added;
   while (level.length > 0 && differences.length < MAX_DIFFERENCES) {
     const entries = level
       .map((entry) => ({ ...entry, raw: entry.path, path: fromRaw(entry.path) }))

@@ -18,21 +18,29 @@ export interface LinkOptions {
   checkout: string;
   plannedPaths: string[];
   keyFiles: string[];
+  /** Where lent files go, if not into the checkout. */
+  filesTo?: string;
+}
+
+export interface LentPaths {
+  folders: string[];
+  files: string[];
 }
 
 export interface LinkedFolders {
-  folders: string[];
-  files: string[];
   /** What they lead to outside the repository, such as a venv's interpreter. */
   outsidePaths: string[];
   notes: Note[];
 }
 
-/** Lends by copying: tools may write their caches, and nothing that a run does reaches the user's own folder. */
-export async function linkDependencies(options: LinkOptions): Promise<LinkedFolders> {
-  const { folders, files } = await pathsToLink(options);
+/** Tools may write their caches, and nothing that a run does reaches the user's own folder. `lend` sees to that. */
+export async function linkDependencies(
+  options: LinkOptions,
+  { folders, files }: LentPaths,
+  lend: (folder: string) => Promise<string[]>,
+): Promise<LinkedFolders> {
   const outsidePaths: string[] = [];
-  for (const folder of folders) outsidePaths.push(...(await linkFolder(options, folder)));
+  for (const folder of folders) outsidePaths.push(...(await lend(folder)));
   for (const file of files) linkFile(options, file);
   const lent = [...folders, ...files];
   const unmatched = linkGlobs(options.globs).filter(
@@ -41,29 +49,40 @@ export async function linkDependencies(options: LinkOptions): Promise<LinkedFold
   const notes = unmatched.map((glob) =>
     note('link-unmatched', `the main checkout has no folder or ignored file to lend for ${quote(glob)}`),
   );
-  return { folders, files, outsidePaths, notes };
+  return { outsidePaths, notes };
 }
 
 /** The tested tree's own file comes first, and a signing key is never lent. */
-export function linkFile({ mainCheckout, checkout, plannedPaths, keyFiles }: LinkOptions, file: string): void {
+export function linkFile(
+  { mainCheckout, checkout, plannedPaths, keyFiles, filesTo = checkout }: LinkOptions,
+  file: string,
+): void {
   const [source, copy] = [realpathSync(join(mainCheckout, file)), join(checkout, file)];
   const isTaken = lstatSync(copy, { throwIfNoEntry: false }) !== undefined || plannedPaths.includes(file);
-  if (isTaken || !isInside(checkout, realLocation(copy)) || keyFiles.map(realLocation).includes(source)) return;
-  mkdirSync(dirname(copy), { recursive: true });
-  copyFileSync(source, copy);
+  if (isTaken || !isInside(realLocation(checkout), realLocation(copy)) || keyFiles.map(realLocation).includes(source))
+    return;
+  mkdirSync(dirname(join(filesTo, file)), { recursive: true });
+  copyFileSync(source, join(filesTo, file));
 }
 
-/** All or nothing. Gives what the folder leads to outside the repository. */
-export async function linkFolder(options: LinkOptions, folder: string): Promise<string[]> {
-  const { request, mainCheckout, checkout } = options;
+/** Throws unless the checkout has room for it. */
+export function sourceOfLentFolder(options: LinkOptions, folder: string): string {
+  const { mainCheckout, checkout } = options;
   const [source, copy] = [realpathSync(join(mainCheckout, folder)), join(checkout, folder)];
   const isTracked = existsSync(copy) || options.plannedPaths.some((path) => isInside(folder, path));
-  if (isTracked || !isInside(checkout, realLocation(copy)) || isInside(source, mainCheckout)) {
+  if (isTracked || !isInside(realLocation(checkout), realLocation(copy)) || isInside(source, mainCheckout)) {
     throw refusal('setup-failed', '"link" names a folder that holds files of the tested tree', {
       path: folder,
       hint: 'lend only ignored folders, such as node_modules.',
     });
   }
+  return source;
+}
+
+/** Lends by copying, all or nothing. Gives what the folder leads to outside the repository. */
+export async function linkFolder(options: LinkOptions, folder: string): Promise<string[]> {
+  const { request, mainCheckout, checkout } = options;
+  const [source, copy] = [sourceOfLentFolder(options, folder), join(checkout, folder)];
   request.listener.progress(`Lending ${folder}`);
   mkdirSync(dirname(copy), { recursive: true });
   try {
@@ -71,7 +90,7 @@ export async function linkFolder(options: LinkOptions, folder: string): Promise<
     for (const key of options.keyFiles.map(realLocation)) {
       if (isInside(source, key)) rmSync(join(copy, relative(source, key)), { force: true });
     }
-    return relink({ folder, source, copy, mainCheckout, checkout });
+    return relink({ folder, source, copy, patch: copy, mainCheckout, checkout });
   } catch (error) {
     removeTree(copy);
     throw error;
@@ -82,7 +101,7 @@ export const linkGlobs = (globs: string[]) => globs.map((glob) => glob.replace(/
 
 export async function pathsToLink(
   options: Pick<LinkOptions, 'request' | 'globs' | 'mainCheckout'>,
-): Promise<{ folders: string[]; files: string[] }> {
+): Promise<LentPaths> {
   const { request, mainCheckout } = options;
   const globs = linkGlobs(options.globs);
   if (globs.length === 0) return { folders: [], files: [] };

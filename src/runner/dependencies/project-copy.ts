@@ -1,13 +1,14 @@
-import { readFileSync } from 'node:fs';
-import { basename } from 'node:path';
+import { lstatSync, readFileSync } from 'node:fs';
+import { basename, join, relative } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { type Refusal, refusal } from '../../core/findings.js';
+import { entriesBelow, isInside } from '../../system/files.js';
 
 const LOCAL_FOLDER = String.raw`file:(?!\.\.)[^"]*(?<!\.tgz|\.gz)"`;
 
 /** What pip, npm, pnpm and yarn leave when they copy a folder of the project instead of linking it. */
-export function isCopyOfProject(file: string, project: string): boolean {
-  const text = () => readFileSync(file, 'utf8');
+export function isCopyOfProject(onHost: string, project: string, file = onHost): boolean {
+  const text = () => (lstatSync(onHost).isFile() ? readFileSync(onHost, 'utf8') : '');
   if (file.endsWith('.dist-info/direct_url.json')) {
     const isFromProject = ['"', '/'].some((end) => text().includes(`"${pathToFileURL(project).href}${end}`));
     return isFromProject && text().includes('"dir_info"') && !/"editable": *true/.test(text());
@@ -34,4 +35,18 @@ export function standsInForChange(path: string): Refusal {
       hint: 'install the project as editable (`pip install -e`) or as a workspace link, and do not lend its build folder.',
     },
   );
+}
+
+/** After setup or an install has written `folder`. `place` is where that folder lies in the checkout. */
+export function requireNoCopyOfProject(
+  folder: string,
+  checkout: string,
+  isTracked: (file: string) => boolean,
+  place = '',
+): void {
+  for (const { parentPath, name } of entriesBelow(folder)) {
+    const file = join(parentPath, name);
+    const shown = isInside(checkout, file) ? relative(checkout, file) : join(place, file.slice(folder.length + 1));
+    if (isCopyOfProject(file, checkout, shown) && !isTracked(file)) throw standsInForChange(shown);
+  }
 }

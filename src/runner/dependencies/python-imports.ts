@@ -1,10 +1,12 @@
 import { copyFileSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, relative } from 'node:path';
 import { ancestorsOf } from '../../core/plan/paths.js';
 import { assetPath } from '../../system/package.js';
 
 interface Redirection {
   checkout: string;
+  /** Where the gate can look at its files. */
+  files: string;
   /** The user's own checkouts, which an environment kept outside the repository may have installed. */
   originals: string[];
   plannedPaths: string[];
@@ -15,8 +17,8 @@ interface Redirection {
  * nothing else: a root simply put on PYTHONPATH would make imports work that fail everywhere but here.
  * Gives the folder for PYTHONPATH, or undefined if the change touches no Python project.
  */
-export function redirectPythonImports(workspace: string, { checkout, originals, plannedPaths }: Redirection) {
-  const roots = pythonRoots(checkout, plannedPaths);
+export function redirectPythonImports(workspace: string, { checkout, files, originals, plannedPaths }: Redirection) {
+  const roots = pythonRoots(files, plannedPaths).map((root) => join(checkout, relative(files, root)));
   if (roots.length === 0) return undefined;
   const folder = join(workspace, 'python');
   // A worktree may lie inside the main checkout.

@@ -1,5 +1,5 @@
 import { rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, relative } from 'node:path';
 import sax, { type Tag } from 'sax';
 import { glob } from 'tinyglobby';
 import { realLocation } from '../../system/files.js';
@@ -9,7 +9,7 @@ import type { ReportedTest, ReportingRun, ResultSink, Runner } from './runner.js
 export function junitReports(pattern: string): Pick<Runner, 'prepare' | 'read'> {
   const matches = async ({ checkout }: ReportingRun) => {
     const options = {
-      cwd: checkout.path,
+      cwd: checkout.onHost.written,
       dot: true,
       followSymbolicLinks: false,
       expandDirectories: false,
@@ -21,8 +21,8 @@ export function junitReports(pattern: string): Pick<Runner, 'prepare' | 'read'> 
     );
     // A report that the tree brings is not believed, and neither is one that a link leads to.
     return found
-      .filter((path) => !checkout.isTracked(path))
-      .map((path) => join(checkout.path, path))
+      .filter((path) => checkout.locate(path) === undefined)
+      .map((path) => join(checkout.onHost.written, path))
       .filter((file) => realLocation(file) === file)
       .sort();
   };
@@ -33,7 +33,8 @@ export function junitReports(pattern: string): Pick<Runner, 'prepare' | 'read'> 
     },
     async read(run, sink) {
       const files = await matches(run);
-      for (const file of files) await readReport(file, run.open(file) ?? [], sink);
+      for (const file of files)
+        await readReport(relative(run.checkout.onHost.written, file), run.open(file) ?? [], sink);
       return files.length > 0;
     },
   };

@@ -9,7 +9,7 @@ import { runProcess } from '../../system/process.js';
 import type { RequestScope } from '../../system/request.js';
 import { agentMountFlags } from './agent-mounts.js';
 import { RELOCATED_VARIABLES } from './host-paths.js';
-import { mountFlags, sandboxHome } from './mounts.js';
+import { mountFlags, placeFlags, sandboxHome } from './mounts.js';
 import type { AgentPolicy, Sandbox } from './sandbox.js';
 import { terminalFilter } from './terminal-filter.js';
 
@@ -20,6 +20,14 @@ export const bubblewrap: Sandbox = {
   name: 'bubblewrap',
   whyUnavailable,
   aroundAgent,
+  aroundHelper: (argv, places) => [
+    bubblewrapProgram(),
+    ...CONFINEMENT,
+    ...READ_ONLY_ROOT,
+    ...places.flatMap(placeFlags),
+    '--',
+    ...argv,
+  ],
   trial,
   async run(request, invocation, policy) {
     const kept = Object.entries(invocation.env).filter(([name]) => !RELOCATED_VARIABLES.includes(name));
@@ -42,6 +50,7 @@ export const bubblewrap: Sandbox = {
         '--',
         ...invocation.argv,
       ],
+      cwd: '/',
       env,
       wantsStatus: true,
     });
@@ -50,7 +59,7 @@ export const bubblewrap: Sandbox = {
     const cause = /^bwrap: execvp .*: (.*)$/m.exec(outcome.tail)?.[1];
     if (cause)
       return { ...outcome, startError: cause.startsWith('No such') ? 'it was not found in the sandbox' : cause };
-    throw refusal('sandbox-unavailable', `bubblewrap could not run the command: ${singleLine(outcome.tail)}`, {
+    throw refusal('sandbox-unavailable', `bubblewrap could not run the command: ${outcome.startError ?? singleLine(outcome.tail)}`, {
       hint: 'mend what it reports, or set "sandbox": "off" in the contract.',
     });
   },

@@ -1,8 +1,9 @@
-import { existsSync, realpathSync, statSync } from 'node:fs';
+import { existsSync, lstatSync, realpathSync, rmSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, relative } from 'node:path';
-import { isInside, realLocation } from '../../system/files.js';
-import type { SandboxPolicy } from './sandbox.js';
+import { ancestorsOf } from '../../core/plan/paths.js';
+import { ifPresent, isInside, realLocation } from '../../system/files.js';
+import type { Layers, Place, SandboxPolicy } from './sandbox.js';
 
 /** Programs of every kind keep their secrets in these, so none is shown whole. */
 const SHARED_IN_HOME = ['.local/share', '.config', '.cache', '.cargo'];
@@ -28,28 +29,32 @@ export function mountFlags(policy: SandboxPolicy): string[] {
   const mounts: Mount[] = [
     ...emptied.map((at) => ({ at, flags: ['--tmpfs', at] })),
     { at: '/tmp', flags: ['--bind', policy.tmp, '/tmp'] },
-    { at: home, flags: ['--bind', policy.home, home] },
+    ...[{ at: home, source: policy.home }, ...policy.places].map((place) => ({
+      at: place.at,
+      flags: placeFlags(place),
+    })),
     ...policy.writable.map((at) => ({ at, flags: ['--bind', at, at] })),
   ];
   const deepestOver = (path: string) => byDepth(mounts).findLast(({ at }) => isInside(at, path));
   const isVisible = (path: string) => deepestOver(path)?.showsHost ?? deepestOver(path) === undefined;
   const show = (source: string, at = source) => mounts.push({ at, flags: ['--ro-bind', source, at], showsHost: true });
 
-  for (const path of policy.readOnly) show(path);
   const shownInHome = policy.homeContents.filter(([source]) => existsSync(source));
   for (const [source, place] of shownInHome) show(source, join(home, place));
 
-  const wanted = policy.readable.filter(
-    (path) => existsSync(path) && !policy.writable.some((at) => isInside(at, path)),
-  );
+  const hiddenFiles = existing(policy.hiddenFiles);
+  const own = [...policy.writable, ...policy.places.map(({ at }) => at)];
+  const wanted = policy.readable.filter((path) => existsSync(path) && !own.some((at) => isInside(at, path)));
   for (const path of wanted.flatMap((named) => [realpathSync(named), named]).sort((a, b) => a.length - b.length)) {
     const revealsTooMuch = [...secluded, ...SHARED_IN_HOME.map((name) => join(home, name))].some((folder) =>
       isInside(realpathSync(path), folder),
     );
-    if (!isVisible(path) && !revealsTooMuch) show(path);
+    // Through a link, a hidden file would appear at a second place.
+    const isDetour = path !== realpathSync(path) && hiddenFiles.some((file) => isInside(realpathSync(path), file));
+    if (!isVisible(path) && !revealsTooMuch && !isDetour) show(path);
   }
 
-  for (const file of existing(policy.hiddenFiles)) {
+  for (const file of hiddenFiles) {
     const aliases = shownInHome.flatMap(([source, place]) =>
       isInside(realpathSync(source), file) ? [join(home, place, relative(realpathSync(source), file))] : [],
     );
@@ -57,7 +62,24 @@ export function mountFlags(policy: SandboxPolicy): string[] {
       if (isVisible(at) && !statSync(file).isDirectory()) mounts.push({ at, flags: ['--ro-bind', '/dev/null', at] });
     }
   }
+  for (const { at } of mounts)
+    if (at !== home && isInside(home, at)) removeLinksOnTheWay(policy.home, relative(home, at));
   return [...byDepth(mounts).flatMap(({ flags }) => flags), ...emptied.flatMap((folder) => ['--remount-ro', folder])];
 }
 
 const byDepth = (mounts: Mount[]) => mounts.toSorted((a, b) => a.at.length - b.at.length);
+
+export function placeFlags({ at, source, readOnly }: Place): string[] {
+  if (typeof source === 'string') return [readOnly ? '--ro-bind' : '--bind', source, at];
+  const { lower, upper } = source;
+  const how = upper ? ['--overlay', upper.folder, upper.work] : ['--ro-overlay'];
+  return [...lower.flatMap((folder) => ['--overlay-src', folder]), ...how, at];
+}
+
+/** An earlier command may have written the home. Before 0.12, bubblewrap would follow its links out of the sandbox. */
+function removeLinksOnTheWay(home: string | Layers, place: string): void {
+  const folders = typeof home === 'string' ? [home] : [...home.lower, ...(home.upper ? [home.upper.folder] : [])];
+  for (const path of folders.flatMap((folder) => [...ancestorsOf(place), place].map((part) => join(folder, part)))) {
+    if (ifPresent(() => lstatSync(path))?.isSymbolicLink()) rmSync(path);
+  }
+}

@@ -2,13 +2,26 @@ import type { Argv } from '../../core/policy/command.js';
 import type { Invocation, Outcome } from '../../system/process.js';
 import type { RequestScope } from '../../system/request.js';
 
+/** Folders seen through each other, the lowest first. Writes go to `upper`, and leave the others as they are. */
+export interface Layers {
+  lower: string[];
+  /** With an empty folder beside it, for the kernel. */
+  upper?: { folder: string; work: string };
+}
+
+/** A folder of the host's, at another place. */
+export interface Place {
+  at: string;
+  source: string | Layers;
+  readOnly?: boolean;
+}
+
 /** What one command may reach, in terms that any sandbox can enforce. Where two paths overlap, the deeper one decides. */
 export interface SandboxPolicy {
   writable: string[];
-  /** Inside a writable folder, but not to be written. */
-  readOnly: string[];
+  places: Place[];
   /** Throwaway folders that stand in for the user's home and for /tmp. */
-  home: string;
+  home: string | Layers;
   tmp: string;
   /** What may be read of the real home: pairs of a path on the host and its place in the home. */
   homeContents: [source: string, place: string][];
@@ -38,6 +51,8 @@ export interface Sandbox {
   /** Undefined when it works here. Being installed is not enough. */
   whyUnavailable(request: RequestScope): Promise<{ cause: string; hint?: string } | undefined>;
   run(request: RequestScope, invocation: Invocation, policy: SandboxPolicy): Promise<Outcome>;
+  /** The command that runs one of the gate's own helpers, which sees the host and these places. */
+  aroundHelper(argv: Argv, places: Place[]): Argv;
   /** The command that runs `argv` in the sandbox, and leaves it the terminal. `scratch` is for the sandbox's own files. */
   aroundAgent(argv: Argv, cwd: string, policy: AgentPolicy, scratch: string): Argv;
   /** A command that succeeds where this sandbox can be started, such as inside itself. */

@@ -1,16 +1,28 @@
-import { existsSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { randomBytes } from 'node:crypto';
+import { existsSync, mkdirSync, readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
+import { refusal } from '../../core/findings.js';
 import { ifPresent } from '../../system/files.js';
 import { type Invocation, runProcess } from '../../system/process.js';
 import type { RequestScope } from '../../system/request.js';
 import { DOWNLOADED_PROGRAMS } from './host-paths.js';
 import type { SandboxPolicy } from './sandbox.js';
 
+/** The whole path of a Unix socket must fit in about a hundred bytes. */
+const MAX_TMPDIR_LENGTH = 48;
+
 /** No protection from a hostile command. It only keeps a careless one from changing the user's git settings. */
-export function runUnsandboxed(request: RequestScope, invocation: Invocation, { home, tmp }: SandboxPolicy) {
+export async function runUnsandboxed(request: RequestScope, invocation: Invocation, { home, tmp }: SandboxPolicy) {
+  if (typeof home !== 'string') throw refusal('internal-error', 'layers need a sandbox');
   mirrorHome(home);
-  return runProcess(request, { ...invocation, env: { ...invocation.env, HOME: home, TMPDIR: tmp } });
+  const short = tmp.length > MAX_TMPDIR_LENGTH ? `/tmp/gate-${randomBytes(6).toString('hex')}` : undefined;
+  if (short) symlinkSync(tmp, short);
+  try {
+    return await runProcess(request, { ...invocation, env: { ...invocation.env, HOME: home, TMPDIR: short ?? tmp } });
+  } finally {
+    if (short) rmSync(short, { force: true });
+  }
 }
 
 /** Links to everything in the real home, apart from the caches and the file that `git config --global` writes. */

@@ -1,29 +1,78 @@
 import { judgeRuns } from '../../core/judge/runs.js';
-import { runsNeeded } from '../../core/runs/needed.js';
-import { installCommands, type ObservedRun, type TestJob, type TestSession } from '../../core/runs/session.js';
+import { runsAhead, runsNeeded } from '../../core/runs/needed.js';
+import type { NeededRun, ObservedRun, TestJob, TestSession } from '../../core/runs/session.js';
+import { installCommands } from '../../core/runs/session.js';
+import type { Repository } from '../../git/repository.js';
+import type { TestEnvironment } from '../../runner/test-environment.js';
 import { keyFiles } from '../../signing/keys.js';
 import type { Context } from '../context.js';
 import type { Probe } from './probe.js';
 
+type ProbedSession = TestSession & { probe?: Probe };
+
 /** A pure function says which runs are needed, and the runner performs them. What they mean is for the judge to say. */
-export async function runContractTests(
-  { request, repository }: Context,
-  job: TestJob,
-): Promise<TestSession & { probe?: Probe }> {
+export async function runContractTests({ request, repository }: Context, job: TestJob): Promise<ProbedSession> {
   // Most commands that judge run nothing, so the runner loads on demand.
-  const { TestEnvironment } = await import('../../runner/test-environment.js');
-  return request.temp.withFolder(async (workspace) => {
-    const environment = await TestEnvironment.open(repository, job, keyFiles(), workspace);
-    const runs: ObservedRun[] = [];
-    const mayProbe = job.asks === 'receipt' && job.contract.probeSeconds > 0;
+  const runner = await import('../../runner/test-environment.js');
+  const attempt = (mayLayer: boolean) =>
+    request.temp.withFolder(async (workspace) => {
+      const environment = await runner.TestEnvironment.open(repository, job, workspace, {
+        keyFiles: keyFiles(),
+        mayLayer,
+      });
+      try {
+        const runs = await performAll(environment, job);
+        const session = { job, runs, sandbox: environment.sandboxName, notes: environment.notes };
+        return {
+          session: await withProbe(repository, environment, session),
+          needsCopies: runs.some((run) => environment.tripsOverLayers(run)),
+        };
+      } finally {
+        await environment.close();
+      }
+    });
+  const { session, needsCopies } = await attempt(true);
+  if (!needsCopies) return session;
+  request.listener.progress('A command needs plain folders, so the runs start again in copies');
+  return (await attempt(false)).session;
+}
+
+/** Later runs start early where there is room. Their results are taken in the order in which they are needed. */
+async function performAll(environment: TestEnvironment, job: TestJob): Promise<ObservedRun[]> {
+  const runs: ObservedRun[] = [];
+  const started = new Map<string, Promise<ObservedRun>>();
+  const keyOf = ({ role, command }: NeededRun) => `${role} ${command}`;
+  try {
     for (let needed = runsNeeded(job, runs); needed[0]; needed = runsNeeded(job, runs)) {
-      runs.push(await environment.perform(needed[0], { isLast: needed.length === 1 && !mayProbe }));
+      const [next] = needed;
+      const isLast = needed.length === 1 && !mayProbe(job);
+      for (const run of [next, ...runsAhead(job, runs)]) {
+        if (started.has(keyOf(run)) || (run !== next && started.size >= environment.runsAtOnce)) continue;
+        const performing = environment.perform(run, { isLast });
+        performing.catch(() => {});
+        started.set(keyOf(run), performing);
+      }
+      runs.push(await (started.get(keyOf(next)) as Promise<ObservedRun>));
+      started.delete(keyOf(next));
     }
-    const session = { job, runs, sandbox: environment.sandboxName, notes: environment.notes };
-    const tests = job.asks === 'receipt' && judgeRuns(session).passed?.tests;
-    if (tests && installCommands(job).length === 0) environment.rememberAsBaseline(runs);
-    if (!tests || !mayProbe || tests.proving.length === 0) return session;
-    const { probeEdits } = await import('./probe.js');
-    return { ...session, probe: await probeEdits(repository, environment, session, tests.proving) };
-  });
+    return runs;
+  } finally {
+    if (started.size > 0) environment.abandon();
+    await Promise.allSettled(started.values());
+  }
+}
+
+const mayProbe = ({ asks, contract }: TestJob) => asks === 'receipt' && contract.probeSeconds > 0;
+
+async function withProbe(
+  repository: Repository,
+  environment: TestEnvironment,
+  session: TestSession,
+): Promise<ProbedSession> {
+  const { job, runs } = session;
+  const tests = job.asks === 'receipt' && judgeRuns(session).passed?.tests;
+  if (tests && installCommands(job).length === 0) environment.rememberAsBaseline(runs);
+  if (!tests || !mayProbe(job) || tests.proving.length === 0) return session;
+  const { probeEdits } = await import('./probe.js');
+  return { ...session, probe: await probeEdits(repository, environment, session, tests.proving) };
 }

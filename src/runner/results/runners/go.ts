@@ -90,13 +90,12 @@ async function readReport(lines: AsyncIterable<string>, sink: ResultSink, files:
 
 /** Go names only a test's package. Its file tells an edited test from its neighbours when the package fails to build. */
 async function testFilesOf({ checkout }: ReportingRun): Promise<Map<string, string>> {
-  const found = await glob(['**/go.mod', '**/*_test.go'], {
-    cwd: checkout.path,
-    followSymbolicLinks: false,
-    ignore: ['**/{vendor,node_modules}'],
-  });
-  const paths = found.filter(checkout.isTracked);
-  const textOf = (path: string) => readFileSync(join(checkout.path, path), 'utf8');
+  const options = { followSymbolicLinks: false, ignore: ['**/{vendor,node_modules}'] };
+  const found = await Promise.all(
+    checkout.onHost.sources.map((cwd) => glob(['**/go.mod', '**/*_test.go'], { ...options, cwd })),
+  );
+  const paths = [...new Set(found.flat())].filter((path) => checkout.locate(path));
+  const textOf = (path: string) => readFileSync(checkout.locate(path) ?? '', 'utf8');
   const modules = paths
     .filter((path) => basename(path) === 'go.mod')
     .sort((a, b) => b.length - a.length)

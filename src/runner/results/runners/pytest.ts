@@ -14,10 +14,10 @@ export const runner: Runner = {
   canNarrow: true,
   prepare(run) {
     const above = dirname(run.checkout.path);
-    const plugin = join(above, 'conftest.py');
+    const plugin = join(run.checkout.onHost.above, 'conftest.py');
     rmSync(plugin, { force: true });
     copyFileSync(assetPath('pytest_reporter.py'), plugin);
-    run.readable.push(plugin);
+    run.readable.push(join(above, 'conftest.py'));
     writeSettings(run);
     run.env.PYTEST_ADDOPTS = [run.env.PYTEST_ADDOPTS, shellWord(`--confcutdir=${above}`)].filter(Boolean).join(' ');
     run.env.PLANGATE_REPORTS = run.folder;

@@ -1,0 +1,96 @@
+import { mkdirSync, mkdtempSync, readdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { argvOf } from '../core/policy/command.js';
+import type { TestJob } from '../core/runs/session.js';
+import type { CachedFolder } from '../system/cached-folders.js';
+import { claimFolder } from '../system/cached-folders.js';
+import { copyFolder } from '../system/copy.js';
+import { textIfPresent } from '../system/files.js';
+import { stampOf } from '../system/fingerprint.js';
+import type { RequestScope } from '../system/request.js';
+import { removeTree } from '../system/temp-folders.js';
+
+/** One run's own folder of build output, and how its commands find it. */
+export interface BuildFolder {
+  folder: string;
+  /** Where commands see it. */
+  place: string;
+  variable?: string;
+}
+
+type Placing = (folder: string, checkout: string) => Omit<BuildFolder, 'folder'>;
+
+/** Undefined unless the project compiles with a tool that knows when its earlier output is out of date. */
+export function buildPlacingFor(
+  { contract, testCommand }: TestJob,
+  has: { sandbox: boolean; layers: boolean },
+): Placing | undefined {
+  const tool = contract.results ?? argvOf(testCommand)[0];
+  const inVariable = (variable: string) => (folder: string) => ({
+    variable,
+    place: has.sandbox ? '/tmp/build-cache' : folder,
+  });
+  if (tool === 'go' && !contract.env.includes('GOCACHE')) return inVariable('GOCACHE');
+  if (tool === 'gradle' && has.sandbox) return inVariable('GRADLE_USER_HOME');
+  // Its output names the checkout, so that must have the same path each time. Setup may have built there already.
+  const isFree =
+    !contract.setup.some((command) => !/^cargo fetch\b/.test(command)) &&
+    !contract.link.some((glob) => glob.includes('target'));
+  if (tool === 'cargo' && has.layers && isFree)
+    return (_, checkout) => ({ place: join(checkout, contract.cwd ?? '', 'target') });
+  return undefined;
+}
+
+/** Each run starts from a copy of what the target's code has built. What a change's code builds is thrown away. */
+export class BuildCache {
+  private seed?: string;
+  private isRenewed = false;
+
+  private constructor(
+    private readonly request: RequestScope,
+    private readonly placing: Placing,
+    private readonly workspace: string,
+    private readonly entry: CachedFolder | undefined,
+  ) {}
+
+  /** With a `key`, which must hold the target's tree, the output outlasts the job. */
+  static async open(request: RequestScope, placing: Placing, workspace: string, key: unknown): Promise<BuildCache> {
+    const entry = key === undefined ? undefined : await claimFolder(['build', key]);
+    const cache = new BuildCache(request, placing, workspace, entry);
+    try {
+      if (entry && textIfPresent(join(entry.path, 'stamp')) === stampOf(join(entry.path, 'output')))
+        cache.seed = join(entry.path, 'output');
+    } catch {
+      // What can't be read is built again.
+    }
+    return cache;
+  }
+
+  get isWarm(): boolean {
+    return this.seed !== undefined;
+  }
+
+  async use<T>(checkout: string, isTargetCode: boolean, work: (build: BuildFolder) => Promise<T>): Promise<T> {
+    const top = mkdtempSync(join(this.workspace, 'build-'));
+    const folder = join(top, 'output');
+    if (this.seed) await copyFolder(this.request, this.seed, folder);
+    else mkdirSync(folder);
+    const result = await work({ folder, ...this.placing(folder, checkout) });
+    if (isTargetCode && !this.seed) [this.seed, this.isRenewed] = [folder, true];
+    else removeTree(top);
+    return result;
+  }
+
+  async close(): Promise<void> {
+    const { entry, seed, isRenewed, request } = this;
+    if (!entry) return;
+    const store = async (output: string) => {
+      for (const name of readdirSync(entry.path)) removeTree(join(entry.path, name));
+      await copyFolder(request, output, join(entry.path, 'output'));
+      writeFileSync(join(entry.path, 'stamp'), stampOf(join(entry.path, 'output')));
+    };
+    // A full cache folder is no reason to refuse a change.
+    if (seed && isRenewed) await store(seed).catch(() => {});
+    await entry.release(isRenewed);
+  }
+}
