@@ -25,9 +25,21 @@ plangate_earlier() {
   esac
 }
 
+# Where git looked for hooks before husky was switched on. A teammate's clone has no record of that.
+plangate_usual_folder() {
+  git config --path gate.displacedHooks || git config --global --path core.hooksPath ||
+    echo "$(git rev-parse --path-format=absolute --git-common-dir)/hooks"
+}
+
 # plangate_displaced HOOK ARGUMENT...: runs the hook that switching husky on has switched off.
 plangate_displaced() {
-  plangate_folder=$(git config gate.displacedHooks || echo /nonexistent)
+  plangate_folder=$(plangate_usual_folder)
+  # Git LFS can't add its hook once husky is on, and without it a push leaves the large files behind.
+  if [ "$1" = pre-push ] && [ -d "$(git rev-parse --git-common-dir)/lfs/objects" ] && command -v git-lfs >/dev/null &&
+    ! grep -qs 'lfs pre-push' "$plangate_folder/pre-push" "$0"; then
+    git lfs "$@" || exit
+    plangate_replay
+  fi
   # A script that is itself in that folder, or that husky calls from there, would call itself without end.
   if [ "$plangate_folder" -ef "${0%/*}" ] || [ "$plangate_folder" -ef "${0%/*}/_" ]; then return 0; fi
   plangate_chain "$plangate_folder" "$@"
@@ -47,7 +59,39 @@ $plangate_input
 INPUT
 }
 
+# plangate_keep_hooks FOLDER: after husky has written FOLDER/_, makes it call this clone's other hooks too.
+plangate_keep_hooks() {
+  plangate_folder=$(plangate_usual_folder)
+  for hook in "$plangate_folder"/*; do
+    name=${hook##*/}
+    case $name in *.*) continue ;; esac
+    if [ ! -f "$hook" ] || [ ! -x "$hook" ] || grep -qs plangate_displaced "$1/$name" "$1/_/$name"; then continue; fi
+    printf '#!/bin/sh\n. "${0%%/*}/../plangate.sh"\nplangate_displaced %s "$@"\n. "${0%%/*}/h"\n' "$name" >"$1/_/$name"
+    chmod +x "$1/_/$name"
+  done
+}
+
+# plangate_state FILE: all that says whose branch this is. FILE names the policies that could be the target's.
+plangate_state() {
+  git config --get-regexp '^(gate\.base|branch\..*\.(gatebase|remote))$' || [ $? = 1 ] || return
+  git for-each-ref --format='%(HEAD) %(refname) %(symref)' refs/heads/ 'refs/remotes/*/HEAD' &&
+    git --no-replace-objects -c core.useReplaceRefs=false cat-file --batch-check='%(objectname)' <"$1"
+}
+
+# True if gate has found this to be a person's branch, and nothing that it went by has changed since.
+plangate_is_idle() {
+  cd -P . && memory=${XDG_CACHE_HOME:-$HOME/.cache}/gate/people$PWD/.gate || return
+  [ -z "${GATE_PROBE-}" ] && [ -f "$memory-state" ] && [ -f "$memory-policies" ] || return
+  state=$(plangate_state "$memory-policies" 2>/dev/null) || return
+  known=
+  while IFS= read -r line; do known=$known$line'
+'; done <"$memory-state"
+  [ "$known" = "$state
+" ]
+}
+
 plangate_exec() {
+  if [ "$1" = pre-commit ] && plangate_is_idle; then exit 0; fi
   # A desktop git client has a bare PATH.
   if ! command -v node >/dev/null 2>&1; then
     PATH=$PATH:$(git config gate.nodeFolder || echo /usr/bin):/opt/homebrew/bin:/usr/local/bin:$HOME/.volta/bin
@@ -69,3 +113,6 @@ plangate_exec() {
   echo "Hint: install plangate (\`npm install\` in the main checkout, or globally), then run \`gate install\` in a terminal." >&2
   exit 2
 }
+
+# The project's `prepare` script runs this file.
+case $0 in */plangate.sh) plangate_keep_hooks "${0%/*}" ;; esac

@@ -79,6 +79,9 @@ await build({
   entryPoints: ['src/cli/entry.ts'],
   outfile: 'dist/gate.cjs',
   external: ['./main.js'],
+  // So that a Node that is too old gets as far as finding a newer one.
+  target: 'node12',
+  supported: { 'dynamic-import': true },
   define: { ...commonJs.define, ...define },
   banner: { js: '#!/usr/bin/env node' },
 });

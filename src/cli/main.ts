@@ -28,7 +28,7 @@ import { uninstallCommand } from './commands/uninstall.js';
 import { verifyCommand } from './commands/verify.js';
 import { workCommand } from './commands/work.js';
 import { failClosed, respond } from './respond.js';
-import { ON_TERMINAL } from './terminal.js';
+import { ON_TERMINAL, write } from './terminal.js';
 
 /** In the order of `gate --help`. */
 const COMMANDS = {
@@ -73,7 +73,7 @@ export async function main(args: string[]): Promise<void> {
     .description('Accepts only planned, tested and signed changes from models.')
     .version(GATE_VERSION)
     .addHelpText('after', EXITS)
-    .configureOutput({ outputError() {} })
+    .configureOutput({ outputError() {}, writeOut: (text) => write('stdout', text) })
     .exitOverride();
   for (const [heading, commands] of Object.entries(COMMANDS)) {
     program.commandsGroup(heading);

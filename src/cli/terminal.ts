@@ -1,5 +1,9 @@
+import { EXIT } from '../core/codes.js';
+import { finding } from '../core/findings.js';
 import { printable, printableLines, shellWord, toJson } from '../core/text.js';
+import { errorCodeOf } from '../system/files.js';
 import type { Listener } from '../system/request.js';
+import { remarkLines } from './render/remarks.js';
 
 type Stream = 'stdout' | 'stderr';
 
@@ -21,7 +25,24 @@ export function write(stream: Stream, text: string): void {
   ticking = false;
   // A reader such as `head` may leave early. The exit code must still be the verdict's.
   if (process[stream].listenerCount('error') === 0) process[stream].on('error', () => {});
-  written = new Promise((done) => process[stream].write(text, done));
+  written = new Promise((done) =>
+    process[stream].write(text, (error) =>
+      done(error && stream === 'stdout' && errorCodeOf(error) !== 'EPIPE' && outputWasLost(error)),
+    ),
+  );
+}
+
+let isOutputLost = false;
+
+/** Whoever reads the file must not take half an answer for a whole one. */
+function outputWasLost(error: Error): void {
+  if (isOutputLost) return;
+  isOutputLost = true;
+  const findings = [finding('io-failed', `standard output could not be written: ${error.message}`)];
+  printLines('stderr', remarkLines({ findings, notes: [] }));
+  process.on('exit', (exit) => {
+    process.exitCode = Math.max(exit, EXIT.undecided);
+  });
 }
 
 export const whenWritten = () => written;

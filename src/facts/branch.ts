@@ -3,7 +3,7 @@ import type { BranchFacts, HistoryFacts } from '../core/judge/facts.js';
 import { firstOffTheLine } from '../core/judge/rules/history.js';
 import { LIMITS } from '../core/limits.js';
 import type { CommitNode } from '../core/objects/commit-graph.js';
-import { commitsIn, isCutOff, mergeBasesOf } from '../git/read/history.js';
+import { commitsIn, isCutOff, isShallow, mergeBasesOf } from '../git/read/history.js';
 import { automaticMerges } from '../git/read/merge-tree.js';
 import type { Revision } from '../git/read/revision.js';
 import type { Repository } from '../git/repository.js';
@@ -48,4 +48,25 @@ export async function editedMerges(repository: Repository, nodes: CommitNode[]):
     merges.map(({ parents }) => parents),
   );
   return merges.filter(({ tree }, index) => automatic[index]?.tree !== tree).map(({ id }) => id);
+}
+
+/**
+ * The same for many branches, from one walk of history. Undefined for a branch that the target contains.
+ * One that is not a plain line on a commit of the target is read by itself.
+ */
+export async function factsOfBranches(repository: Repository, target: Target, heads: Revision[]) {
+  const all = await commitsIn(repository, { include: heads.map(({ commit }) => commit), exclude: [target.commit] });
+  const byId = new Map(all.map((node) => [node.id, node]));
+  const shallow = isShallow(repository);
+  return heads.map((head): (() => Promise<BranchFacts>) | undefined => {
+    const nodes: CommitNode[] = [];
+    let below = head.commit;
+    for (let node = byId.get(below); node; node = byId.get(below)) {
+      if (shallow || node.parents.length !== 1) return () => branchFacts(repository, target, head);
+      nodes.push(node);
+      below = node.parents[0] ?? '';
+    }
+    const line = { complete: true, mergeBases: [below], nodes: nodes.reverse() };
+    return nodes.length > 0 ? () => lineFacts(repository, target, head.name, line) : undefined;
+  });
 }

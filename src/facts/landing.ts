@@ -1,10 +1,13 @@
 import { receiptPathOf } from '../core/evidence/files.js';
 import type { BranchFacts, LandingFacts } from '../core/judge/facts.js';
 import type { Change } from '../core/judge/rules/plan.js';
+import { idOf } from '../core/objects/file-state.js';
+import { git } from '../git/process.js';
 import { commitsTouching } from '../git/read/history.js';
 import { automaticMerges } from '../git/read/merge-tree.js';
 import type { Revision } from '../git/read/revision.js';
 import type { Repository } from '../git/repository.js';
+import { evidenceEdits } from './evidence/events.js';
 import type { Target } from './target/policy.js';
 import { stateAfter } from './work.js';
 
@@ -32,13 +35,43 @@ export async function landingOf(
   return { behind, conflicts, merged: { tree, changes: await repository.differ.between(target.tree, tree) } };
 }
 
+/** The same for many branches, with one merge process for them all. */
+export async function landingsOf(repository: Repository, target: Target, heads: string[]): Promise<LandingFacts[]> {
+  const merges = await automaticMerges(
+    repository,
+    heads.map((head) => [target.commit, head]),
+  );
+  return Promise.all(
+    merges.map(async ({ tree, conflicts }) => ({
+      behind: true,
+      conflicts,
+      merged: tree === undefined ? null : { tree, changes: await repository.differ.between(target.tree, tree) },
+    })),
+  );
+}
+
+export const isReceiptOnTarget = async ({ objects }: Repository, target: Target, { id, changes }: Change) =>
+  (await objects.stateAt(target.tree, receiptPathOf(id))) === (stateAfter(changes, receiptPathOf(id)) ?? null);
+
 /** Whether a squash has landed this very receipt. The id would not do: it may be reused, or the branch may have grown. */
-export async function hasReceiptLanded(repository: Repository, target: Target, { id, base, changes }: Change) {
-  const path = receiptPathOf(id);
-  // Its folder may have been deleted from the target by now.
-  for (const commit of await commitsTouching(repository, base.commit, target.commit, path)) {
-    const { tree } = await repository.objects.commit(commit);
-    if ((await repository.objects.stateAt(tree, path)) === stateAfter(changes, path)) return true;
-  }
-  return false;
+export async function hasReceiptLanded(repository: Repository, target: Target, change: Change): Promise<boolean> {
+  return (await landedAmong(repository, target, [change])).length > 0;
+}
+
+/** Their folders may have been deleted from the target by now, so its history is searched, once for all of them. */
+export async function landedAmong(repository: Repository, target: Target, changes: Change[]): Promise<Change[]> {
+  if (changes.length === 0) return [];
+  const { objects } = repository;
+  const oldest = await git(repository, ['merge-base', '--octopus', ...new Set(changes.map(({ base }) => base.commit))]);
+  const commits = await commitsTouching(
+    repository,
+    oldest,
+    target.commit,
+    changes.map(({ id }) => receiptPathOf(id)),
+  );
+  const edits = await evidenceEdits(repository, await Promise.all(commits.map((commit) => objects.commit(commit))));
+  const written = new Set(edits.map(({ id, blob }) => `${id} ${blob}`));
+  return changes.filter(({ id, changes: own }) =>
+    written.has(`${id} ${idOf(stateAfter(own, receiptPathOf(id)) ?? '')}`),
+  );
 }

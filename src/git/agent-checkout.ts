@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { delimiter, isAbsolute, join } from 'node:path';
 import { isInside } from '../system/files.js';
 import type { Config } from './repository.js';
+import { withoutHooks } from './settings.js';
 
 // Git runs what a checkout holds: hooks and filters that are named by a relative path, and whatever the settings of a
 // submodule say. In a checkout that a sandboxed agent has written, the gate's own git does none of that.
@@ -9,16 +10,17 @@ import type { Config } from './repository.js';
 /** Beside a checkout of `gate work`: what gate keeps about it. No change's id has a dot. */
 export const workFolderOf = (checkout: string) => `${checkout}.work`;
 
-/** Lists the filters to switch off. */
-const markFile = (checkout: string) => join(workFolderOf(checkout), 'filters');
+/** Lists the filters and hooks to switch off. */
+const markFile = (checkout: string) => join(workFolderOf(checkout), 'switched-off');
 
 export const isAgentCheckout = (checkout: string) => existsSync(markFile(checkout));
 
 export function precautionsIn(folder: string): string[] {
   if (!isAgentCheckout(folder)) return [];
-  const filters = readFileSync(markFile(folder), 'utf8').match(/^[^=\n]+$/gm) ?? [];
+  const marks = readFileSync(markFile(folder), 'utf8');
+  const filters = marks.match(/(?<=^filter\.)[^=\n]+$/gm) ?? [];
   return [
-    ...['core.hooksPath=/dev/null', 'core.fsmonitor=false', 'submodule.recurse=false'],
+    ...[...withoutHooks(marks.split('\n')), 'core.fsmonitor=false', 'submodule.recurse=false'],
     ...filters.flatMap((name) =>
       ['clean=', 'smudge=', 'process=', 'required=false'].map((off) => `filter.${name}.${off}`),
     ),
@@ -46,5 +48,6 @@ export function ownFilters(config: Config): string[] {
 
 export function markAsAgentCheckout(checkout: string, config: Config): void {
   mkdirSync(workFolderOf(checkout), { recursive: true });
-  writeFileSync(markFile(checkout), ownFilters(config).join('\n'));
+  const hooks = [...config.keys()].filter((key) => key.startsWith('hook.'));
+  writeFileSync(markFile(checkout), [...ownFilters(config).map((name) => `filter.${name}`), ...hooks].join('\n'));
 }

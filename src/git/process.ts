@@ -8,7 +8,7 @@ import { REPOSITORY_VARIABLES } from '../system/environment.js';
 import { errorCodeOf } from '../system/files.js';
 import type { RequestScope } from '../system/request.js';
 import { precautionsIn, safePathIn } from './agent-checkout.js';
-import { type Environment, PINNED_SETTINGS, PINNED_VARIABLES } from './settings.js';
+import { type Environment, PINNED_SETTINGS, PINNED_VARIABLES, withoutHooks } from './settings.js';
 
 /** Where git runs, and for which request. */
 export interface GitLocation {
@@ -29,7 +29,14 @@ const MAX_OUTPUT_BYTES = 256 * MIB;
 /** For git in another folder. With a hook's variables it would act on the user's repository and index. */
 export function gitIn(request: RequestScope, cwd: string): GitLocation {
   const kept = Object.entries(process.env).filter(([name]) => !REPOSITORY_VARIABLES.test(name));
-  return { request, cwd, env: Object.fromEntries(kept) };
+  // The user has trusted the repository, which may be another user's. Git would ask again for each of its folders.
+  const count = Number(process.env.GIT_CONFIG_COUNT) || 0;
+  const trust = {
+    GIT_CONFIG_COUNT: `${count + 1}`,
+    [`GIT_CONFIG_KEY_${count}`]: 'safe.directory',
+    [`GIT_CONFIG_VALUE_${count}`]: cwd,
+  };
+  return { request, cwd, env: { ...Object.fromEntries(kept), ...trust } };
 }
 
 /** Every git process that a verdict rests on starts here. */
@@ -122,6 +129,10 @@ export async function gitOrNo(
 /** Where git keeps `name`, such as its hooks, for this checkout. */
 export const gitPath = (location: GitLocation, name: string) =>
   git(location, ['rev-parse', '--path-format=absolute', '--git-path', name]);
+
+export async function noHooksIn(location: GitLocation): Promise<string[]> {
+  return withoutHooks(fieldsOf(await git(location, ['config', '-z', '--list', '--name-only'])));
+}
 
 export const linesOf = (output = '') => output.split('\n').filter(Boolean);
 export const fieldsOf = (output = '') => output.split('\0').slice(0, -1);

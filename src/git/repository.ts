@@ -1,5 +1,5 @@
 import { existsSync, realpathSync, statSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { messageOf, refusal } from '../core/findings.js';
 import { ifPresent, textIfPresent } from '../system/files.js';
 import type { RequestScope } from '../system/request.js';
@@ -25,6 +25,8 @@ export type Config = Map<string, string[]>;
 export class Repository implements GitLocation {
   readonly objects = new ObjectReader(this);
   readonly differ = new TreeDiffer(this);
+  /** Nothing that lands rests on this reading, so compiled code from the cache will do. */
+  isOnlyFeedback = false;
   private readonly remembered = new Map<string, Promise<unknown>>();
   private knownConfig?: Promise<Config>;
   private knownBranches?: Promise<Branches>;
@@ -85,6 +87,12 @@ export class Repository implements GitLocation {
     return loading;
   }
 
+  /** After a fetch, which may have deepened history. */
+  forgetEverything(): void {
+    this.remembered.clear();
+    this.forgetRefsAndSettings();
+  }
+
   /** After a write, or a long wait. */
   forgetRefsAndSettings(): void {
     this.knownConfig = undefined;
@@ -102,6 +110,15 @@ async function locate(location: GitLocation): Promise<RepositoryPaths> {
   const flags = ['--path-format=absolute', ...paths, '--is-inside-work-tree', '--show-cdup'];
   const output = await git(location, ['rev-parse', ...flags]).catch((error: unknown) => {
     if (!messageOf(error).includes('not a git repository')) throw error;
+    const lost = /not a git repository: (.*\/worktrees\/.*)/.exec(messageOf(error))?.[1];
+    if (lost) {
+      throw refusal('git-failed', `this worktree has lost its repository, which was at ${dirname(dirname(lost))}`, {
+        hint: existsSync(dirname(dirname(lost)))
+          ? 'git has forgotten this folder. Copy your edits out of it, and check the branch out again.'
+          : 'if the repository has moved, run `git worktree repair` in its main checkout.',
+        cause: error,
+      });
+    }
     throw refusal('usage', `${location.cwd} is not in a git repository`, {
       hint: 'go to your project, or run `git init`.',
       cause: error,

@@ -21,6 +21,12 @@ export const PINNED_SETTINGS = [
   'color.ui=never',
 ];
 
+/** From git 2.54, settings can name hooks too, and `core.hooksPath` does not switch those off. */
+export function withoutHooks(settingNames: Iterable<string>): string[] {
+  const named = [...settingNames].flatMap((key) => /^hook\.[^=]+(?=\.event$)/.exec(key) ?? []);
+  return ['core.hooksPath=/dev/null', ...new Set(named.map((hook) => `${hook}.enabled=false`))];
+}
+
 export const PINNED_VARIABLES: Environment = {
   GIT_NO_REPLACE_OBJECTS: '1',
   GIT_GRAFT_FILE: NO_FILE,

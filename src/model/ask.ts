@@ -20,7 +20,7 @@ export async function askModel(request: RequestScope, question: Question): Promi
   }
   progress(`Asking ${settings.model} at ${settings.url.host} for a ${question.name}`);
   const { post } = await import('./http.js');
-  return jsonInReply(await post(request, settings, bodyOf(question, settings)));
+  return jsonInReply(await post(request, settings, bodyOf(question, settings), question.prompt));
 }
 
 /** What `askModel` would send to an endpoint, if one is set. */

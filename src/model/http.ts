@@ -5,29 +5,36 @@ import { LIMITS } from '../core/limits.js';
 import { counted } from '../core/text.js';
 import { readAtMost } from '../system/input.js';
 import type { RequestScope } from '../system/request.js';
-import { failedMidway } from './api.js';
+import { failedMidway, requireWholePromptRead } from './api.js';
 import { type Endpoint, shownUrl } from './settings.js';
 
 // No message here repeats the reply: a server may echo the key or the prompt in it.
+
+const NO_CREDIT =
+  /insufficient_quota|exceeded your current quota|credit.balance|billing_hard_limit|spend(ing)?.limit|usage.limit/i;
 
 const CHECK_THE_URL =
   'check MODEL_BASE_URL and MODEL_API: the URL is used as given, and most endpoints need /v1 at its end.';
 
 /** Exactly one request. undici's `request` neither retries nor follows a redirect. */
-export async function post(request: RequestScope, endpoint: Endpoint, body: object): Promise<string> {
-  const { api, url, key, timeoutSeconds } = endpoint;
+export async function post(request: RequestScope, endpoint: Endpoint, body: object, prompt: string): Promise<string> {
+  const { api, url, key, login, timeoutSeconds } = endpoint;
   const deadline = AbortSignal.timeout(timeoutSeconds * 1000);
   let dispatcher: EnvHttpProxyAgent | undefined;
   try {
-    dispatcher = new EnvHttpProxyAgent({ headersTimeout: 0, bodyTimeout: 0, proxyTunnel: false });
+    dispatcher = new EnvHttpProxyAgent({ proxyTunnel: false });
     const response = await send(url, {
       method: 'POST',
-      headers: { 'content-type': 'application/json', ...api.headers(key) },
+      headers: { 'content-type': 'application/json', ...(login && { authorization: login }), ...api.headers(key) },
+      // Behind a proxy, undici drops the dispatcher's own.
+      headersTimeout: 0,
+      bodyTimeout: 0,
       body: JSON.stringify(body),
       signal: AbortSignal.any([request.signal, deadline]),
       dispatcher,
     });
     const bytes = await readAtMost(request, response.body, LIMITS.modelReplyBytes, "the model's reply");
+    if (response.statusCode === 200) requireWholePromptRead(prompt, api.tokensRead?.(parseJson(bytes).value));
     return answerIn(endpoint, response.statusCode, response.headers['retry-after'], bytes);
   } catch (error) {
     if (error instanceof Refusal) throw error;
@@ -45,17 +52,23 @@ export async function post(request: RequestScope, endpoint: Endpoint, body: obje
   }
 }
 
-function answerIn({ api, url, key }: Endpoint, status: number, retryAfter: unknown, bytes: Buffer): string {
+function answerIn({ api, url, key, login }: Endpoint, status: number, retryAfter: unknown, bytes: Buffer): string {
   const reply = parseJson(bytes).value;
   const says = (pattern: RegExp) => pattern.test(bytes.toString('utf8', 0, 4096));
   const fail = (what: string, hint: string) => unavailable(url, `${what} (status ${status})`, hint);
   if (status >= 300 && status < 400)
     throw fail('redirects elsewhere, and a key is never sent on', 'set MODEL_BASE_URL to the final address.');
-  if (status === 402 || (status === 429 && says(/insufficient_quota/)))
-    throw fail('says that the account has no credit left', "check the account's billing.");
+  if (status === 402 || ([400, 429].includes(status) && says(NO_CREDIT)))
+    throw fail(
+      'says that the account has no credit or quota left',
+      "check the account's billing and its spending limit. Waiting will not help.",
+    );
   if (status === 429) throw fail('is limiting the rate of requests', `try again ${waitFor(retryAfter)}.`);
   if (status === 401 || (status === 403 && reply))
-    throw fail(key ? 'did not accept the key' : 'wants a key', 'check MODEL_API_KEY.');
+    throw fail(
+      key || login ? 'did not accept the key' : 'wants a key',
+      login ? 'check the password in MODEL_BASE_URL.' : 'check MODEL_API_KEY.',
+    );
   if (status === 404 || status === 405)
     throw fail('has no such route or model', `check MODEL_NAME. Then ${CHECK_THE_URL}`);
   if (reply === undefined && says(/^\s*</))

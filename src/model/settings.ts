@@ -1,3 +1,4 @@
+import { unescape as percentDecoded } from 'node:querystring';
 import { refusal } from '../core/findings.js';
 import { type Argv, splitCommand } from '../core/policy/command.js';
 import { listed, quote } from '../core/text.js';
@@ -13,6 +14,8 @@ const APIS = new Map(Object.entries({ openai, anthropic, ollama }));
 export interface Endpoint extends ModelChoice {
   api: Api;
   key?: string;
+  /** The header for a user and a password in the URL. */
+  login?: string;
   timeoutSeconds: number;
 }
 
@@ -56,7 +59,14 @@ function endpoint(): Omit<Endpoint, 'timeoutSeconds'> {
   const api = APIS.get(apiName.toLowerCase());
   if (!api) throw unusable(`MODEL_API is ${quote(apiName)}`, `set it to one of ${listed([...APIS.keys()])}.`);
   url.pathname = `${url.pathname.replace(/\/+$/, '')}/${api.path}`;
-  return { api, url, model, key, maxTokens: wholeNumber('MODEL_MAX_TOKENS', 10_000_000) };
+  const user = url.username || url.password ? percentDecoded(`${url.username}:${url.password}`) : undefined;
+  if (user && api.headers(key).authorization)
+    throw unusable(
+      'MODEL_BASE_URL holds a password, and MODEL_API_KEY needs the same header',
+      'keep only one of them.',
+    );
+  const login = user && `Basic ${Buffer.from(user).toString('base64')}`;
+  return { api, url, model, key, login, maxTokens: wholeNumber('MODEL_MAX_TOKENS', 10_000_000) };
 }
 
 function wholeNumber(name: string, most: number): number | undefined {

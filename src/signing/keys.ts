@@ -1,11 +1,11 @@
 import { createPrivateKey, createPublicKey, generateKeyPairSync, type KeyObject, sign } from 'node:crypto';
-import { existsSync, linkSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, linkSync, rmSync, writeFileSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { dirname, resolve } from 'node:path';
 import { refusal } from '../core/findings.js';
 import { sha256 } from '../core/objects/ids.js';
 import { runningWork } from '../system/environment.js';
-import { errorCodeOf, textIfPresent } from '../system/files.js';
+import { errorCodeOf, makeFolders, textIfPresent } from '../system/files.js';
 import { userFolder } from '../system/user-folders.js';
 import type { Signer } from './signer.js';
 
@@ -52,7 +52,7 @@ export function makeKeyIfMissing(): string | undefined {
   if (process.env.GATE_KEY || existsSync(file)) return undefined;
   const pem = generateKeyPairSync('ed25519').privateKey.export({ type: 'pkcs8', format: 'pem' });
   const draft = `${file}.${process.pid}`;
-  mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+  makeFolders(dirname(file), 0o700);
   try {
     writeFileSync(draft, pem, { mode: 0o600, flag: 'wx' });
     linkSync(draft, file);

@@ -9,6 +9,7 @@ import { type Contract, chosenContract } from '../core/policy/policy.js';
 import { listed, quote, shellWord } from '../core/text.js';
 import { branchFacts } from '../facts/branch.js';
 import type { Target } from '../facts/target/policy.js';
+import { notesOnRenamedTarget } from '../facts/target/renamed.js';
 import { loadTarget } from '../facts/target/target.js';
 import { type Revision, resolveRevision } from '../git/read/revision.js';
 import type { Repository } from '../git/repository.js';
@@ -74,7 +75,12 @@ export async function openChange(context: Context, goal: string, asked: StartOpt
   const base = head && options.base === undefined ? undefined : await baseToRecord(repository, target, options.base);
   const changes = summarise(verdict, commit).map((change) => ({ ...change, status: 'open' as const }));
   const started = { target: target.name, cwd: contract.cwd, changes };
-  const advice = [...(asked.contract ? [] : betterContract(target, contract, files)), ...verdict.notes, ...unhooked];
+  const advice = [
+    ...(await notesOnRenamedTarget(repository, target, options.base)),
+    ...(asked.contract ? [] : betterContract(target, contract, files)),
+    ...verdict.notes,
+    ...unhooked,
+  ];
   if (!head?.branch) {
     const { notes, ...created } = await createChangeBranch(repository, { id, commit, base, keep: !asked.switch });
     if (asked.switch) await switchOrUndo(context, created.branch);

@@ -1,6 +1,18 @@
-import { type Dirent, existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import {
+  type Dirent,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  rmdirSync,
+  rmSync,
+  statSync,
+} from 'node:fs';
 import { basename, delimiter, dirname, isAbsolute, join, relative } from 'node:path';
+import { refusal } from '../core/findings.js';
 import { dig } from '../core/input/document.js';
+import { ancestorsOf } from '../core/plan/paths.js';
 
 export const errorCodeOf = (error: unknown) => dig(error, 'code');
 
@@ -49,4 +61,29 @@ export function hasOwnFolder(root: string, path: string): boolean {
   return (
     Boolean(ifPresent(() => statSync(folder))?.isDirectory()) && isInside(realLocation(root), realLocation(folder))
   );
+}
+
+/** As git does: to Python, an empty folder is still a package. */
+export function removeWithEmptyParents(root: string, path: string): void {
+  ifPresent(() => rmSync(join(root, path), { recursive: true }));
+  for (const parent of ancestorsOf(path).reverse()) {
+    const left = ifPresent(() => readdirSync(join(root, parent)));
+    if (left?.length) return;
+    if (left) rmdirSync(join(root, parent));
+  }
+}
+
+/** Node reports a read-only file system as ENOENT when it makes several folders at once. */
+export function makeFolders(folder: string, mode?: number): void {
+  if (existsSync(folder)) return;
+  makeFolders(dirname(folder), mode);
+  try {
+    mkdirSync(folder, { mode });
+  } catch (cause) {
+    if (errorCodeOf(cause) === 'EEXIST') return;
+    const why = { EROFS: 'it is on a read-only file system', EACCES: 'you may not write there' }[
+      String(errorCodeOf(cause))
+    ];
+    throw why ? refusal('io-failed', `nothing can be made in ${dirname(folder)}: ${why}`, { cause }) : cause;
+  }
 }

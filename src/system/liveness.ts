@@ -1,4 +1,4 @@
-import { readlinkSync } from 'node:fs';
+import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { sha256 } from '../core/objects/ids.js';
 import { errorCodeOf, ifPresent, textIfPresent } from './files.js';
@@ -25,6 +25,17 @@ export function isRunning(pid: number, startTime: string | undefined): boolean {
 
 export function endProcessGroup(leader: number): void {
   signal(-leader, 'SIGKILL');
+}
+
+/** Ends what has left its process group, as far as /proc shows it, by a variable that only one command was given. */
+export function endProcessesWith(variable: string): void {
+  for (const pid of (ifPresent(() => readdirSync('/proc')) ?? []).map(Number).filter(Boolean)) {
+    try {
+      if (readFileSync(`/proc/${pid}/environ`, 'utf8').split('\0').includes(variable)) signal(pid, 'SIGKILL');
+    } catch {
+      // It has ended, or is another user's.
+    }
+  }
 }
 
 /** False when nothing is there to receive it. */

@@ -1,9 +1,9 @@
-import { mkdirSync, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import lockfile from 'proper-lockfile';
 import { refusal } from '../core/findings.js';
-import { errorCodeOf } from './files.js';
+import { errorCodeOf, makeFolders } from './files.js';
 import type { RequestScope } from './request.js';
 
 /** The holder renews its lock every second, so one that is this old was left by a killed process. */
@@ -17,7 +17,7 @@ export interface Lock {
 
 /** Undefined while another process holds it. */
 export async function tryLock(path: string): Promise<Lock | undefined> {
-  mkdirSync(dirname(path), { recursive: true });
+  makeFolders(dirname(path));
   let lost = false;
   try {
     const release = await lockfile.lock(path, {

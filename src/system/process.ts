@@ -37,6 +37,7 @@ export interface Outcome {
 
 const TAIL_BYTES = 8192;
 const TAIL_LINES = 40;
+const HEAD_LINES = 10;
 const DRAIN_MS = 1000;
 
 /** Runs a program, without a shell, in a process group that does not outlive the call. */
@@ -99,7 +100,7 @@ export async function runProcess(request: RequestScope, invocation: Invocation):
       timedOut,
       durationMs: Math.round(durationMs),
       outputSha256: hash.digest('hex'),
-      tail: lastLines(tail.toString()),
+      tail: excerptOf(tail.toString(), tail.length < TAIL_BYTES),
       status,
     };
   } catch (error) {
@@ -112,6 +113,9 @@ export async function runProcess(request: RequestScope, invocation: Invocation):
   }
 }
 
-function lastLines(output: string): string {
-  return stripVTControlCharacters(output).trimEnd().split(/\r?\n/).slice(-TAIL_LINES).join('\n');
+/** Some programs say what is wrong first, and then print their whole manual. */
+function excerptOf(output: string, isWhole: boolean): string {
+  const lines = stripVTControlCharacters(output).trimEnd().split(/\r?\n/);
+  const head = isWhole && lines.length > TAIL_LINES ? [...lines.slice(0, HEAD_LINES), '…'] : [];
+  return [...head, ...lines.slice(head.length - TAIL_LINES)].join('\n');
 }

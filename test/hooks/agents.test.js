@@ -151,7 +151,7 @@ test("a submodule in an agent's worktree is not to be written, no way out, and n
   scene.project().git('submodule', '-q', 'add', library.dir, 'vendor');
   scene.commit();
   const work = await scene.start();
-  work.git('submodule', '-q', 'update', '--init');
+
   const vendor = work.at('vendor');
   const write = (from, path) => ask(from, PAYLOADS.gemini(from.dir, path));
   blocked(await write(work, 'vendor/version'), 'surprise-file');
@@ -159,7 +159,8 @@ test("a submodule in an agent's worktree is not to be written, no way out, and n
   accepted(await write(vendor, '../lib/add.sh'));
   accepted(await write(scene, 'vendor/version'));
 
-  assert.match(refused(await scene.gate('discard', 'add'), 'checkout-busy').message, 'submodules');
+  vendor.commit({ version: '2\n' });
+  refused(await scene.gate('discard', 'add'), 'checkout-busy');
   accepted(await scene.gate('discard', 'add', '--force'));
 });
 

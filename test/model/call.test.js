@@ -1,7 +1,8 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import * as assert from 'uvu/assert';
 import { accepted, refused, says } from '../support/expect.js';
 import { API_KEY, chat, isPortable, serve, useModel } from '../support/model-server.js';
-import { BROKEN, plan } from '../support/sample.js';
+import { BROKEN, plan, TEST } from '../support/sample.js';
 import { situations } from '../support/situations.js';
 
 const test = situations('the model call');
@@ -9,6 +10,12 @@ const test = situations('the model call');
 const ask = (scene, ...flags) => scene.gate('plan', 'Make add add', ...flags);
 const TEXT = JSON.stringify(plan());
 const badRequest = { status: 400, body: { error: { message: 'unsupported' } } };
+
+function isStrict({ properties = {}, items, anyOf = [], enum: values = [] }) {
+  const firstKeys = new Set(anyOf.map((branch) => Object.keys(branch.properties)[0]));
+  const inner = [...Object.values(properties), ...anyOf, ...(items ? [items] : [])];
+  return firstKeys.size === anyOf.length && !`${values}`.includes('"') && inner.every(isStrict);
+}
 
 /** Stand-ins that refuse what the real APIs are documented to refuse. */
 const APIS = {
@@ -19,6 +26,7 @@ const APIS = {
     format.json_schema.strict &&
     /^[\w-]+$/.test(format.json_schema.name) &&
     isPortable(format.json_schema.schema) &&
+    isStrict(format.json_schema.schema) &&
     `${Object.keys(rest)}` === 'model,messages'
       ? chat(TEXT)
       : badRequest,
@@ -47,7 +55,10 @@ const APIS = {
 
 for (const [api, answer] of Object.entries(APIS)) {
   test(`${api}: one request, which is what --print-prompt shows`, async (scene) => {
-    const requests = await useModel(scene.project(), answer, { api, path: api === 'ollama' ? '/' : '/v1/' });
+    const requests = await useModel(scene.project({ contract: { tests: [TEST, 'sh "a b"'] } }), answer, {
+      api,
+      path: api === 'ollama' ? '/' : '/v1/',
+    });
     const { prompt, request } = accepted(await ask(scene, '--print-prompt'));
     assert.is(requests.length, 0);
     accepted(await ask(scene));
@@ -83,6 +94,23 @@ test.each(
       'cut off',
       'ollama',
     ],
+    "anthropic's failure to keep to the schema": [
+      { body: { stop_reason: 'schema_enforcement_failed', content: [{ type: 'text', text: TEXT }] } },
+      'model-no-plan',
+      'could not hold',
+      'anthropic',
+    ],
+    "anthropic's 400 for no credit": [
+      { status: 400, body: { error: { message: 'Your credit balance is too low' } } },
+      'model-unavailable',
+      'billing',
+      'anthropic',
+    ],
+    "openai's 429 for a spent quota": [
+      { status: 429, body: { error: { code: 'project_spend_limit_exceeded' } } },
+      'model-unavailable',
+      'Waiting will not help',
+    ],
     'prose around the JSON': [chat(`${ECHO}\n${TEXT}`), 'model-no-plan', 'not one JSON value'],
     'an endless reply': [{ body: ' '.repeat(9 << 20) }, 'too-large', '8 MiB'],
   },
@@ -97,6 +125,32 @@ test.each(
     );
   },
 );
+
+test('a reply to a prompt that the server has cut is no plan', async (scene) => {
+  scene.project({ files: { 'lib/add.sh': Array.from({ length: 6000 }, (_, n) => `# line ${n} of it\n`).join('') } });
+  const counts = [4096, 29_000];
+  const reply = () => ({ body: { done: true, prompt_eval_count: counts.shift(), message: { content: TEXT } } });
+  await useModel(scene, reply, { api: 'ollama' });
+  assert.match(refused(await ask(scene, '--only', 'lib/add.sh'), 'model-no-plan').message, 'only 4096 tokens');
+  accepted(await ask(scene, '--only', 'lib/add.sh'));
+});
+
+test('a password in the URL is sent, or refused by name where the key needs its header', async (scene) => {
+  const requests = await useModel(scene.project(), () => chat(TEXT));
+  scene.env.MODEL_BASE_URL = scene.env.MODEL_BASE_URL.replace('//', '//me:p%40ss@');
+  assert.match(refused(await ask(scene), 'model-unavailable').message, 'holds a password');
+  accepted(await ask(scene.with({ MODEL_API_KEY: undefined })));
+  assert.equal(
+    requests.map(({ headers }) => atob(headers.authorization.replace('Basic ', ''))),
+    ['me:p@ss'],
+  );
+});
+
+test.slow()('a model behind a proxy may take more than five minutes', async (scene) => {
+  await useModel(scene.project(), () => undefined);
+  const proxy = await serve(scene, () => sleep(305_000, chat(TEXT)));
+  accepted(await ask(scene.with({ HTTP_PROXY: proxy.origin })));
+});
 
 test('proxy variables are honoured', async (scene) => {
   const direct = await useModel(scene.project(), () => chat(TEXT));

@@ -15,7 +15,7 @@ export async function serve(scene, answer) {
       body: text && JSON.parse(text),
     };
     requests.push(seen);
-    const reply = answer(seen);
+    const reply = await answer(seen);
     if (!reply) return;
     response
       .writeHead(reply.status ?? 200, reply.headers)

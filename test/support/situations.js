@@ -6,6 +6,9 @@ import { Scene } from './scene.js';
 /** A command that succeeds where the thing is to be had. */
 const PROBES = {
   bubblewrap: 'bwrap --unshare-all --ro-bind / / --proc /proc true',
+  overlays: 'bwrap --unshare-all --ro-bind / / --overlay-src /usr/share --tmp-overlay /mnt true',
+  'recent-git': 'recent-git --version',
+  node12: 'node12 --version',
   pytest: 'python3 -m pytest --version',
   xdist: '/usr/bin/python3 -m pytest -n0 --version',
   go: 'go version',

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { shellWord, shortId } from '../../core/text.js';
+import { shortId } from '../../core/text.js';
 import { defineCommand } from '../define.js';
 import { perform } from '../perform.js';
 import { changeLines } from '../render/change.js';
@@ -19,10 +19,10 @@ export function mergeCommand(program: Command): void {
         async (context) => (await import('../../flows/review/merge.js')).merge(context, branch, options),
         {
           tells: () => TOLD_BY_REPORT,
-          accepted: ({ id, branch = id, target, commit, changes, ...remarks }) => [
+          accepted: ({ id, target, commit, changes, ...remarks }) => [
             `Merged: ${id} into ${target} at ${shortId(commit)}`,
             ...changeLines(changes[0], remarks),
-            `Next: push ${target}, and tidy up with gate discard ${shellWord(branch)}`,
+            `Next: push ${target}, and tidy up with gate list --prune`,
           ],
         },
       ),

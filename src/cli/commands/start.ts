@@ -6,10 +6,10 @@ import { collect, defineCommand } from '../define.js';
 import { perform } from '../perform.js';
 
 /** The few lines that an agent needs. */
-function startedLines({ branch, worktree, cwd, changes }: StartResult): string[] {
+function startedLines({ branch, target, worktree, cwd, changes }: StartResult): string[] {
   const { files = [], testCommand } = changes[0] ?? {};
   return [
-    `Started: ${branch}`,
+    `Started: ${branch}, from ${target}`,
     `Work in: ${worktree ?? 'this checkout'}`,
     `Change only: ${files.map(shellWord).join(' ')}`,
     `Test with: ${cwd ? `cd ${shellWord(cwd)} && ` : ''}${testCommand}`,

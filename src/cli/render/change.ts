@@ -44,7 +44,7 @@ function signedLines(result: RunResult | AttestResult): string[] {
   const worktree = 'worktree' in result && result.worktree;
   const waits = result.notes.some(({ code }) => code === 'approval-needed');
   return [
-    `Signed: ${branch} at ${shortId(commit)}`,
+    `Signed: ${branch} at ${shortId(commit)}, against ${result.target}`,
     ...changeLines(change, result),
     ...(worktree ? [`  Worktree  ${worktree}`] : []),
     `Next: git push origin ${shellWord(branch)}${waits ? ', for a person to look at' : `, or gate merge ${shellWord(branch)}`}`,

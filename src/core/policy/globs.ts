@@ -1,4 +1,5 @@
 import picomatch from 'picomatch';
+import { testWithoutBacktracking } from './pattern-matching.js';
 
 export type Matcher = (name: string) => boolean;
 
@@ -9,10 +10,23 @@ const OPTIONS = { nonegate: true, windows: false, posix: true };
 const withLiteralParentheses = (glob: string) =>
   glob.replace(/\\.|[?*+@!]\([^)]*\)|[()]/g, (found) => (found.length === 1 ? `\\${found}` : found));
 
+/** Up to here, with no repeated group, the native engine's backtracking stays cheap. */
+const MAX_CHOICES = 4;
+
+const isSimple = (glob: string) =>
+  (glob.match(/\*+|[{|]/g) ?? []).length <= MAX_CHOICES && !/[*+!]\(|[)\]}]\+/.test(glob);
+
 const anyOf = (globs: string[], { dot }: { dot: boolean }): Matcher => {
   // The s flag lets ** cross a line break, so that no odd name slips past an exclusion.
-  const matches = picomatch(globs.map(withLiteralParentheses), { ...OPTIONS, dot, flags: 's' });
-  return (name) => matches(name);
+  const options = { ...OPTIONS, dot, flags: 's' };
+  const literal = globs.map(withLiteralParentheses);
+  const matches = picomatch(literal.filter(isSimple), options);
+  const others = literal
+    .filter((glob) => !isSimple(glob))
+    .map((glob) => ({ glob, expression: picomatch.makeRe(glob, options) }));
+  return (name) =>
+    matches(name) ||
+    (name !== '' && others.some(({ glob, expression }) => name === glob || testWithoutBacktracking(expression, name)));
 };
 
 /** A glob that ends in a plain name (`build`, `docs/`) covers what is inside that folder too. */

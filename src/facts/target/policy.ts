@@ -42,7 +42,8 @@ export async function teamSchemaOf(repository: Repository, target: Target, contr
   const path = contract?.schema;
   if (path === undefined) return null;
   const state = await repository.objects.stateAt(target.tree, path);
-  const compile = async (bytes: Buffer) => (await import('../../core/policy/team-schema.js')).compileTeamSchema(bytes);
+  const compile = async (bytes: Buffer) =>
+    (await import('./team-schema.js')).teamSchemaFrom(bytes, repository.isOnlyFeedback);
   const schema = state && (await repository.remember(`schema ${state}`, () => parseFile(repository, state, compile)));
   if (schema && schema.problem === undefined) return schema.value;
   throw refusal(

@@ -1,5 +1,6 @@
 import { loadTarget } from '../../facts/target/target.js';
 import { resolveRevision } from '../../git/read/revision.js';
+import { undoInterruptedUpdates } from '../../git/write/checkout-update.js';
 import type { AttestResult } from '../../steps/attest-branch.js';
 import { attestBranch, notesOnUnsavedWork, tryBranch } from '../../steps/attest-branch.js';
 import { commitLeftovers } from '../../steps/commit-leftovers.js';
@@ -12,6 +13,7 @@ export async function attest(
 ): Promise<AttestResult> {
   const { repository } = context;
   repository.root();
+  await undoInterruptedUpdates(repository);
   const committed = await resolveRevision(repository, 'HEAD');
   const target = await loadTarget(repository, { base, branch: committed.branch, head: committed.commit });
   const head = commit ? await commitLeftovers(repository, target, committed, { dryRun }) : committed;

@@ -1,14 +1,18 @@
+import { existsSync } from 'node:fs';
 import { branchOf, idOfBranch, isChangeId } from '../../core/evidence/files.js';
 import { type Report, refusal, report } from '../../core/findings.js';
 import { listed, quote } from '../../core/text.js';
 import { loadTarget } from '../../facts/target/target.js';
+import { workFolderOf } from '../../git/agent-checkout.js';
 import { HEADS } from '../../git/read/refs.js';
 import { listWorktrees } from '../../git/read/worktrees.js';
 import type { Repository } from '../../git/repository.js';
-import { worktreePathFor } from '../../git/write/publish.js';
+import { undoInterruptedUpdates } from '../../git/write/checkout-update.js';
+import { worktreeOf } from '../../git/write/publish.js';
 import { removeChange, requireDisposable } from '../../steps/branches/remove.js';
 import type { Context } from '../../steps/context.js';
 import { listChanges } from '../../steps/judging/list-changes.js';
+import { removeTree } from '../../system/temp-folders.js';
 
 export type DiscardResult = Report<{ id: string; branch: string; commit?: string }>;
 
@@ -20,9 +24,18 @@ export async function discard(
 ): Promise<DiscardResult> {
   const { commits } = await repository.branches();
   const id = idOfBranch(name);
-  const ownWorktree = worktreePathFor(repository, id);
+  await undoInterruptedUpdates(repository);
+  const ownWorktree = await worktreeOf(repository, id);
   const worktrees = await listWorktrees(repository);
-  const isOwn = commits.has(HEADS + branchOf(id)) || worktrees.some(({ path }) => path === ownWorktree);
+  // Git has been made to forget it, so nothing can say what it holds.
+  const isOrphan = isChangeId(id) && existsSync(ownWorktree) && !worktrees.some(({ path }) => path === ownWorktree);
+  if (isOrphan && !force) {
+    throw refusal('checkout-busy', `git no longer knows the worktree ${ownWorktree}`, {
+      hint: 'move what you want to keep, then add --force.',
+    });
+  }
+  if (isOrphan) for (const folder of [ownWorktree, workFolderOf(ownWorktree)]) removeTree(folder);
+  const isOwn = isOrphan || commits.has(HEADS + branchOf(id)) || worktrees.some(({ path }) => path === ownWorktree);
   // A branch of exactly that name is the one that is meant, though agent/ may have its namesake.
   const branch =
     isOwn && (name === branchOf(id) || !commits.has(HEADS + name) || isChangeId(name))

@@ -3,6 +3,7 @@ import { type Report, report } from '../../core/findings.js';
 import type { ChangeSummary, PathChange } from '../../core/generated/types.js';
 import { summarise } from '../../core/judge/summary.js';
 import type { Write } from '../../core/plan/plan.js';
+import { notesOnRenamedTarget } from '../../facts/target/renamed.js';
 import { loadTarget } from '../../facts/target/target.js';
 import type { Repository } from '../../git/repository.js';
 import {
@@ -74,7 +75,15 @@ export async function run(
   const base = await baseToRecord(repository, target, options.base);
   const { notes, ...created } = await createChangeBranch(repository, { id, commit, base, keep: options.keep });
   return report(
-    { notes: [...valid.notes, ...tested.notes, ...verdict.notes, ...notes] },
+    {
+      notes: [
+        ...(await notesOnRenamedTarget(repository, target, options.base)),
+        ...valid.notes,
+        ...tested.notes,
+        ...verdict.notes,
+        ...notes,
+      ],
+    },
     { ...created, target: target.name, changes: summarise(verdict, commit) },
   );
 }

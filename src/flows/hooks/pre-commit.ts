@@ -33,13 +33,18 @@ export async function preCommit({ repository }: Context): Promise<PreCommitResul
     const unjudged = report(classifyBranch([branch], target), {});
     return unjudged.ok && (await commitsPolicy(repository)) ? report({}, { gated: false }) : unjudged;
   }
-  if (classifyBranch([branch], target.policy).holds === 'range') return report({}, { gated: false });
+  if (classifyBranch([branch], target.policy).holds === 'range') {
+    const { rememberPersonsBranch } = await import('../../steps/persons-branch.js');
+    await rememberPersonsBranch(repository, target, () => isStillSo(repository, branch, target));
+    return report({}, { gated: false });
+  }
   if (commit === undefined) throw refusal('history-unsupported', `${branch} has no history in common with the target`);
   return judgePending(repository, target, { name: branch, commit }, status ?? early(readImpersonalStatus(repository)));
 }
 
 async function judgePending(repository: Repository, target: Target, head: Revision, status: Promise<Status>) {
   repository.differ.start();
+  repository.isOnlyFeedback = true;
   const [{ pendingFacts }, { judgeChange }, { resultOfVerdict }] = await Promise.all([
     import('../../facts/pending.js'),
     import('../../core/judge/change.js'),
@@ -54,4 +59,13 @@ async function judgePending(repository: Repository, target: Target, head: Revisi
 async function commitsPolicy(repository: Repository): Promise<boolean> {
   const { staged } = await readStatus(repository);
   return staged.some(({ path, after }) => after !== null && POLICY_FILES.some((name) => name === path));
+}
+
+async function isStillSo(repository: Repository, branch: string, target: Target): Promise<boolean> {
+  repository.forgetRefsAndSettings();
+  const { current, commits } = await repository.branches();
+  return (
+    current === branch &&
+    (await loadTarget(repository, { branch, head: commits.get(HEADS + branch) })).commit === target.commit
+  );
 }

@@ -13,12 +13,13 @@ import { MIB } from '../../core/limits.js';
 import { chosenContract, findContract } from '../../core/policy/policy.js';
 import { counted, listed, quote, shellWord } from '../../core/text.js';
 import { type Target, teamSchemaOf } from '../../facts/target/policy.js';
+import { notesOnRenamedTarget } from '../../facts/target/renamed.js';
 import { loadTarget } from '../../facts/target/target.js';
 import { isAgentCheckout } from '../../git/agent-checkout.js';
 import { git } from '../../git/process.js';
 import { resolveRevision } from '../../git/read/revision.js';
 import { checkoutFiles } from '../../git/read/tracked-files.js';
-import { listWorktrees } from '../../git/read/worktrees.js';
+import { listWorktrees, requireLinked } from '../../git/read/worktrees.js';
 import type { Repository } from '../../git/repository.js';
 import { requireIdentity } from '../../git/write/commits.js';
 import { isModelSet, modelSettings, shownUrl } from '../../model/settings.js';
@@ -70,11 +71,13 @@ export async function doctor(context: Context, options: DoctorOptions): Promise<
     for (const contract of Object.values(target.policy.contracts)) await teamSchemaOf(repository, target, contract);
     return `policy on ${target.name}, with the contracts ${listed(Object.keys(target.policy.contracts))}`;
   });
+  await check(async () => (target && !options.draft ? notesOnRenamedTarget(repository, target, options.base) : []));
   await check(() => keyAndSigner(target, contractNameIn(options)));
   // To try the hooks of an agent's checkout would run what the agent wrote.
   const worktrees = (await listWorktrees(repository)).filter(({ present, path }) => present && !isAgentCheckout(path));
   for (const { path } of worktrees) {
     await check(async () => {
+      requireLinked(path);
       refuseIfAny({ findings: await hookFindings(request, path) });
       return `hooks in ${path}`;
     });

@@ -1,7 +1,8 @@
 import { installAgentHooks } from '../../agents/install.js';
 import { agentNamed } from '../../agents/known.js';
-import { type Report, refusal, report } from '../../core/findings.js';
+import { note, type Report, refusal, report } from '../../core/findings.js';
 import { checkoutFiles } from '../../git/read/tracked-files.js';
+import { isCutLoose, listWorktrees } from '../../git/read/worktrees.js';
 import { type HookManager, installHooks } from '../../setup/hooks/install.js';
 import { nearestProjectFolder } from '../../setup/projects.js';
 import type { Context } from '../../steps/context.js';
@@ -20,5 +21,10 @@ export async function install(
   const agentNotes = (options.agent ?? []).flatMap((name) => installAgentHooks(agentNamed(name), scope, editor));
   const folder = nearestProjectFolder({ root, files: await checkoutFiles(repository) }, cwd);
   const notes = await installHooks(repository, editor, options.hooks, folder);
-  return report({ notes: [...notes, ...agentNotes] }, { written: editor.written });
+  const loose = (await listWorktrees(repository)).filter(({ path }) => isCutLoose(path));
+  const hint = 'run `git worktree repair` here.';
+  const ofLoose = loose.map(({ path }) =>
+    note('manual-step', 'a worktree has lost its link to this repository', { path, hint }),
+  );
+  return report({ notes: [...notes, ...agentNotes, ...ofLoose] }, { written: editor.written });
 }

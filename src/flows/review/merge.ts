@@ -1,13 +1,19 @@
-import { Refusal, type Report, report } from '../../core/findings.js';
+import { Refusal, type Report, refusal, report } from '../../core/findings.js';
 import type { ChangeSummary } from '../../core/generated/types.js';
+import { hasReceiptLanded } from '../../facts/landing.js';
+import type { Target } from '../../facts/target/policy.js';
 import { loadTarget } from '../../facts/target/target.js';
+import { contains } from '../../git/read/history.js';
+import type { Revision } from '../../git/read/revision.js';
 import { resolveRevision } from '../../git/read/revision.js';
+import type { Repository } from '../../git/repository.js';
 import { advanceBranch } from '../../git/write/branches.js';
 import { composeMessage, makeCommit, requireIdentity } from '../../git/write/commits.js';
 import { branchToLandOn, findChangeBranch } from '../../steps/branches/find.js';
 import type { Context } from '../../steps/context.js';
 import { judgeForMerge } from '../../steps/judging/merge.js';
 import { resultOfVerdict } from '../../steps/judging/result.js';
+import { landedChangeOf } from '../../steps/judging/standing.js';
 
 export type MergeResult = Report<{
   changes: ChangeSummary[];
@@ -26,11 +32,14 @@ export async function merge(
   const { request, repository } = context;
   const head = (await findChangeBranch(repository, name)) ?? (await resolveRevision(repository, name));
   const target = await loadTarget(repository, { base: options.base, branch: head.branch, head: head.commit });
+  await requireUnlanded(repository, target, head);
   const local = await branchToLandOn(repository, target, head);
   await requireIdentity(repository);
 
   const { verdict, landing } = await judgeForMerge(context, target, head, { strict: true, rerun: 'if-untested' });
   const { findings, notes, changes } = await resultOfVerdict(repository, verdict, head.commit);
+  if (findings.length > 0 && verdict.change && (await hasReceiptLanded(repository, target, verdict.change)))
+    throw alreadyLanded(target, head);
   if (findings.length > 0 || !verdict.change || !landing.merged) {
     throw new Refusal(findings, { notes, fields: { changes, target: target.name } });
   }
@@ -51,4 +60,15 @@ export async function merge(
   await request.stopIfCancelled();
   await advanceBranch(repository, { branch: local.name, from: local.commit, to: commit });
   return report(verdict, { changes, id, branch: head.branch, commit, target: local.name });
+}
+
+async function requireUnlanded(repository: Repository, target: Target, head: Revision): Promise<void> {
+  if ((await contains(repository, target.commit, head.commit)) && (await landedChangeOf(repository, head)))
+    throw alreadyLanded(target, head);
+}
+
+function alreadyLanded(target: Target, head: Revision): Refusal {
+  return refusal('empty-change', `${head.name} has landed on ${target.name} already, so there is nothing to merge`, {
+    hint: '`gate list --prune` removes what has landed.',
+  });
 }

@@ -2,6 +2,7 @@ import type { CommitNode } from '../../core/objects/commit-graph.js';
 import { textIfPresent } from '../../system/files.js';
 import { git, gitOrNo, linesOf } from '../process.js';
 import type { Repository } from '../repository.js';
+import { isFullId } from './refs.js';
 
 export interface CommitRange {
   include: string[];
@@ -18,8 +19,9 @@ export async function commitsIn(repository: Repository, range: CommitRange, most
   });
 }
 
-export async function commitsTouching(repository: Repository, from: string, to: string, path: string) {
-  return linesOf(await git(repository, ['rev-list', '--full-history', `${from}..${to}`, '--', path]));
+/** Those that the target has beyond `from`. */
+export async function commitsTouching(repository: Repository, from: string, to: string, paths: string[]) {
+  return linesOf(await git(repository, ['rev-list', '--full-history', `${from}..${to}`, '--', ...paths]));
 }
 
 /** With several heads, the merge bases of the target and the merge that they are about to become. */
@@ -29,7 +31,11 @@ export async function mergeBasesOf(repository: Repository, target: string, heads
 
 export async function contains(repository: Repository, descendant: string, ancestor: string): Promise<boolean> {
   if (descendant === ancestor) return true;
-  return (await gitOrNo(repository, ['merge-base', '--is-ancestor', ancestor, descendant])) !== undefined;
+  const ask = async () =>
+    (await gitOrNo(repository, ['merge-base', '--is-ancestor', ancestor, descendant])) !== undefined;
+  return isFullId(descendant) && isFullId(ancestor)
+    ? repository.remember(`${descendant} contains ${ancestor}`, ask)
+    : ask();
 }
 
 export async function hasCommit(repository: Repository, id: string): Promise<boolean> {

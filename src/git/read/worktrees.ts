@@ -1,5 +1,6 @@
-import { existsSync, readdirSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { refusal } from '../../core/findings.js';
 import { ifPresent, textIfPresent } from '../../system/files.js';
 import { type GitLocation, git } from '../process.js';
 import type { Repository } from '../repository.js';
@@ -40,7 +41,24 @@ export function mainCheckoutAmong(worktrees: Worktree[], { cwd, paths }: Reposit
 }
 
 export async function checkoutOn(location: GitLocation, branch: string): Promise<string | undefined> {
-  return (await listWorktrees(location)).find((worktree) => worktree.branch === branch && worktree.present)?.path;
+  const path = (await listWorktrees(location)).find((worktree) => worktree.branch === branch && worktree.present)?.path;
+  if (path) requireLinked(path);
+  return path;
+}
+
+/** Its link to the repository is gone, or leads nowhere since the repository has moved. */
+export function isCutLoose(checkout: string): boolean {
+  const link = ifPresent(() => statSync(join(checkout, '.git')));
+  if (!link?.isFile()) return !link && existsSync(checkout);
+  return !existsSync(resolve(checkout, readFileSync(join(checkout, '.git'), 'utf8').replace('gitdir: ', '').trim()));
+}
+
+export function requireLinked(checkout: string): void {
+  if (!isCutLoose(checkout)) return;
+  throw refusal('checkout-busy', 'a worktree has lost its link to this repository, as when the repository is moved', {
+    path: checkout,
+    hint: 'run `git worktree repair` here.',
+  });
 }
 
 /** Its checkout is detached meanwhile, and the end of the rebase would write over any move of the branch. */

@@ -1,23 +1,34 @@
+import { existsSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
 import { Refusal, refusal } from '../../core/findings.js';
-import { git, gitIn, gitOrNo } from '../process.js';
+import { removeTree } from '../../system/temp-folders.js';
+import { git, gitIn, gitOrNo, gitPath } from '../process.js';
 import { isShallow } from '../read/history.js';
 import { HEADS } from '../read/refs.js';
-import { checkoutOn, isBeingRebased } from '../read/worktrees.js';
+import { checkoutOn, isBeingRebased, isCutLoose } from '../read/worktrees.js';
 import type { Repository } from '../repository.js';
+import { undoInterruptedUpdates, wholeOrNotAtAll } from './checkout-update.js';
 import { writeWithGit } from './client.js';
 
 /** simple-git has no typed method for worktrees. */
-export function addWorktree({ request, cwd }: Repository, path: string, commit: string): Promise<void> {
-  return writeWithGit(request, { name: 'worktree', folder: cwd }, (client) =>
-    client.raw('worktree', 'add', '--detach', path, commit),
+export async function addWorktree({ request, cwd, paths }: Repository, path: string, commit: string): Promise<void> {
+  const keys = join(paths.commonDir, 'git-crypt');
+  const isEncrypted = existsSync(keys);
+  await writeWithGit(request, { name: 'worktree', folder: cwd }, (client) =>
+    client.raw('worktree', 'add', '--detach', isEncrypted ? '--no-checkout' : '--checkout', path, commit),
   );
+  if (!isEncrypted) return;
+  // git-crypt looks for its keys in each worktree's own git folder.
+  symlinkSync('../../git-crypt', await gitPath(gitIn(request, path), 'git-crypt'));
+  await writeWithGit(request, { name: 'reset', folder: path }, (client) => client.reset(['--hard']));
 }
 
 /** For when the user may be in a worktree that goes. Git takes the common folder for a bare repository. */
 const inCommonFolder = ({ paths }: Repository) => ({ folder: paths.commonDir, settings: ['safe.bareRepository=all'] });
 
-/** With whatever it holds. */
+/** With whatever it holds. Git would refuse one that has lost its link, but forgets one that is gone. */
 export function removeWorktree(repository: Repository, path: string): Promise<void> {
+  if (isCutLoose(path)) removeTree(path);
   return writeWithGit(repository.request, { name: 'worktree', ...inCommonFolder(repository) }, (client) =>
     client.raw('worktree', 'remove', '--force', '--force', path),
   );
@@ -41,7 +52,7 @@ export async function fetchFromOrigin(repository: Repository, wanted: string[]):
   await writeWithGit(repository.request, { name: 'fetch', folder: repository.cwd, reachesRemote: true }, (client) =>
     client.fetch([...flags, ...(isShallow(repository) ? ['--unshallow'] : []), 'origin', ...wanted]),
   );
-  repository.forgetRefsAndSettings();
+  repository.forgetEverything();
 }
 
 export interface Advance {
@@ -58,7 +69,10 @@ export async function advanceBranch(repository: Repository, { branch, from, to }
       hint: 'finish or abort the rebase, then try again.',
     });
   }
-  const checkout = branch === undefined ? repository.root() : await checkoutOn(repository, branch);
+  await undoInterruptedUpdates(repository);
+  // Git does not know where a worktree is that has been moved by hand.
+  const isHere = branch === undefined || (repository.paths.root && (await repository.branches()).current === branch);
+  const checkout = isHere ? repository.root() : await checkoutOn(repository, branch);
   const ref = branch === undefined ? 'HEAD' : HEADS + branch;
   const requireUnmoved = async () => {
     if ((await gitOrNo(repository, ['rev-parse', '--verify', '--quiet', ref])) === from) return;
@@ -67,10 +81,15 @@ export async function advanceBranch(repository: Repository, { branch, from, to }
   await requireUnmoved();
   try {
     if (checkout === undefined) await git(repository, ['update-ref', '-m', 'gate', ref, to, from]);
-    else await fastForward(repository, checkout, branch, to);
+    else await wholeOrNotAtAll(repository, { checkout, from, to }, () => fastForward(repository, checkout, branch, to));
   } catch (error) {
     await requireUnmoved();
-    if (error instanceof Refusal && /would be overwritten|not concluded|unmerged files/.test(error.message)) {
+    if (
+      error instanceof Refusal &&
+      /would be (overwritten|removed)|not uptodate|not concluded|unmerged files|resolve your current index/.test(
+        error.message,
+      )
+    ) {
       throw refusal('checkout-busy', `unsaved work in ${checkout} is in the way`, {
         detail: error.message,
         cause: error,

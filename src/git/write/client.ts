@@ -4,7 +4,7 @@ import { singleLine } from '../../core/text.js';
 import { variablesWhere } from '../../system/environment.js';
 import type { RequestScope } from '../../system/request.js';
 import { precautionsIn, safePathIn } from '../agent-checkout.js';
-import { gitFailed } from '../process.js';
+import { gitFailed, gitIn, noHooksIn } from '../process.js';
 import { PINNED_SETTINGS } from '../settings.js';
 
 const PASSED_VARIABLES = ['GIT_CONFIG_GLOBAL', 'GIT_CONFIG_SYSTEM', 'GIT_CONFIG_NOSYSTEM', 'GIT_EXEC_PATH'];
@@ -28,7 +28,13 @@ export async function writeWithGit(
   write: (client: SimpleGit) => Promise<unknown>,
 ): Promise<void> {
   const started = Date.now();
-  const config = [...PINNED_SETTINGS, ...precautionsIn(folder), 'core.hooksPath=/dev/null', ...settings];
+  const config = [
+    ...PINNED_SETTINGS,
+    ...precautionsIn(folder),
+    ...(await noHooksIn(gitIn(request, folder))),
+    `safe.directory=${folder}`,
+    ...settings,
+  ];
   const forRemote = reachesRemote ? Object.keys(process.env).filter((key) => REMOTE_VARIABLES.test(key)) : [];
   let exit: number | null = 0;
   const client = simpleGit({

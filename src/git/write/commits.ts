@@ -6,13 +6,17 @@ import { withoutEvidence } from '../../core/objects/ids.js';
 import { commitMessage } from '../../core/policy/commit-message.js';
 import { type GitOptions, git } from '../process.js';
 import { isOn, type Repository } from '../repository.js';
+import { withoutHooks } from '../settings.js';
 
 /** Git on an index of its own, complete whatever the user's checkout leaves out, with none of the user's hooks. */
-export function onPrivateIndex(indexFile: string): GitOptions & { settings: string[] } {
+export async function onPrivateIndex(
+  repository: Repository,
+  indexFile: string,
+): Promise<GitOptions & { settings: string[] }> {
   const off = ['core.sparseCheckout', 'index.sparse', 'core.splitIndex', 'core.fsmonitor', 'core.ignoreCase'];
   return {
     env: { GIT_INDEX_FILE: indexFile },
-    settings: [...off.map((key) => `${key}=false`), 'core.hooksPath=/dev/null'],
+    settings: [...off.map((key) => `${key}=false`), ...withoutHooks((await repository.config()).keys())],
   };
 }
 
@@ -38,7 +42,7 @@ export async function applyToIndex(repository: Repository, indexFile: string, ch
     .map(({ path, before, after }) =>
       after === null ? `0 ${idOf(before ?? '')}\t${path}\0` : `${modeOf(after)} ${idOf(after)}\t${path}\0`,
     );
-  const options = onPrivateIndex(indexFile);
+  const options = await onPrivateIndex(repository, indexFile);
   if (records.length > 0)
     await git(repository, ['update-index', '-z', '--index-info'], { ...options, input: records.join('') });
   return git(repository, ['write-tree'], options);
@@ -47,7 +51,7 @@ export async function applyToIndex(repository: Repository, indexFile: string, ch
 export function treeWith(repository: Repository, tree: string, changes: PathChange[]): Promise<string> {
   return repository.request.temp.withFolder(async (folder) => {
     const indexFile = join(folder, 'index');
-    await git(repository, ['read-tree', tree], onPrivateIndex(indexFile));
+    await git(repository, ['read-tree', tree], await onPrivateIndex(repository, indexFile));
     return applyToIndex(repository, indexFile, changes);
   });
 }
@@ -55,7 +59,7 @@ export function treeWith(repository: Repository, tree: string, changes: PathChan
 /** A commit's tree with these files as they are on disk, or without those that are gone. */
 export function treeWithWorkingFiles(repository: Repository, commit: string, paths: string[]): Promise<string> {
   return repository.request.temp.withFolder(async (folder) => {
-    const options = onPrivateIndex(join(folder, 'index'));
+    const options = await onPrivateIndex(repository, join(folder, 'index'));
     await git(repository, ['read-tree', commit], options);
     await git(repository, ['update-index', '--add', '--remove', '--replace', '--', ...paths], options);
     return git(repository, ['write-tree'], options);

@@ -1,9 +1,9 @@
-import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { branchOf } from '../../core/evidence/files.js';
 import { refusal } from '../../core/findings.js';
 import { sha256 } from '../../core/objects/ids.js';
-import { isInside, realLocation, textIfPresent } from '../../system/files.js';
+import { isInside, makeFolders, realLocation, textIfPresent } from '../../system/files.js';
 import { waitForLock } from '../../system/lock.js';
 import { userFolder } from '../../system/user-folders.js';
 import { git, gitIn, gitOrNo } from '../process.js';
@@ -35,6 +35,16 @@ export function worktreePathFor(repository: Repository, id: string): string {
     });
   }
   return path;
+}
+
+/** Wherever the repository was when it was made. */
+export const isMadeByGate = (path: string) =>
+  dirname(dirname(path)) === realLocation(userFolder('state', 'gate/worktrees'));
+
+/** Where a change's worktree is, or would be. */
+export async function worktreeOf(repository: Repository, id: string): Promise<string> {
+  const made = (await listWorktrees(repository)).find(({ path }) => isMadeByGate(path) && basename(path) === id);
+  return made?.path ?? worktreePathFor(repository, id);
 }
 
 export function nameTaken(id: string, what = `the branch ${branchOf(id)} exists already`) {
@@ -79,7 +89,7 @@ export async function checkOutInWorktree(
   repository: Repository,
   { branch, commit, worktree }: Publication & { worktree: string },
 ): Promise<void> {
-  mkdirSync(dirname(worktree), { recursive: true });
+  makeFolders(dirname(worktree));
   await (await loadPorcelain()).addWorktree(repository, worktree, commit);
   await git(gitIn(repository.request, worktree), ['symbolic-ref', 'HEAD', HEADS + branch]);
 }

@@ -18,6 +18,7 @@ export const ollama: Api = {
       options: { num_ctx: Math.ceil(tokens / 4096) * 4096, num_predict: maxTokens },
     };
   },
+  tokensRead: (reply) => dig(reply, 'prompt_eval_count'),
   answer(reply) {
     if (dig(reply, 'done_reason') === 'length' || dig(reply, 'done') === false) throw cutOff();
     const content = dig(reply, 'message', 'content');

@@ -1,5 +1,6 @@
 import { dig } from '../../core/input/document.js';
 import { type Api, cutOff, declined, failedMidway } from '../api.js';
+import { forStrictMode } from '../wire-schema.js';
 
 export const openai: Api = {
   path: 'chat/completions',
@@ -10,10 +11,12 @@ export const openai: Api = {
     return {
       model,
       messages: [{ role: 'user', content: prompt }],
-      response_format: { type: 'json_schema', json_schema: { name, strict: true, schema } },
+      response_format: { type: 'json_schema', json_schema: { name, strict: true, schema: forStrictMode(schema) } },
       [limit]: maxTokens,
     };
   },
+  // Ollama serves this API too, and cuts a prompt just the same.
+  tokensRead: (reply) => dig(reply, 'usage', 'prompt_tokens'),
   answer(reply) {
     const choice = dig(reply, 'choices', 0);
     const finish = dig(choice, 'finish_reason');

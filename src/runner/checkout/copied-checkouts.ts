@@ -1,10 +1,9 @@
-import { mkdirSync, readdirSync, rmdirSync, rmSync } from 'node:fs';
+import { mkdirSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
 import type { PathChange } from '../../core/generated/types.js';
 import { isSubmodule } from '../../core/objects/file-state.js';
-import { ancestorsOf } from '../../core/plan/paths.js';
 import { objectFoldersOf } from '../../git/git-folder.js';
-import { hasOwnFolder, ifPresent } from '../../system/files.js';
+import { hasOwnFolder, removeWithEmptyParents } from '../../system/files.js';
 import { fromRaw, toRaw } from '../../system/fingerprint.js';
 import { linkDependencies, linkFolder } from '../dependencies/link.js';
 import { requireNoCopyOfProject } from '../dependencies/project-copy.js';
@@ -97,13 +96,4 @@ export async function copiedCheckouts(options: CheckoutOptions, workspace: strin
 
 function ignoreFilesIn(snapshot: Snapshot): string[] {
   return [...snapshot.keys()].flatMap((file) => (basename(file) === '.gitignore' ? fromRaw(file) : []));
-}
-
-/** As git does: to Python, an empty folder is still a package. */
-function removeWithEmptyParents(root: string, path: string): void {
-  rmSync(join(root, path), { recursive: true, force: true });
-  for (const parent of ancestorsOf(path).reverse()) {
-    if (ifPresent(() => readdirSync(join(root, parent)))?.length !== 0) return;
-    rmdirSync(join(root, parent));
-  }
 }

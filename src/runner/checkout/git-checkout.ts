@@ -57,7 +57,7 @@ export class GitCheckout {
   /** What `git ls-files` says of the base in that folder. */
   async listBase(folder: string, args: string[]): Promise<string[]> {
     const { request, env } = this.repository;
-    const options = writingInto(this.repository, folder, this.baseIndex);
+    const options = await writingInto(this.repository, folder, this.baseIndex);
     return fieldsOf(await git({ request, cwd: folder, env }, ['ls-files', '-z', ...args], options));
   }
 
@@ -83,7 +83,7 @@ export class GitCheckout {
       copyFileSync(this.baseIndex, indexFile);
       const tree = await applyToIndex(repository, indexFile, changes);
       const input = changes.flatMap(({ path, after }) => (after === null ? [] : `${path}\0`)).join('');
-      const options = { ...writingInto(repository, folder, indexFile), input };
+      const options = { ...(await writingInto(repository, folder, indexFile)), input };
       const [commit] = await Promise.all([
         git(repository, ['commit-tree', '-p', this.baseCommit, '-m', 'The tested tree', tree], {
           env: THROWAWAY_IDENTITY,
@@ -107,8 +107,8 @@ function pointHead(gitDir: string, commit: string, indexFile: string): void {
   copyFileSync(indexFile, join(gitDir, 'index'));
 }
 
-function writingInto(repository: Repository, folder: string, indexFile: string): GitOptions {
-  const { env, settings } = onPrivateIndex(indexFile);
+async function writingInto(repository: Repository, folder: string, indexFile: string): Promise<GitOptions> {
+  const { env, settings } = await onPrivateIndex(repository, indexFile);
   // git-crypt keeps its key in the common folder, which is why it stays locked in a linked worktree.
   const { commonDir } = repository.paths;
   return { env: { ...env, GIT_DIR: commonDir, GIT_WORK_TREE: folder }, settings: [...settings, ...FAITHFUL] };
@@ -131,7 +131,7 @@ async function writeTree(repository: Repository, tree: string, destination: Dest
   const { folder, indexFile } = destination;
   mkdirSync(folder, { recursive: true });
   const location = { request: repository.request, cwd: folder, env: repository.env };
-  const options = writingInto(repository, folder, indexFile);
+  const options = await writingInto(repository, folder, indexFile);
   await git(location, ['read-tree', '--reset', '-u', tree], options);
   if (!existsSync(join(folder, '.gitmodules'))) return;
 

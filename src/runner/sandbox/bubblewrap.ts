@@ -59,9 +59,13 @@ export const bubblewrap: Sandbox = {
     const cause = /^bwrap: execvp .*: (.*)$/m.exec(outcome.tail)?.[1];
     if (cause)
       return { ...outcome, startError: cause.startsWith('No such') ? 'it was not found in the sandbox' : cause };
-    throw refusal('sandbox-unavailable', `bubblewrap could not run the command: ${outcome.startError ?? singleLine(outcome.tail)}`, {
-      hint: 'mend what it reports, or set "sandbox": "off" in the contract.',
-    });
+    throw refusal(
+      'sandbox-unavailable',
+      `bubblewrap could not run the command: ${outcome.startError ?? singleLine(outcome.tail)}`,
+      {
+        hint: 'mend what it reports, or set "sandbox": "off" in the contract.',
+      },
+    );
   },
 };
 

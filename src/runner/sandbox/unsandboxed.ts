@@ -4,6 +4,7 @@ import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { refusal } from '../../core/findings.js';
 import { ifPresent } from '../../system/files.js';
+import { endProcessesWith } from '../../system/liveness.js';
 import { type Invocation, runProcess } from '../../system/process.js';
 import type { RequestScope } from '../../system/request.js';
 import { DOWNLOADED_PROGRAMS } from './host-paths.js';
@@ -21,6 +22,7 @@ export async function runUnsandboxed(request: RequestScope, invocation: Invocati
   try {
     return await runProcess(request, { ...invocation, env: { ...invocation.env, HOME: home, TMPDIR: short ?? tmp } });
   } finally {
+    endProcessesWith(`TMPDIR=${short ?? tmp}`);
     if (short) rmSync(short, { force: true });
   }
 }

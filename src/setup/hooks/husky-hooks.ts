@@ -4,6 +4,7 @@ import installHusky from 'husky';
 import { type Note, note, refusal } from '../../core/findings.js';
 import { dig, isRecord } from '../../core/input/document.js';
 import { shellWord } from '../../core/text.js';
+import { isAgentCheckout } from '../../git/agent-checkout.js';
 import { git, gitOrNo } from '../../git/process.js';
 import { listWorktrees } from '../../git/read/worktrees.js';
 import type { Repository } from '../../git/repository.js';
@@ -23,11 +24,12 @@ const PREAMBLE = /^(#!.*\r?\n)?((\r?\n)*(\.|source) .*\/_\/husky\.sh"?\r?\n)?/;
 
 const SHEBANG = '#!/usr/bin/env sh\n';
 
-/** A production install has no husky, and must not fail for that. */
-const prepareFor = (folder: string) =>
-  folder === '.husky'
-    ? 'husky || true'
-    : `(cd ${shellWord(relative(dirname(folder), '.'))} && husky ${shellWord(folder)}) || true`;
+/** A production install has no husky, and must not fail for that. `after` keeps the hooks that husky switches off. */
+function prepareFor(folder: string, after = ` && sh ${shellWord(`${folder}/${FINDER}`)}`): string {
+  return folder === '.husky'
+    ? `husky${after} || true`
+    : `(cd ${shellWord(relative(dirname(folder), '.'))} && husky ${shellWord(folder)}${after}) || true`;
+}
 
 const manifestBeside = (root: string, folder: string) => join(root, dirname(folder), 'package.json');
 
@@ -52,6 +54,8 @@ export async function installHuskyHooks(project: HuskyProject, displaced: string
   const switchedOff = displaced ? foreignHooksIn(displaced) : [];
   if (switchedOff.length > 0) await git(repository, ['config', DISPLACED, `${displaced}`]);
 
+  // Then gate is why git no longer looks in its usual folder, in this clone and in every teammate's.
+  const bringsHusky = isNew || Boolean((await repository.config()).get(ADDED)?.includes('folder'));
   writeShim(editor, join(root, folder), FINDER);
   for (const name of new Set([...GATE_HOOKS, 'post-checkout', ...switchedOff])) {
     const file = join(root, folder, name);
@@ -61,7 +65,8 @@ export async function installHuskyHooks(project: HuskyProject, displaced: string
       const calls = [
         GATE_HOOKS.includes(name) && `plangate ${name}`,
         name === 'post-checkout' && `[ -d ${shellWord(`${folder}/_`)} ] || plangate post-checkout`,
-        (switchedOff.includes(name) || script.includes('plangate_displaced')) && `plangate_displaced ${name} "$@"`,
+        (bringsHusky || switchedOff.includes(name) || script.includes('plangate_displaced')) &&
+          `plangate_displaced ${name} "$@"`,
       ];
       // First, because a later line never runs if the script has an `exit` or `exec`.
       const line = `${[LOAD, ...calls].filter(Boolean).join('; ')} # plangate\n`;
@@ -69,7 +74,7 @@ export async function installHuskyHooks(project: HuskyProject, displaced: string
     });
   }
   for (const { path, present } of await listWorktrees(repository)) {
-    if (present) armWorktree(path, hooksPath, editor);
+    if (present && !isAgentCheckout(path)) armWorktree(path, hooksPath, editor);
   }
   return manifest ? wireIntoNpmInstall(project, manifest) : [];
 }
@@ -97,8 +102,11 @@ async function wireIntoNpmInstall(
   const file = manifestBeside(root, folder);
 
   const declares = (name: string) => ['devDependencies', 'dependencies'].some((list) => dig(manifest, list, name));
+  const prepare = dig(manifest, 'scripts', 'prepare');
+  const released = prepareFor(folder, '');
+  if (String(prepare).includes(released) && (await repository.config()).get(ADDED)?.includes('prepare'))
+    editor.editJson(file, ['scripts', 'prepare'], String(prepare).replace(released, prepareFor(folder)));
   if (!/husky/.test(JSON.stringify(manifest.scripts ?? {}))) {
-    const prepare = dig(manifest, 'scripts', 'prepare');
     // Last, since another installer would take the hooks away again.
     editor.editJson(
       file,
@@ -138,6 +146,8 @@ export async function uninstallHuskyHooks({ repository, root, folder, editor }: 
     if (entry.isFile() && /^[a-z-]+$/.test(entry.name)) editor.editLines(join(scripts, entry.name), withoutGateLine);
   }
   editor.remove(join(scripts, FINDER));
+  for (const file of (ifPresent(() => readdirSync(join(scripts, '_'))) ?? []).map((name) => join(scripts, '_', name)))
+    editor.editLines(file, (script) => script.replace(/^.*\/\.\.\/plangate\.sh"\nplangate_displaced .*\n/m, ''));
 
   const added = (await repository.config()).get(ADDED) ?? [];
   const isUnused = (ifPresent(() => readdirSync(scripts)) ?? []).every((name) => name === '_');
@@ -156,7 +166,7 @@ export async function uninstallHuskyHooks({ repository, root, folder, editor }: 
     ]);
   }
   if (await repository.setting(DISPLACED.toLowerCase())) await git(repository, ['config', '--unset', DISPLACED]);
-  if (isUnused || removesHusky) unwire(manifestBeside(root, folder), prepareFor(folder), added, editor);
+  if (isUnused || removesHusky) unwire(manifestBeside(root, folder), folder, added, editor);
   if (added.length > 0) await git(repository, ['config', '--unset-all', ADDED]);
 }
 
@@ -165,7 +175,7 @@ function withoutGateLine(script: string): string {
   return rest === SHEBANG && rest !== script ? '' : rest;
 }
 
-function unwire(file: string, own: string, added: string[], editor: FileEditor): void {
+function unwire(file: string, folder: string, added: string[], editor: FileEditor): void {
   const manifest = added.length > 0 ? readJsonObject(file) : undefined;
   const set = (list: string, name: string, value?: string) => {
     const entries = dig(manifest, list);
@@ -173,6 +183,7 @@ function unwire(file: string, own: string, added: string[], editor: FileEditor):
     editor.editJson(file, value === undefined && Object.keys(entries).length === 1 ? [list] : [list, name], value);
   };
   const prepare = String(dig(manifest, 'scripts', 'prepare'));
+  const own = prepare.includes(FINDER) ? prepareFor(folder) : prepareFor(folder, '');
   if (added.includes('prepare'))
     set(
       'scripts',

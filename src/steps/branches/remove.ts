@@ -1,14 +1,13 @@
 import { existsSync } from 'node:fs';
-import { dirname } from 'node:path';
 import { finding, refusal, refuseIfAny } from '../../core/findings.js';
 import { workFolderOf } from '../../git/agent-checkout.js';
 import { gitIn, gitPath } from '../../git/process.js';
 import { baseSettingOf, HEADS, localBranchOf } from '../../git/read/refs.js';
 import { readStatus, uncommittedFiles } from '../../git/read/status.js';
-import { listWorktrees, type Worktree } from '../../git/read/worktrees.js';
+import { listWorktrees, requireLinked, type Worktree } from '../../git/read/worktrees.js';
 import type { Repository } from '../../git/repository.js';
 import { deleteBranch, removeWorktree } from '../../git/write/branches.js';
-import { recordBase, withBranchLock, worktreePathFor } from '../../git/write/publish.js';
+import { isMadeByGate, recordBase, withBranchLock } from '../../git/write/publish.js';
 import type { RequestScope } from '../../system/request.js';
 import { removeTree } from '../../system/temp-folders.js';
 import { readRecord } from '../work/record.js';
@@ -28,7 +27,7 @@ export function removeChange(repository: Repository, branch: string, worktrees: 
 /** With what `gate work` keeps beside it. */
 export async function removeCheckout(repository: Repository, path: string): Promise<void> {
   await removeWorktree(repository, path);
-  if (dirname(path) === dirname(worktreePathFor(repository, 'any'))) removeTree(workFolderOf(path));
+  if (isMadeByGate(path)) removeTree(workFolderOf(path));
 }
 
 /** Otherwise what is stacked on a change for a release branch would fall back to the usual target. */
@@ -58,6 +57,7 @@ export async function requireDisposable(
   if (main)
     throw refusal('checkout-busy', `the main checkout is on ${branch}`, { hint: 'switch to another branch first.' });
   if (force) return;
+  requireLinked(path);
   const hint = 'move what you want to keep, or add --force to lose it.';
   const objection =
     (locked && 'is locked') ||

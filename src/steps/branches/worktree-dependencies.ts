@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { branchOf } from '../../core/evidence/files.js';
 import { messageOf, type Note, note } from '../../core/findings.js';
@@ -11,6 +12,7 @@ import type { RequestScope } from '../../system/request.js';
 import { removeTree } from '../../system/temp-folders.js';
 import type { Context } from '../context.js';
 import { removeChange } from './remove.js';
+import { cloneSubmodules } from './worktree-submodules.js';
 
 /** Copying is slow, so it comes after the branch is made and its lock released. Ctrl-C must still leave nothing. */
 export async function furnishOrUndo(context: Context, id: string, globs: string[]): Promise<Note[]> {
@@ -25,7 +27,11 @@ export async function furnishOrUndo(context: Context, id: string, globs: string[
 }
 
 export async function furnishWorktree(context: Context, worktree: string, globs: string[]): Promise<Note[]> {
-  return globs.length > 0 ? linkIntoWorktree(context, worktree, globs) : [];
+  const { request, repository } = context;
+  const ofSubmodules = existsSync(join(worktree, '.gitmodules'))
+    ? await cloneSubmodules(request, mainCheckoutAmong(await listWorktrees(repository), repository), worktree)
+    : [];
+  return [...ofSubmodules, ...(globs.length > 0 ? await linkIntoWorktree(context, worktree, globs) : [])];
 }
 
 /**

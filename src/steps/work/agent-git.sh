@@ -3,6 +3,11 @@ set -eu
 branch=refs/heads/$2
 git() { command git -c core.hooksPath=/dev/null "$@"; }
 
+# The user's repository may have moved since the last run.
+own=$(sed 's/^gitdir: //' .git)
+echo "$3/objects" >"$own/objects/info/alternates"
+command git config --file "$own/config" --replace-all include.path "$3/config"
+
 case $1 in
   # Brings the user's branches in, as they are now. Standard input has their updates.
   enter)

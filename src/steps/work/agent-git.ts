@@ -116,15 +116,18 @@ export class AgentGit {
   private async ask(question: string, input = '', write?: (chunk: Buffer) => void): Promise<string> {
     let answer = '';
     let complaint = '';
-    const { exitCode, timedOut } = await this.inSandbox(['/bin/sh', assetPath('agent-git.sh'), question, this.branch], {
-      input,
-      watch(chunk, stream) {
-        if (stream === 'stderr') complaint = (complaint + chunk).slice(-600);
-        else if (write) write(chunk);
-        else answer = (answer + chunk).slice(0, 200);
-        return true;
+    const { exitCode, timedOut } = await this.inSandbox(
+      ['/bin/sh', assetPath('agent-git.sh'), question, this.branch, this.repository.paths.commonDir],
+      {
+        input,
+        watch(chunk, stream) {
+          if (stream === 'stderr') complaint = (complaint + chunk).slice(-600);
+          else if (write) write(chunk);
+          else answer = (answer + chunk).slice(0, 200);
+          return true;
+        },
       },
-    });
+    );
     if (exitCode === 0 && !timedOut) return answer.trim();
     if (/^bwrap:/m.test(complaint))
       throw refusal('sandbox-unavailable', `the agent's sandbox could not be started: ${singleLine(complaint)}`, {

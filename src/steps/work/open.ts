@@ -7,13 +7,14 @@ import { chosenContract, DEFAULT_CONTRACT } from '../../core/policy/policy.js';
 import { quote } from '../../core/text.js';
 import { branchFacts } from '../../facts/branch.js';
 import type { Target } from '../../facts/target/policy.js';
+import { notesOnRenamedTarget } from '../../facts/target/renamed.js';
 import { loadTarget } from '../../facts/target/target.js';
 import { HEADS } from '../../git/read/refs.js';
-import { listWorktrees } from '../../git/read/worktrees.js';
+import { listWorktrees, requireLinked } from '../../git/read/worktrees.js';
 import type { Repository } from '../../git/repository.js';
 import { removeWorktree } from '../../git/write/branches.js';
 import { requireIdentity } from '../../git/write/commits.js';
-import { checkOutInWorktree, withBranchLock, worktreePathFor } from '../../git/write/publish.js';
+import { checkOutInWorktree, withBranchLock, worktreeOf, worktreePathFor } from '../../git/write/publish.js';
 import { armWorktree } from '../../setup/hooks/shims.js';
 import { baseToRecord, createChangeBranch, newId, requireFreeName } from '../branches/create.js';
 import { furnishOrUndo, furnishWorktree } from '../branches/worktree-dependencies.js';
@@ -73,7 +74,14 @@ async function openWithoutPlan(
   const base = await baseToRecord(repository, target, options.base);
   const created = await createChangeBranch(repository, { id, commit: target.commit, base, keep: true });
   const { link } = chosenContract(target.policy, options.contractName);
-  return { ...created, notes: [...created.notes, ...(await furnishOrUndo(context, id, link))] };
+  return {
+    ...created,
+    notes: [
+      ...(await notesOnRenamedTarget(repository, target, options.base)),
+      ...created.notes,
+      ...(await furnishOrUndo(context, id, link)),
+    ],
+  };
 }
 
 /** Any change on a branch of gate's, however it began. One whose checkout has gone gets a new one. */
@@ -86,7 +94,8 @@ export async function reopenWork(context: Context, name: string): Promise<OpenWo
     throw refusal('usage', `there is no change ${quote(name)}`, { hint: '`gate list` shows them.' });
   const target = await loadTarget(repository, { branch, head: commit });
   const { change } = judgeChange(await branchFacts(repository, target, { name: branch, commit }), { name: 'start' });
-  const checkout = worktreePathFor(repository, id);
+  const checkout = await worktreeOf(repository, id);
+  requireLinked(checkout);
   const record = readRecord(checkout) ?? { goal: change?.plan.goal ?? id };
   const contractName = record.contract ?? change?.contractName ?? target.policy.startContract ?? DEFAULT_CONTRACT;
   signerFor(target, contractName);

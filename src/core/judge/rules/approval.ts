@@ -53,7 +53,7 @@ function reviewPathsOf({ contract, commits, edits, plan }: Change): ReviewReason
 
 function retiredTestsOf({ contract }: Change, tests: TestsClaim | null): ReviewReason[] {
   if (contract.retiring !== 'review' || !tests) return [];
-  const state = 'no longer passes as the target wrote it';
+  const state = 'does not pass as the target wrote it';
   const unlisted = fullCountOf(tests, 'retired') - tests.retired.length;
   return [
     ...tests.retired.map((test) => ({ test, state })),

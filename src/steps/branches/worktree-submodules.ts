@@ -1,0 +1,47 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Note } from '../../core/findings.js';
+import { note } from '../../core/findings.js';
+import { fieldsOf, git, gitIn, gitOrNo, noHooksIn } from '../../git/process.js';
+import type { RequestScope } from '../../system/request.js';
+
+/** Fills a new worktree's submodules from the main checkout's, with no network. One that it lacks stays empty. */
+export async function cloneSubmodules(
+  request: RequestScope,
+  source: string,
+  checkout: string,
+  prefix = '',
+): Promise<Note[]> {
+  const notes: Note[] = [];
+  for (const entry of fieldsOf(await git(gitIn(request, checkout), ['ls-files', '--stage', '-z']))) {
+    const [, commit, path] = /^160000 (\w+) \d\t(.*)$/s.exec(entry) ?? [];
+    if (!commit || !path) continue;
+    const [from, to] = [join(source, path), join(checkout, path)];
+    if (existsSync(join(from, '.git')) && (await cloneAt(request, from, to, commit))) {
+      if (existsSync(join(to, '.gitmodules')))
+        notes.push(...(await cloneSubmodules(request, from, to, join(prefix, path))));
+      continue;
+    }
+    const hint =
+      'if the tests need it, run `git submodule update --init --recursive` in the main checkout and in the worktree.';
+    notes.push(
+      note('submodule-empty', 'a submodule stays empty, because the main checkout lacks its commit', {
+        path: join(prefix, path),
+        hint,
+      }),
+    );
+  }
+  return notes;
+}
+
+async function cloneAt(request: RequestScope, from: string, to: string, commit: string): Promise<boolean> {
+  const source = gitIn(request, from);
+  if ((await gitOrNo(source, ['rev-parse', '--quiet', '--verify', `${commit}^{commit}`])) === undefined) return false;
+  const settings = await noHooksIn(source);
+  await git(source, ['clone', '--quiet', '--no-checkout', '--origin=origin', '--', '.', to], { settings });
+  const clone = gitIn(request, to);
+  await git(clone, ['checkout', '--quiet', '--detach', commit], { settings });
+  const origin = await gitOrNo(source, ['config', 'remote.origin.url']);
+  if (origin) await git(clone, ['config', 'remote.origin.url', origin]);
+  return true;
+}
