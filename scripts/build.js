@@ -1,4 +1,4 @@
-// Builds dist/: a tiny entry, one CommonJS bundle for the hooks, and ES modules that load on demand for the rest.
+// Builds dist/: a tiny entry, CommonJS bundles for the hooks and the everyday commands, and ES modules for the rest.
 
 import { execFileSync } from 'node:child_process';
 import { chmodSync, copyFileSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
@@ -62,18 +62,24 @@ function writeTypes() {
 await generate();
 rmSync('dist', { recursive: true, force: true });
 const commonJs = { ...shared, format: 'cjs', define: { 'import.meta.dirname': '__dirname' } };
-const hooks = await build({
-  ...commonJs,
-  entryPoints: ['src/cli/hook-entry.ts'],
-  entryNames: 'hooks-[hash]',
-  outdir: 'dist',
-  outExtension: { '.js': '.cjs' },
-  external,
-  // The loader gives this bundle `require` only.
-  supported: { 'dynamic-import': false },
-  minify: true,
-});
-const define = { HOOK_BUNDLE_NAME: JSON.stringify(basename(Object.keys(hooks.metafile.outputs)[0])) };
+const bundleOf = (name, entry, more) =>
+  build({
+    ...commonJs,
+    entryPoints: [entry],
+    entryNames: `${name}-[hash]`,
+    outdir: 'dist',
+    outExtension: { '.js': '.cjs' },
+    external,
+    // The loader gives these bundles `require` only.
+    supported: { 'dynamic-import': false },
+    ...more,
+  });
+const bundles = {
+  hooks: await bundleOf('hooks', 'src/cli/hook-entry.ts', { minify: true }),
+  commands: await bundleOf('commands', 'src/cli/commands-entry.ts', { external: [...external, '*/mcp/server.js'] }),
+};
+const names = Object.entries(bundles).map(([name, { metafile }]) => [name, basename(Object.keys(metafile.outputs)[0])]);
+
 await build({
   ...commonJs,
   entryPoints: ['src/cli/entry.ts'],
@@ -82,7 +88,7 @@ await build({
   // So that a Node that is too old gets as far as finding a newer one.
   target: 'node12',
   supported: { 'dynamic-import': true },
-  define: { ...commonJs.define, ...define },
+  define: { ...commonJs.define, BUNDLE_NAMES: JSON.stringify(Object.fromEntries(names)) },
   banner: { js: '#!/usr/bin/env node' },
 });
 const commands = await build({
@@ -93,7 +99,6 @@ const commands = await build({
   splitting: true,
   // For the inlined packages that are CommonJS.
   banner: { js: "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);" },
-  define,
   external,
 });
 // Each of these runs inside a test runner's process, so it must stand alone. node:test wants a function as the module.
@@ -111,5 +116,5 @@ await build({ entryPoints: ['src/agents/opencode-plugin.ts'], outdir: 'dist/asse
 
 chmodSync('dist/gate.cjs', 0o755);
 copyAssets();
-writeLicences(hooks, commands);
+writeLicences(commands);
 writeTypes();

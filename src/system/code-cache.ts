@@ -1,36 +1,34 @@
-import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { accessSync, constants, existsSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Script } from 'node:vm';
 import { PACKAGE_ROOT } from './package.js';
 
-// Compiling the hooks' bundle takes longer than all their rules. `gate install` therefore keeps V8's
-// bytecode beside the bundle, where only someone who could change the bundle can change it. No verdict is cached.
+// Compiling a bundle takes longer than most commands' own work. So V8's bytecode is kept beside the bundle, where only
+// someone who could change the bundle can change it. No verdict is cached.
 
-/** The build fills this in. It holds the bundle's hash, so the cache of other code is never picked up. */
-declare const HOOK_BUNDLE_NAME: string;
+/** The build fills these in. Each holds its bundle's hash, so the cache of other code is never picked up. */
+declare const BUNDLE_NAMES: Record<Bundle, string>;
 
-const BUNDLE = join(PACKAGE_ROOT, 'dist', HOOK_BUNDLE_NAME);
-const CACHE = `${BUNDLE}.${process.version}-${process.arch}.cache`;
+type Bundle = 'hooks' | 'commands';
 
-function compile(cachedData?: Buffer): Script {
-  const source = `(function (require, __dirname) {${readFileSync(BUNDLE, 'utf8')}\n})`;
-  return new Script(source, { filename: BUNDLE, cachedData });
-}
-
-export const compiledHooks = () => compile(existsSync(CACHE) ? readFileSync(CACHE) : undefined);
-
-/** Where the package's folder is not ours to write to, the hooks just start more slowly. */
-export async function writeCodeCache(): Promise<void> {
-  if (existsSync(CACHE)) return;
-  const { setFlagsFromString } = await import('node:v8');
-  setFlagsFromString('--no-lazy');
-  const script = compile();
-  setFlagsFromString('--lazy');
-  const draft = `${CACHE}.${process.pid}`;
+/** The first use of each bundle writes its cache. Where the package is not ours to write to, gate just starts more slowly. */
+export function compiled(bundle: Bundle): Script {
+  const filename = join(PACKAGE_ROOT, 'dist', BUNDLE_NAMES[bundle]);
+  const cache = `${filename}.${process.version}-${process.arch}.cache`;
+  const source = `(function (require, __dirname) {${readFileSync(filename, 'utf8')}\n})`;
+  if (existsSync(cache)) return new Script(source, { filename, cachedData: readFileSync(cache) });
+  const draft = `${cache}.${process.pid}.cache`;
   try {
-    writeFileSync(draft, script.createCachedData());
-    renameSync(draft, CACHE);
+    accessSync(join(PACKAGE_ROOT, 'dist'), constants.W_OK);
+    const { setFlagsFromString } = process.getBuiltinModule('node:v8');
+    setFlagsFromString('--no-lazy');
+    const script = new Script(source, { filename });
+    setFlagsFromString('--lazy');
+    writeFileSync(draft, script.createCachedData(), { flush: true });
+    renameSync(draft, cache);
+    return script;
   } catch {
     if (existsSync(draft)) rmSync(draft);
+    return new Script(source, { filename });
   }
 }

@@ -30,6 +30,9 @@ export const textIfPresent = (file: string) => ifPresent(() => readFileSync(file
 
 /** True for the folder itself too. */
 export function isInside(folder: string, path: string): boolean {
+  // Mounts are compared by the thousand, and most are plainly apart.
+  if (folder[0] === '/' && path[0] === '/' && !/\/\.{0,2}(\/|$)/.test(`${folder}${path}`))
+    return `${path}/`.startsWith(`${folder}/`);
   const way = relative(folder, path);
   return way !== '..' && !way.startsWith('../') && !isAbsolute(way);
 }

@@ -1,9 +1,10 @@
 // Builds its own repositories, takes turns between the commands, and prints medians and ratios.
-// `npm run bench -- hooks large audit run proof memory` picks sections.
+// `npm run bench -- hooks run` picks sections.
 import { spawnSync } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
 import { rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { cpus } from 'node:os';
-import { MENDED, plan, planRunning } from '../support/sample.js';
+import { MENDED, plan, planRunning, TEST } from '../support/sample.js';
 import { GATE } from '../support/scene.js';
 import { historyOf, projectOf } from './repositories.js';
 
@@ -40,14 +41,22 @@ const NODE = ['node', '-e', '0'];
 const HOOK = ['git', 'hook', 'run', 'pre-commit'];
 
 /** With the hook installed, and one planned edit staged. */
-function gated(files, { onAgentBranch }) {
-  const scene = kept(projectOf(files));
+function gated(files, { onAgentBranch, schema }) {
+  const scene = kept(projectOf(files, schema && { schema: 'team.json' }));
+  if (schema) scene.commit({ 'team.json': JSON.stringify(schema) });
   rmSync(`${scene.top}/bin/gate`);
   symlinkSync(GATE, `${scene.top}/bin/gate`);
   execute(scene, ['gate', 'install', '--hooks', 'git']);
   scene.git('switch', '-qc', onAgentBranch ? 'agent/add' : 'feature');
   if (onAgentBranch) execute(scene, ['gate', 'start', 'Make add add', '--here', '--file', 'lib/add.sh']);
   return staged(scene);
+}
+
+/** On an agent branch, with the work committed. The test takes a millisecond, so all the time is the gate's own. */
+function changed(scene) {
+  execute(scene, ['node', GATE, 'start', 'Make add add', '--switch', '--file', 'lib/add.sh']);
+  scene.commit({ 'lib/add.sh': MENDED });
+  return scene;
 }
 
 function staged(scene) {
@@ -96,15 +105,17 @@ const SECTIONS = {
     const ms = medians(41, {
       node: [agent, ...NODE],
       agent: [agent, ...HOOK],
+      schema: [gated(1000, { onAgentBranch: true, schema: { properties: { goal: { minLength: 10 } } } }), ...HOOK],
       person: [person, ...HOOK],
       lefthook: [lefthook(1000), ...HOOK],
       husky: [lintStaged(1000), ...HOOK],
     });
     row('`node -e 0`', `${ms.node.toFixed(0)} ms`, '', '');
-    ratio('pre-commit, agent branch, 1,000 files', ms.agent, ms.node, 'node', '2.5');
-    ratio("pre-commit, person's branch", ms.person, ms.node, 'node', '2');
+    ratio('pre-commit, agent branch, 1,000 files', ms.agent, ms.node, 'node', '2.2');
+    ratio("the same, with a team's schema", ms.schema, ms.node, 'node', '2.2');
+    ratio("pre-commit, person's branch", ms.person, ms.node, 'node', '0.6');
     ratio('lefthook, 1,000 files', ms.lefthook, ms.node, 'node');
-    ratio('husky + lint-staged, 1,000 files', ms.husky, ms.agent, 'gate', '3 or more');
+    ratio('husky + lint-staged, 1,000 files', ms.husky, ms.agent, 'gate');
     row('peak memory, pre-commit', peakMegabytes(agent, 'hook', 'pre-commit'), '', '80 MB');
   },
   large() {
@@ -115,7 +126,7 @@ const SECTIONS = {
       lefthook: [lefthook(100_000), ...HOOK],
     });
     row('`git status --porcelain -uall`, 100,000 files', `${ms.status.toFixed(0)} ms`, '', '');
-    ratio('pre-commit, agent branch, 100,000 files', ms.agent, ms.status, 'status', '1.3');
+    ratio('pre-commit, agent branch, 100,000 files', ms.agent, ms.status, 'status', '1.2');
     ratio('lefthook, 100,000 files', ms.lefthook, ms.status, 'status');
   },
   audit() {
@@ -123,7 +134,7 @@ const SECTIONS = {
     const audit = ['node', GATE, 'audit', '--strict'];
     if (!execute(large, audit).stdout.includes('10000 verified')) throw new Error('the audit missed changes');
     const ms = medians(5, { node: [small, ...NODE], small: [small, ...audit], large: [large, ...audit] });
-    ratio('`gate audit`, 1,000 changes', ms.small, ms.node, 'node', '60');
+    ratio('`gate audit`, 1,000 changes', ms.small, ms.node, 'node', '35');
     ratio('`gate audit`, 10,000 changes', ms.large, ms.small, '1,000 changes', '12');
     row('peak memory, audit of 10,000 changes', peakMegabytes(large, 'audit'), '', '200 MB');
   },
@@ -133,9 +144,70 @@ const SECTIONS = {
       node: [scene, ...NODE],
       run: [scene, 'node', GATE, 'run', '--plan', scene.input(plan())],
     });
-    ratio('`gate run --plan`, 1,000 files', ms.run, ms.node, 'node', '25');
+    ratio('`gate run --plan`, 1,000 files', ms.run, ms.node, 'node', '15');
   },
-  /** A suite that takes one second and counts its own runs. */
+
+  lent() {
+    const scene = kept(projectOf(1000, { sandbox: 'required', link: ['node_modules'] }));
+    scene.commit({ '.gitignore': 'node_modules\n' });
+    for (let n = 0; n < 20_000; n++)
+      scene.write({ [`node_modules/p${n % 500}/d${n % 2000}/f${n}.js`]: randomBytes(10_240) });
+    const copy = ['sh', '-c', `exec cp -a node_modules ${scene.top}/copy-$$`];
+    const ms = medians(7, { copy: [scene, ...copy], attest: [changed(scene), 'node', GATE, 'attest'] });
+    row('`cp -a` of 200 MB in 20,000 files', `${ms.copy.toFixed(0)} ms`, '', '');
+    ratio('`gate attest`, with that folder lent', ms.attest, ms.copy, 'cp', '0.5');
+  },
+
+  checkout() {
+    const scene = kept(projectOf(100_000, { sandbox: 'required' }));
+    const add = ['sh', '-c', `exec git worktree add -q --detach ${scene.top}/tree-$$ main`];
+    const ms = medians(3, { add: [scene, ...add], attest: [changed(scene), 'node', GATE, 'attest'] });
+    row('`git worktree add`, 100,000 files', `${ms.add.toFixed(0)} ms`, '', '');
+    ratio('`gate attest`, 100,000 files, second change onwards', ms.attest, ms.add, 'worktree', '1');
+  },
+
+  list() {
+    const scenesOf = { 100: kept(historyOf(100)), 5000: kept(historyOf(5000)) };
+    for (const scene of Object.values(scenesOf)) {
+      const change = scene.input({ ...plan({ path: 'value/open.txt', content: 'open\n' }) });
+      scene.editPolicy((_, contract) => Object.assign(contract, { failFirst: false, tests: ['true'] }));
+      writeFileSync(change, scene.read(change).replace(TEST, 'true'));
+      for (let n = 0; n < 200; n++) execute(scene, ['node', GATE, 'run', '--plan', change]);
+      scene.commit({ 'NOTES.txt': 'moved on\n' });
+      if (execute(scene, ['node', GATE, 'list']).stdout.match(/verified/g).length !== 200)
+        throw new Error('the list is wrong');
+    }
+    const lists = Object.entries(scenesOf).map(([count, scene]) => [count, [scene, 'node', GATE, 'list']]);
+    const ms = medians(7, { node: [scenesOf[100], ...NODE], ...Object.fromEntries(lists) });
+    for (const [count] of lists)
+      ratio(`\`gate list\`, 200 branches, ${count} changes landed`, ms[count], ms.node, 'node', '20');
+  },
+
+  /** Ten times the usual size should take at most ten times as long. */
+  scale() {
+    const tap = (count) => `echo 1..${count}; seq -f 'ok %g - case' ${count} | sed 's/ok \\(.*\\) - case/& \\1/'\n`;
+    const withTests = (count) => {
+      const scene = kept(projectOf(1000, { results: 'tap', failFirst: false, sandbox: 'auto' }));
+      scene.commit({ 'spec/add.sh': tap(count) });
+      return [scene, 'run', '--plan', scene.input(plan())];
+    };
+    const withFiles = (count) => {
+      const scene = kept(projectOf(1000, { maxFiles: 1000, sandbox: 'auto' }));
+      const files = Array.from({ length: count - 1 }, (_, n) => ({ path: `lib/new/f${n}`, content: `${n}\n` }));
+      return [scene, 'run', '--plan', scene.input(plan(...plan().files, ...files))];
+    };
+    for (const [what, make, count] of [
+      ['tests in one report', withTests, 10_000],
+      ['files in a change', withFiles, 100],
+    ]) {
+      const [usual, large] = [make(count), make(10 * count)];
+      const command = ([scene, ...args]) => [scene, 'node', GATE, ...args];
+      const ms = medians(3, { usual: command(usual), large: command(large) });
+      ratio(`\`gate run\`, ${10 * count} ${what}`, ms.large, ms.usual, 'a tenth of them', '10');
+      row(`peak memory, ${10 * count} ${what}`, peakMegabytes(...large), `${peakMegabytes(...usual)} for a tenth`, '');
+    }
+  },
+  /** A suite of ten seconds that keeps one core busy. */
   proof() {
     const suite = (...cases) => `const { test } = require('node:test');
 const { equal } = require('node:assert');
@@ -146,35 +218,38 @@ ${cases.map((name) => `test('${name}', () => equal(it.${name}, 1));`).join('\n')
       results: 'node',
       testPaths: ['spec'],
       failFirst: false,
-      env: ['RUNS'],
+      sandbox: 'required',
     };
     const scene = kept(projectOf(1000, contract));
-    scene.commit({ 'lib/sum.js': 'exports.one = 1;\n', 'spec/sum.test.js': suite('one') });
-    scene.commit({
-      'spec/slow.test.js':
-        "require('node:test')('slow', (_, done) => setTimeout(() => done(require('node:fs').appendFileSync(process.env.RUNS, '.')), 1000));\n",
-    });
-    scene.env.RUNS = `${scene.top}/runs`;
+    const slow =
+      "require('node:test')('slow', () => { while (process.cpuUsage().user < 1e7) for (let n = 0; n < 1e7; n++); });\n";
+    scene.commit({ 'lib/sum.js': 'exports.one = 1;\n', 'spec/sum.test.js': suite('one'), 'spec/slow.test.js': slow });
     const code = { path: 'lib/sum.js', content: 'exports.one = exports.two = 1;\n' };
-    const ofCode = scene.input({ ...plan(code), test_command: contract.tests[0] });
-    const ofBoth = scene.input({
-      ...plan(code, { path: 'spec/sum.test.js', content: suite('one', 'two') }),
-      test_command: contract.tests[0],
-    });
-    const forgetting = ['sh', '-c', 'XDG_CACHE_HOME=$(mktemp -d) exec "$@"', 'sh'];
-    const commands = {
+    const run = (...files) => [
+      'node',
+      GATE,
+      'run',
+      '--plan',
+      scene.input({ ...plan(...files), test_command: contract.tests[0] }),
+    ];
+    const ofBoth = run(code, { path: 'spec/sum.test.js', content: suite('one', 'two') });
+    const ms = medians(3, {
       'the suite alone': [scene, ...contract.tests[0].split(' ')],
-      'code alone, baseline remembered': [scene, 'node', GATE, 'run', '--plan', ofCode],
-      'code and tests, baseline remembered': [scene, 'node', GATE, 'run', '--plan', ofBoth],
-      'code and tests, first time': [scene, ...forgetting, 'node', GATE, 'run', '--plan', ofBoth],
-    };
-    const ms = medians(5, commands);
-    for (const [work, [, ...argv]] of Object.entries(commands)) {
-      writeFileSync(scene.env.RUNS, '');
-      execute(scene, argv);
-      ratio(work, ms[work], ms['the suite alone'], 'the suite', `whole runs: ${scene.read(scene.env.RUNS).length}`);
-    }
+      'a change of code alone': [scene, ...run(code)],
+      'a change of code and tests': [scene, ...ofBoth],
+      'the same, with nothing remembered': [
+        scene,
+        'sh',
+        '-c',
+        'XDG_CACHE_HOME=$(mktemp -d) exec "$@"',
+        'sh',
+        ...ofBoth,
+      ],
+    });
+    for (const [work, time] of Object.entries(ms))
+      ratio(work, time, ms['the suite alone'], 'the suite', work.endsWith('tests') ? '1.6' : '');
   },
+
   memory() {
     const scene = kept(projectOf(1000, { sandbox: 'auto' }));
     const flood = scene.input(planRunning('head -c 1000000000 /dev/zero'));

@@ -67,7 +67,7 @@ test('a Node project gets husky, and is as it was after uninstall', async (scene
   accepted(await scene.gate('install'));
   assert.equal(
     [JSON.parse(scene.read('package.json')).scripts.prepare, scene.git('config', '--local', 'core.hooksPath')],
-    ['tsc && (husky || true)', '.husky/_'],
+    ['tsc && (husky && sh .husky/plangate.sh || true)', '.husky/_'],
   );
   assert.equal(accepted(await scene.gate('install')).written, []);
   accepted(await scene.gate('uninstall'));

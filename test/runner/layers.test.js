@@ -38,7 +38,6 @@ layered('every kind of damage to the tree is found, exactly as in a copy', async
     'e/five changed',
     'new/deep/file added',
     'six changed',
-    'six/x added',
   ];
   assert.equal(await found(project(scene, { failFirst: false }, files)), expected);
   assert.equal(await found(scene.with({ GATE_CHECKOUT: 'copy' })), expected);

@@ -72,17 +72,12 @@ export async function run(
   const commit = await makeCommit(repository, tree, [target.commit], message);
 
   const verdict = await requireAcceptedAsSigned(context, target, { name: branchOf(id), commit });
+  const renamed = await notesOnRenamedTarget(repository, target, options.base);
   const base = await baseToRecord(repository, target, options.base);
   const { notes, ...created } = await createChangeBranch(repository, { id, commit, base, keep: options.keep });
   return report(
     {
-      notes: [
-        ...(await notesOnRenamedTarget(repository, target, options.base)),
-        ...valid.notes,
-        ...tested.notes,
-        ...verdict.notes,
-        ...notes,
-      ],
+      notes: [...renamed, ...valid.notes, ...tested.notes, ...verdict.notes, ...notes],
     },
     { ...created, target: target.name, changes: summarise(verdict, commit) },
   );

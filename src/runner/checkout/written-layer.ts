@@ -45,7 +45,7 @@ export async function differencesIn(
       else if (tracked?.isFolder) folders.push(path);
       else if (tracked && fingerprintOf(written, path) !== fingerprintOf(tree.layerOf(path) ?? '', path))
         differences.push({ path: fromRaw(path), state: 'changed' });
-      if (!entry.isWhiteout && tracked?.isFolder !== entry.isFolder) added.push(entry);
+      if (!entry.isWhiteout && (!tracked || (tracked.isFolder && !entry.isFolder))) added.push(entry);
     }
     if (folder !== '' && expected.size > 0) unmentioned.set(folder, [...expected.values()]);
   }

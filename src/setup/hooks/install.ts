@@ -4,7 +4,7 @@ import { type Note, refusal } from '../../core/findings.js';
 import { git, gitPath } from '../../git/process.js';
 import { listWorktrees } from '../../git/read/worktrees.js';
 import type { Repository } from '../../git/repository.js';
-import { writeCodeCache } from '../../system/code-cache.js';
+
 import type { FileEditor } from '../../system/file-editor.js';
 import { isInside, realLocation } from '../../system/files.js';
 import { GATE_SCRIPT } from '../../system/package.js';
@@ -79,7 +79,7 @@ export async function installHooks(
   for (const [key, path] of Object.entries(RECORDED_PATHS)) {
     if ((await repository.setting(key.toLowerCase())) !== path) await git(repository, ['config', key, path]);
   }
-  await writeCodeCache();
+
   if (manager === 'git') {
     const ofLefthook = !wanted && (await joinLefthook(repository, editor, () => uninstallGitHooks(active, editor)));
     if (ofLefthook) return ofLefthook;
