@@ -11,6 +11,7 @@ import { checkCommand } from './commands/check.js';
 import { cleanCommand } from './commands/clean.js';
 import { discardCommand } from './commands/discard.js';
 import { doctorCommand } from './commands/doctor.js';
+import { explainCommand } from './commands/explain.js';
 import { hookCommand } from './commands/hook.js';
 import { initCommand } from './commands/init.js';
 import { installCommand } from './commands/install.js';
@@ -50,6 +51,7 @@ const COMMANDS = {
     installCommand,
     uninstallCommand,
     doctorCommand,
+    explainCommand,
     keygenCommand,
     cleanCommand,
     hookCommand,
@@ -64,11 +66,8 @@ Example:
   gate init
   gate work "Fix the date parser" -- claude`;
 
-export async function main(args: string[]): Promise<void> {
-  const end = args.includes('--') ? args.indexOf('--') : args.length;
-  const json = args.slice(0, end).includes('--json');
-  failClosed(json);
-
+/** `afterDashes` is what follows `--` on the command line. */
+export function gateProgram(afterDashes: string[] = []): Command {
   const program = new Command('gate')
     .description('Accepts only planned, tested and signed changes from models.')
     .version(GATE_VERSION)
@@ -77,11 +76,17 @@ export async function main(args: string[]): Promise<void> {
     .exitOverride();
   for (const [heading, commands] of Object.entries(COMMANDS)) {
     program.commandsGroup(heading);
-    for (const addTo of commands) addTo(program, args.slice(end + 1));
+    for (const addTo of commands) addTo(program, afterDashes);
   }
-  program.helpCommand(true);
+  return program.helpCommand(true);
+}
+
+export async function main(args: string[]): Promise<void> {
+  const end = args.includes('--') ? args.indexOf('--') : args.length;
+  const json = args.slice(0, end).includes('--json');
+  failClosed(json);
   try {
-    await program.parseAsync(args, { from: 'user' });
+    await gateProgram(args.slice(end + 1)).parseAsync(args, { from: 'user' });
   } catch (error) {
     if (error instanceof CommanderError && error.exitCode === 0) process.exitCode = EXIT.accepted;
     else respond(reportOfError(asUsage(error)), json);
