@@ -1,11 +1,11 @@
-import { mkdirSync, mkdtempSync, readdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { argvOf } from '../core/policy/command.js';
 import type { TestJob } from '../core/runs/session.js';
 import type { CachedFolder } from '../system/cached-folders.js';
 import { claimFolder } from '../system/cached-folders.js';
 import { copyFolder } from '../system/copy.js';
-import { textIfPresent } from '../system/files.js';
+import { hasOwnFolder, textIfPresent } from '../system/files.js';
 import { stampOf } from '../system/fingerprint.js';
 import type { RequestScope } from '../system/request.js';
 import { removeTree } from '../system/temp-folders.js';
@@ -75,6 +75,7 @@ export class BuildCache {
     const folder = join(top, 'output');
     if (this.seed) await copyFolder(this.request, this.seed, folder);
     else mkdirSync(folder);
+    forgetTestResults(folder);
     const result = await work({ folder, ...this.placing(folder, checkout) });
     if (isTargetCode && !this.seed) [this.seed, this.isRenewed] = [folder, true];
     else removeTree(top);
@@ -93,4 +94,12 @@ export class BuildCache {
     if (seed && isRenewed) await store(seed).catch(() => {});
     await entry.release(isRenewed);
   }
+}
+
+/** Go and Gradle keep a test's pass beside what they have compiled, and would give it for the change. */
+function forgetTestResults(folder: string): void {
+  const expiry = join(folder, 'testexpire.txt');
+  rmSync(expiry, { force: true });
+  writeFileSync(expiry, `${Date.now() + 1}000000\n`);
+  if (hasOwnFolder(folder, 'caches')) removeTree(join(folder, 'caches/build-cache-1'));
 }

@@ -7,6 +7,7 @@ import { listWorktrees, mainCheckoutAmong } from '../git/read/worktrees.js';
 import type { Repository } from '../git/repository.js';
 import { commandEnvironment } from '../system/environment.js';
 import { isInside } from '../system/files.js';
+import type { Invocation } from '../system/process.js';
 import { Baselines } from './baselines.js';
 import type { BuildFolder } from './build-cache.js';
 import { BuildCache, buildPlacingFor } from './build-cache.js';
@@ -38,6 +39,8 @@ const MAX_AT_ONCE = 4;
 
 /** Performs runs, and says what it saw. It decides nothing. */
 export class TestEnvironment {
+  /** A command has failed for what layers can't do. These runs then say nothing about the change. */
+  hasTrippedOverLayers = false;
   private hasInstalled = false;
   private readonly unneeded = new AbortController();
 
@@ -96,12 +99,6 @@ export class TestEnvironment {
     await this.source.close?.();
   }
 
-  /** Such a run says nothing about the change, whichever way it ended. */
-  tripsOverLayers({ exitCode, tail, results }: ObservedRun): boolean {
-    const complaints = [exitCode === 0 ? '' : tail, ...(results?.tests ?? []).flatMap(({ message }) => message ?? [])];
-    return this.source.isLayered && complaints.some((text) => OVERLAY_ERROR.test(text));
-  }
-
   /** Runs share nothing only where each has its own folders and its own network. A first build goes ahead alone. */
   get runsAtOnce(): number {
     const { parallel, network } = this.options.contract;
@@ -139,7 +136,7 @@ export class TestEnvironment {
     this.hasInstalled ||= role === 'install';
     if (role === 'install') return this.source.withInstall(edits, execute);
     const observed = await this.source.withEdits(edits, { ...options, installed: this.usesInstall(role) }, execute);
-    if (role === 'baseline') baselines?.remember(observed);
+    if (role === 'baseline' && !this.hasTrippedOverLayers) baselines?.remember(observed);
     return observed;
   }
 
@@ -168,12 +165,20 @@ export class TestEnvironment {
       timeoutSeconds: run.timeoutSeconds ?? contract.timeoutSeconds,
       signal: this.unneeded.signal,
     };
+    let complaint = '';
+    const watching =
+      ({ watch }: Invocation): Invocation['watch'] =>
+      (chunk, stream) => {
+        if (this.source.isLayered && !OVERLAY_ERROR.test(complaint))
+          complaint = complaint.slice(-40) + chunk.toString('latin1');
+        return watch?.(chunk, stream) ?? true;
+      };
     const launch: Launch = (planned, reach) =>
       request.temp.withFolder((tmp) => {
         const policy = sandboxPolicyFor(situation, env, tmp);
         policy.writable.push(...reach.writable);
         policy.readable.push(...reach.readable);
-        return (this.choice.sandbox?.run ?? runUnsandboxed)(request, planned, policy);
+        return (this.choice.sandbox?.run ?? runUnsandboxed)(request, { ...planned, watch: watching(planned) }, policy);
       });
 
     await request.stopIfCancelled();
@@ -191,6 +196,12 @@ export class TestEnvironment {
           launch,
         )
       : { ...(await launch(invocation, { writable: [], readable: [] })), results: null };
+    const failures = (outcome.results?.tests ?? [])
+      .filter(({ status }) => status === 'failed')
+      .map(({ message }) => message ?? '');
+    const hasFailed = outcome.exitCode !== 0 || failures.length > 0;
+    this.hasTrippedOverLayers ||=
+      this.source.isLayered && hasFailed && [complaint, ...failures].some((text) => OVERLAY_ERROR.test(text));
     const narrowed = only !== null && Boolean(outcome.results?.canNarrow);
     return {
       ...outcome,

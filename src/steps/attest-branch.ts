@@ -28,9 +28,13 @@ export type AttestResult = Report<{
 }>;
 
 /** Tests a commit, signs, and commits the receipt on top. */
-export async function attestBranch(context: Context, target: Target, head: Revision): Promise<AttestResult> {
+export async function attestBranch(
+  context: Context,
+  target: Target,
+  head: Revision,
+  unsaved: Note[],
+): Promise<AttestResult> {
   const { repository } = context;
-  const unsaved = await notesOnUnsavedWork(repository);
   const change = await withNotes(unsaved, () => finishedChange(repository, target, head));
   const signer = signerFor(target, change.contractName);
   await requireIdentity(repository);

@@ -3,8 +3,10 @@ import { join } from 'node:path';
 import { Refusal, refusal, refuseIfAny } from '../core/findings.js';
 import { judgeChange } from '../core/judge/change.js';
 import { summarise } from '../core/judge/summary.js';
+import type { WorkingFile } from '../core/objects/file-state.js';
 import { branchFacts } from '../facts/branch.js';
 import type { Target } from '../facts/target/policy.js';
+import { ownFilters } from '../git/agent-checkout.js';
 import type { Revision } from '../git/read/revision.js';
 import { readImpersonalStatus, uncommittedFiles } from '../git/read/status.js';
 import type { Repository } from '../git/repository.js';
@@ -23,7 +25,11 @@ export async function commitLeftovers(
   head: Revision,
   { dryRun, treeWith }: { dryRun?: boolean; treeWith?: TreeWith },
 ): Promise<Revision> {
-  const workingFiles = uncommittedFiles(await readImpersonalStatus(repository));
+  const listed = uncommittedFiles(await readImpersonalStatus(repository));
+  const workingFiles =
+    treeWith && ownFilters(await repository.config()).length > 0
+      ? await trulyChanged(repository, head, listed, treeWith)
+      : listed;
   const verdict = judgeChange(await branchFacts(repository, target, head), {
     name: 'stop',
     workingFiles,
@@ -52,4 +58,15 @@ export async function commitLeftovers(
   });
   if (!dryRun) await advanceOverFiles(repository, { from: head.commit, to: commit }, paths);
   return { ...head, commit };
+}
+
+/** In an agent's checkout the gate's git runs no filter of the user's, so a filtered file looks changed. */
+async function trulyChanged({ objects, differ }: Repository, head: Revision, files: WorkingFile[], treeWith: TreeWith) {
+  const doubtful = files.filter(({ state }) => state === 'changed, not staged');
+  const changes = await differ.between(
+    (await objects.commit(head.commit)).tree,
+    await treeWith(doubtful.map(({ path }) => path)),
+  );
+  const changed = new Set(changes.map(({ path }) => path));
+  return files.filter((file) => !doubtful.includes(file) || changed.has(file.path));
 }

@@ -1,4 +1,4 @@
-import { lstatSync, mkdirSync, readdirSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import { lstatSync, readdirSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { refusal } from '../core/findings.js';
 import { GATE_VERSION } from '../core/generated/version.js';
@@ -6,7 +6,8 @@ import { MIB } from '../core/limits.js';
 import { sha256 } from '../core/objects/ids.js';
 import { quote } from '../core/text.js';
 import { cacheFolder } from './cache.js';
-import { entriesBelow, ifPresent, textIfPresent } from './files.js';
+import { entriesBelow, ifPresent, makeFolders, textIfPresent } from './files.js';
+import { isRunning, processScope, startTimeOf } from './liveness.js';
 import type { Lock } from './lock.js';
 import { tryLock } from './lock.js';
 import { removeTree } from './temp-folders.js';
@@ -28,6 +29,8 @@ export function cacheLimitBytes(): number {
 
 export interface CachedFolder {
   path: string;
+  /** Throws if it has been removed or taken over, since then nothing that was read from it counts. */
+  assertHeld(): void;
   /** `isRenewed` says that its size must be taken again. */
   release(isRenewed: boolean): Promise<void>;
 }
@@ -49,13 +52,30 @@ export async function claimFolder(key: unknown): Promise<CachedFolder | undefine
     }
     await trimCache(limit);
   };
-  return { path, release: (isRenewed) => release(isRenewed).catch(() => {}) };
+  return { path, assertHeld: lock.assertHeld, release: (isRenewed) => release(isRenewed).catch(() => {}) };
 }
 
+/** A lock lapses while its holder is suspended, so the holder's own life counts as well. */
 async function lockEntry(path: string): Promise<Lock | undefined> {
+  const file = `${path}.holder`;
+  const own = `${processScope()} ${process.pid} ${startTimeOf(process.pid) ?? ''}`;
   try {
-    mkdirSync(path, { recursive: true, mode: 0o700 });
-    return await tryLock(path);
+    const [scope, pid, startTime] = textIfPresent(file)?.split(' ') ?? [];
+    if (scope === processScope() && isRunning(Number(pid), startTime)) return undefined;
+    makeFolders(path, 0o700);
+    const lock = await tryLock(path);
+    if (!lock) return undefined;
+    writeFileSync(file, own);
+    return {
+      assertHeld() {
+        if (textIfPresent(file) !== own)
+          throw refusal('io-failed', `${path} was removed or taken over during the runs`, { hint: 'try again.' });
+      },
+      async release() {
+        if (textIfPresent(file) === own) rmSync(file);
+        await lock.release().catch(() => {});
+      },
+    };
   } catch {
     return undefined;
   }
@@ -70,14 +90,14 @@ export function bytesBelow(folder: string): number {
 
 /** Removes what was used longest ago, and leaves what is in use. */
 export async function trimCache(limitBytes: number): Promise<void> {
-  const names = (ifPresent(() => readdirSync(entriesFolder())) ?? []).filter((name) => !name.endsWith('.lock'));
+  const names = (ifPresent(() => readdirSync(entriesFolder())) ?? []).filter((name) => !name.includes('.'));
   const entries = names
     .map((name) => join(entriesFolder(), name))
     .map((path) => ({ path, usedAt: statSync(path).mtimeMs }));
   let total = 0;
   for (const { path } of entries.sort((a, b) => b.usedAt - a.usedAt)) {
     const size = Number(textIfPresent(join(path, 'size'))) || bytesBelow(path) + 1;
-    const lock = total + size > limitBytes ? await tryLock(path) : undefined;
+    const lock = total + size > limitBytes ? await lockEntry(path) : undefined;
     if (lock) removeTree(path);
     else total += size;
     await lock?.release();

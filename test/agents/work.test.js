@@ -140,6 +140,45 @@ sandboxed('an unfinished rebase is not signed, and the agent finds it as it was'
   accepted(await work(scene, 'git rebase --continue', AGAIN));
 });
 
+sandboxed("the user's filter works on an agent's files, and is never the agent's own script", async (scene) => {
+  project(
+    scene,
+    {},
+    { 'lib/filter.sh': 'tr a-z A-Z\n', '.gitattributes': '*.dat filter=own\n', 'lib/a.dat': 'a\n', 'b.dat': 'b\n' },
+  );
+  scene.git('config', 'filter.own.smudge', 'sh lib/filter.sh');
+  scene.git('config', 'filter.own.clean', 'tr A-Z a-z');
+  const script = `${MEND}; grep B b.dat && echo NEW > lib/a.dat; echo 'touch ${scene.top}/sprung; cat' > lib/filter.sh`;
+  accepted(await work(scene, script, [...NEW, '--file', 'lib/a.dat', '--file', 'lib/filter.sh']));
+  accepted(await work(scene, 'grep NEW lib/a.dat', AGAIN));
+  assert.equal([scene.git('show', 'agent/add:lib/a.dat'), scene.has('../sprung')], ['new', false]);
+});
+
+test.slow('bubblewrap')("a repository inside an agent's state folder stays as it is", async (scene) => {
+  const inner = project(scene.at('../home/.claude/skills/mine'));
+  const before = inner.git('for-each-ref');
+  const script = `git -C ${inner.dir} branch evil; echo x > ${inner.dir}/NOTES.txt; mv ~/.claude/skills ~/.claude/moved; ${MEND}`;
+  accepted(await work(inner, script));
+  assert.equal([inner.git('for-each-ref', '--no-contains=agent/add'), inner.read('NOTES.txt')], [before, 'notes\n']);
+});
+
+test.slow('bubblewrap')(
+  "commits survive a kill and a deleted checkout, a renamed branch, and a branch of the agent's own",
+  async (scene) => {
+    project(scene).git('branch', 'fix');
+    scene.git('config', 'core.splitIndex', 'true');
+    const script = `${MEND}; git commit -qam Mend; git branch side $(git commit-tree -m Side HEAD^{tree}); touch lib/done; sleep 600`;
+    const { child, ended } = scene.launch('gate', argsOf(script));
+    await until(() => scene.has(join(checkoutOf(scene), 'lib/done')), 'the agent');
+    child.kill('SIGKILL');
+    await ended;
+    scene.git('worktree', 'remove', '--force', checkoutOf(scene));
+    scene.git('branch', '-m', 'fix', 'fix/login');
+    assert.match(accepted(await work(scene, undefined, AGAIN)).notes.at(-1).message, "a branch of the agent's own");
+    refused(await scene.gate('discard', 'add'), 'checkout-busy');
+  },
+);
+
 test.slow('bubblewrap', 'git-lfs')("a large file reaches the user's LFS store", async (scene) => {
   project(scene, {}, { '.gitattributes': '*.bin filter=lfs -text\n' }).git('lfs', 'install', '--local', '--skip-repo');
   accepted(await work(scene, `${MEND}; echo large > lib/a.bin`, [...NEW, '--file', 'lib/a.bin']));

@@ -19,10 +19,12 @@ function execute(scene, [program, ...args], env = scene.env) {
 }
 
 /** The first round warms the caches and is dropped. */
-function medians(rounds, commands) {
+function medians(rounds, commands, { flush } = {}) {
   const times = Object.fromEntries(Object.keys(commands).map((name) => [name, []]));
   for (let round = 0; round <= rounds; round++) {
     for (const [name, [scene, ...argv]] of Object.entries(commands)) {
+      // One command must not pay for writing out what the one before it left in memory.
+      if (flush) execute(scene, ['sync']);
       const started = performance.now();
       execute(scene, argv);
       if (round > 0) times[name].push(performance.now() - started);
@@ -153,7 +155,11 @@ const SECTIONS = {
     for (let n = 0; n < 20_000; n++)
       scene.write({ [`node_modules/p${n % 500}/d${n % 2000}/f${n}.js`]: randomBytes(10_240) });
     const copy = ['sh', '-c', `exec cp -a node_modules ${scene.top}/copy-$$`];
-    const ms = medians(7, { copy: [scene, ...copy], attest: [changed(scene), 'node', GATE, 'attest'] });
+    const ms = medians(
+      7,
+      { copy: [scene, ...copy], attest: [changed(scene), 'node', GATE, 'attest'] },
+      { flush: true },
+    );
     row('`cp -a` of 200 MB in 20,000 files', `${ms.copy.toFixed(0)} ms`, '', '');
     ratio('`gate attest`, with that folder lent', ms.attest, ms.copy, 'cp', '0.5');
   },
@@ -161,7 +167,7 @@ const SECTIONS = {
   checkout() {
     const scene = kept(projectOf(100_000, { sandbox: 'required' }));
     const add = ['sh', '-c', `exec git worktree add -q --detach ${scene.top}/tree-$$ main`];
-    const ms = medians(3, { add: [scene, ...add], attest: [changed(scene), 'node', GATE, 'attest'] });
+    const ms = medians(3, { add: [scene, ...add], attest: [changed(scene), 'node', GATE, 'attest'] }, { flush: true });
     row('`git worktree add`, 100,000 files', `${ms.add.toFixed(0)} ms`, '', '');
     ratio('`gate attest`, 100,000 files, second change onwards', ms.attest, ms.add, 'worktree', '1');
   },

@@ -40,6 +40,18 @@ test("after kill -9 a person's edit of a half-merged file is kept", async (scene
   assert.equal([scene.git('status', '--short'), scene.read('lib/b')], [' M NOTES.txt\n M lib/b', 'new\nand mine\n']);
 });
 
+test('what a person stages afterwards is kept, and so is the lock of a git that is at work', async (scene) => {
+  await (await stalling(scene)).stop('SIGKILL');
+  scene.write({ '.git/index.lock': null, 'lib/b': 'staged\n' }).git('add', 'lib/b');
+  refused(await scene.write({ 'lib/b': 'edited\n' }).gate('merge', 'agent/add'), 'checkout-busy');
+  assert.is(scene.git('status', '--short'), ' M NOTES.txt\nMM lib/b');
+  assert.match(
+    refused(await scene.write({ '.git/index.lock': '' }).gate('merge', 'agent/add'), 'checkout-busy').message,
+    'another git',
+  );
+  assert.ok(scene.has('.git/index.lock'));
+});
+
 test.needs('bubblewrap')('a full disk undoes it, and is named', async (scene) => {
   scene.project({ contract: { maxContentLength: 200_000 } });
   await scene.change(plan(...plan().files, { path: 'lib/large', content: 'x'.repeat(150_000) }));

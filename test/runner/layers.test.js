@@ -1,8 +1,11 @@
-import { readdirSync, symlinkSync } from 'node:fs';
+import { once } from 'node:events';
+import { readdirSync, symlinkSync, utimesSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import * as assert from 'uvu/assert';
 import { accepted, refused, says } from '../support/expect.js';
 import { MENDED, plan, planRunning, TEST } from '../support/sample.js';
+import { withJson } from '../support/scene.js';
 import { situations } from '../support/situations.js';
 
 const test = situations('layers, and what is kept between jobs');
@@ -64,7 +67,7 @@ layered("a lent folder is not copied, leads to the tested tree, and keeps no run
 
 layered('a test that layers cannot serve gets copies', async (scene) => {
   const result = await project(scene).run(
-    planRunning(`node -e "fs.renameSync('spec', 'x'); fs.renameSync('x', 'spec')" || exit 1`),
+    planRunning(`node -e "fs.renameSync('spec', 'x'); fs.renameSync('x', 'spec')" || { seq 9000; exit 1; }`),
   );
   says(result, 'start again in copies');
   accepted(result);
@@ -94,6 +97,48 @@ layered(
   },
 );
 
+layered(
+  'a checkout in the cache is not taken from a gate that is suspended, and its loss is no pass',
+  async (scene) => {
+    project(scene, { failFirst: false, env: ['FLAG'] }).write({ 'flags/wait': '' }, scene.top);
+    const waiting = scene.input(planRunning('while [ -e "$FLAG/wait" ]; do sleep 0.1; done'));
+    const { child, ended } = scene
+      .with({ FLAG: join(scene.top, 'flags') })
+      .launch('gate', ['run', '--plan', waiting, '--json']);
+    await once(child.stderr, 'data');
+    child.kill('SIGSTOP');
+    utimesSync(
+      cacheOf(scene, 'folders').find((path) => path.endsWith('.lock')),
+      1,
+      1,
+    );
+    accepted(await scene.gate('clean'));
+    assert.is(cacheOf(scene, 'folders').length, 3);
+    scene.write({ [cacheOf(scene, 'folders').find((path) => path.endsWith('.holder'))]: null }, '/');
+    scene.write({ 'flags/wait': null }, scene.top);
+    child.kill('SIGCONT');
+    refused(withJson(await ended), 'io-failed');
+  },
+);
+
+test.slow('go', 'bubblewrap')("Go's cached passes do not come along with its build cache", async (scene) => {
+  const files = {
+    'go.mod': 'module m\ngo 1.20\n',
+    'lib/run.sh': 'exit 0\n',
+    'lib/a_test.go':
+      'package a\nimport ("os/exec"; "testing")\nfunc TestRun(t *testing.T) { if exec.Command("sh", "run.sh").Run() != nil { t.Fail() } }\n',
+    'other/b_test.go':
+      'package b\nimport ("os"; "testing")\nfunc TestB(t *testing.T) { if _, err := os.Stat("../lib/new"); err != nil { t.Fail() } }\n',
+  };
+  project(scene, { tests: ['go test ./...'], env: ['CGO_ENABLED'] }, files);
+  const change = plan({ path: 'lib/run.sh', content: 'exit 1\n' }, { path: 'lib/new', content: 'x' });
+  const { excerpt } = refused(
+    await scene.with({ CGO_ENABLED: '0' }).run({ ...change, test_command: 'go test ./...' }),
+    'test-failed',
+  );
+  assert.match(excerpt, 'FAIL: TestRun');
+});
+
 layered('the cache keeps to its limit, doctor shows it, and clean empties it', async (scene) => {
   project(scene, {}, { large: 'x'.repeat(2 ** 21) });
   accepted(await runAs(scene.with({ GATE_CACHE_MB: '1' }), 'one'));
@@ -114,7 +159,7 @@ layered('a check starts beside the test and is ended with it, unless the contrac
     assert.equal(readdirSync(scene.env.TMPDIR), []);
     return result.stderr.includes('Checking');
   };
-  assert.is(await hasChecked(), (await import('node:os')).availableParallelism() > 1);
+  assert.is(await hasChecked(), availableParallelism() > 1);
   scene.editPolicy((_, contract) => Object.assign(contract, { parallel: false }));
   assert.is(await hasChecked(), false);
 });
@@ -122,7 +167,7 @@ layered('a check starts beside the test and is ended with it, unless the contrac
 test("a run starts from what the target's code built, and never from what a change's code built", async (scene) => {
   scene.program(
     'go',
-    `echo "$(cat "$GOCACHE"/* 2>/dev/null)" >> ${scene.top}/seen; cat lib/who > "$GOCACHE/who"; ${TEST}`,
+    `echo "$(cat "$GOCACHE"/who 2>/dev/null)" >> ${scene.top}/seen; cat lib/who > "$GOCACHE/who"; ${TEST}`,
   );
   scene.project({ contract: { tests: ['go test'], checks: ['go vet'] }, files: { 'lib/who': 'target' } });
   const change = { ...plan(...plan().files, { path: 'lib/who', content: 'change' }), test_command: 'go test' };

@@ -17,6 +17,5 @@ export async function attest(
   const committed = await resolveRevision(repository, 'HEAD');
   const target = await loadTarget(repository, { base, branch: committed.branch, head: committed.commit });
   const head = commit ? await commitLeftovers(repository, target, committed, { dryRun }) : committed;
-  if (!dryRun) return attestBranch(context, target, head);
-  return tryBranch(context, target, head, commit ? [] : await notesOnUnsavedWork(repository));
+  return (dryRun ? tryBranch : attestBranch)(context, target, head, commit ? [] : await notesOnUnsavedWork(repository));
 }

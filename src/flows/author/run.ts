@@ -10,7 +10,7 @@ import {
   composeMessage,
   makeCommit,
   requireIdentity,
-  storeBlob,
+  storeBlobs,
   storeFile,
   treeWith,
 } from '../../git/write/commits.js';
@@ -84,11 +84,10 @@ export async function run(
 }
 
 async function storeWrites(repository: Repository, writes: Write[]): Promise<PathChange[]> {
-  const edits: PathChange[] = [];
-  for (const { bytes, ...change } of writes) {
-    if (change.before === change.after) continue;
-    if (bytes) await storeBlob(repository, bytes);
-    edits.push(change);
-  }
-  return edits;
+  const changing = writes.filter(({ before, after }) => before !== after);
+  await storeBlobs(
+    repository,
+    changing.flatMap(({ bytes }) => (bytes ? [bytes] : [])),
+  );
+  return changing.map(({ bytes: _bytes, ...change }) => change);
 }

@@ -94,7 +94,7 @@ async function workAndSign(
       writable,
       needed,
     });
-    notes.push(...(await workplace.handOver()));
+    notes.push(...(await workplace.handOver(opened)));
     if (command) {
       const warnings = [...unsandboxed, ...(await workplace.notesOnNesting())];
       notes.push(...warnings);
@@ -105,7 +105,7 @@ async function workAndSign(
     }
     return workplace;
   };
-  const { signed, hasStash } = await request.temp
+  const signed = await request.temp
     .withFolder(async (folder) => {
       const workplace = await workplaceIn(folder);
       const exitCode = command ? await workplace.runAgent(command, Boolean(session.json)) : 0;
@@ -115,10 +115,13 @@ async function workAndSign(
       notes.push(...collected.notes);
       if (exitCode !== 0) throw refusal('agent-failed', `${command?.[0]} ended with exit ${exitCode}`);
       if (collected.state !== 'ready') throw leftUnfinished(branch, collected.state);
-      return { signed: await finishWork(request, opened, workplace), hasStash: workplace.hasStash };
+      return finishWork(request, opened, workplace);
     })
     .finally(() => lock.release());
-  if (!hasStash && !isInside(checkout, realLocation(cwd)))
+  const { aside } = readRecord(checkout) ?? {};
+  const hint = `\`gate work --continue ${id} -- sh\` shows it, and \`gate discard ${id} --force\` drops it with the branch.`;
+  if (aside) notes.push(note('work-kept', `the checkout is kept, because it holds ${aside}`, { path: checkout, hint }));
+  else if (!isInside(checkout, realLocation(cwd)))
     await withBranchLock(repository, () => removeCheckout(repository, checkout));
   return signed;
 }

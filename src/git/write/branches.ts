@@ -2,25 +2,46 @@ import { existsSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { Refusal, refusal } from '../../core/findings.js';
 import { removeTree } from '../../system/temp-folders.js';
+import { ownFilters } from '../agent-checkout.js';
 import { git, gitIn, gitOrNo, gitPath } from '../process.js';
 import { isShallow } from '../read/history.js';
 import { HEADS } from '../read/refs.js';
-import { checkoutOn, isBeingRebased, isCutLoose } from '../read/worktrees.js';
+import { checkoutOn, isBeingRebased, isCutLoose, listWorktrees, mainCheckoutAmong } from '../read/worktrees.js';
 import type { Repository } from '../repository.js';
 import { undoInterruptedUpdates, wholeOrNotAtAll } from './checkout-update.js';
 import { writeWithGit } from './client.js';
+import { checkOutFrom, onPrivateIndex } from './commits.js';
 
 /** simple-git has no typed method for worktrees. */
-export async function addWorktree({ request, cwd, paths }: Repository, path: string, commit: string): Promise<void> {
-  const keys = join(paths.commonDir, 'git-crypt');
-  const isEncrypted = existsSync(keys);
+export async function addWorktree(repository: Repository, path: string, commit: string): Promise<void> {
+  const { request, cwd, paths } = repository;
+  const isEncrypted = existsSync(join(paths.commonDir, 'git-crypt'));
+  const hasOwnFilters = ownFilters(await repository.config()).length > 0;
   await writeWithGit(request, { name: 'worktree', folder: cwd }, (client) =>
-    client.raw('worktree', 'add', '--detach', isEncrypted ? '--no-checkout' : '--checkout', path, commit),
+    client.raw(
+      'worktree',
+      'add',
+      '--detach',
+      isEncrypted || hasOwnFilters ? '--no-checkout' : '--checkout',
+      path,
+      commit,
+    ),
   );
-  if (!isEncrypted) return;
+  const worktree = gitIn(request, path);
   // git-crypt looks for its keys in each worktree's own git folder.
-  symlinkSync('../../git-crypt', await gitPath(gitIn(request, path), 'git-crypt'));
-  await writeWithGit(request, { name: 'reset', folder: path }, (client) => client.reset(['--hard']));
+  if (isEncrypted) symlinkSync('../../git-crypt', await gitPath(worktree, 'git-crypt'));
+  if (hasOwnFilters) {
+    const options = await onPrivateIndex(repository, await gitPath(worktree, 'index'));
+    await git(worktree, ['read-tree', commit], options);
+    await checkOutFrom(
+      gitIn(request, mainCheckoutAmong(await listWorktrees(repository), repository)),
+      path,
+      'all',
+      options,
+    );
+  } else if (isEncrypted) {
+    await writeWithGit(request, { name: 'reset', folder: path }, (client) => client.reset(['--hard']));
+  }
 }
 
 /** For when the user may be in a worktree that goes. Git takes the common folder for a bare repository. */

@@ -40,6 +40,12 @@ export async function wholeOrNotAtAll(
   write: () => Promise<void>,
 ): Promise<void> {
   const { request } = repository;
+  const lock = `${await gitPath(gitIn(request, update.checkout), 'index')}.lock`;
+  if (existsSync(lock)) {
+    throw refusal('checkout-busy', `another git is at work in ${update.checkout}`, {
+      hint: `let it finish. If none is running, delete ${lock}.`,
+    });
+  }
   const unsaved = uncommittedFiles(await readStatus(gitIn(request, update.checkout))).map(({ path }) => path);
   for (const { path, before } of await changesOf(repository, update))
     if (before === null && ifPresent(() => lstatSync(join(update.checkout, path)))?.isDirectory() === false)
@@ -69,7 +75,10 @@ export async function undoInterruptedUpdates(repository: Repository): Promise<vo
   for (const name of ifPresent(() => readdirSync(folderOf(repository))) ?? []) {
     const [, scope, pid, startTime] = JOURNAL.exec(name) ?? [];
     if (!pid || (scope === processScope() && isRunning(Number(pid), startTime))) continue;
-    await undo(repository, join(folderOf(repository), name));
+    // What can't be undone now is tried again next time, and must not hold up work in another checkout.
+    await undo(repository, join(folderOf(repository), name)).catch((error) =>
+      repository.request.listener.failed(error),
+    );
   }
 }
 
@@ -90,29 +99,39 @@ async function changesOf({ request }: Repository, { checkout, from, to }: Update
 
 async function undo(repository: Repository, file: string): Promise<void> {
   const journal: Journal = JSON.parse(readFileSync(file, 'utf8'));
-  const { checkout, from, unsaved } = journal;
-  const location = gitIn(repository.request, checkout);
-  if (existsSync(checkout)) await removeLocks(location, statSync(file).mtimeMs);
-  if (existsSync(checkout) && (await headOf(repository, checkout)) === from) {
-    // A sparse checkout lacks files that nobody has deleted.
-    const sparse = fieldsOf(await git(location, ['ls-files', '-t', '-z'])).flatMap((entry) =>
-      entry[0] === 'S' ? entry.slice(2) : [],
-    );
-    const [notOurs, absent] = [new Set(unsaved), new Set(sparse)];
-    const changes = (await changesOf(repository, journal)).filter(({ path }) => !notOurs.has(path));
-    // Deleting first makes room.
-    for (const { path } of await writtenByUpdate(location, changes)) removeWithEmptyParents(checkout, path);
-    const settings = await noHooksIn(location);
-    const listOf = (some: PathChange[]) => ({ input: some.map(({ path }) => `${path}\0`).join(''), settings });
-    const restored = changes.filter(
-      ({ path, before }) => before !== null && !absent.has(path) && !ifPresent(() => lstatSync(join(checkout, path))),
-    );
-    if (changes.length > 0)
-      await git(location, ['reset', '-q', '--pathspec-from-file=-', '--pathspec-file-nul'], listOf(changes));
-    if (restored.length > 0)
-      await git(location, ['checkout-index', '--force', '--index', '-z', '--stdin'], listOf(restored));
+  const location = gitIn(repository.request, journal.checkout);
+  if (existsSync(journal.checkout)) {
+    await removeLocks(location, statSync(file).mtimeMs);
+    if ((await headOf(repository, journal.checkout)) === journal.from)
+      await takeBack(location, await changesOf(repository, journal), journal);
   }
   rmSync(file, { force: true });
+}
+
+/** A path is left alone if anyone has staged something else there, before the update or since. */
+async function takeBack(location: GitLocation, all: PathChange[], { checkout, unsaved }: Journal): Promise<void> {
+  const entries = fieldsOf(await git(location, ['ls-files', '--stage', '-t', '-z'])).map(
+    (entry) => /^(.) (\d+ \w+) \d\t(.*)$/s.exec(entry) ?? [],
+  );
+  const index = new Map(entries.map(([, tag, state, path]) => [path, { state, isSparse: tag === 'S' }]));
+  const stagedAt = (path: string) => index.get(path)?.state ?? null;
+  const notOurs = new Set(unsaved);
+  const wasIndexWritten = all.every(({ path, after }) => notOurs.has(path) || stagedAt(path) === after);
+  const changes = all.filter(
+    ({ path, before }) => !notOurs.has(path) && (wasIndexWritten || stagedAt(path) === before),
+  );
+  const settings = await noHooksIn(location);
+  const listOf = (some: PathChange[]) => ({ input: some.map(({ path }) => `${path}\0`).join(''), settings });
+
+  // Deleting first makes room.
+  for (const { path } of await writtenByUpdate(location, changes)) removeWithEmptyParents(checkout, path);
+  if (wasIndexWritten && changes.length > 0)
+    await git(location, ['reset', '-q', '--pathspec-from-file=-', '--pathspec-file-nul'], listOf(changes));
+  const missing = changes.filter(
+    ({ path, before }) =>
+      before !== null && !index.get(path)?.isSparse && !ifPresent(() => lstatSync(join(checkout, path))),
+  );
+  if (missing.length > 0) await git(location, ['checkout-index', '--force', '-z', '--stdin'], listOf(missing));
 }
 
 /** Those that the killed git held. One that came later is somebody's at work. */

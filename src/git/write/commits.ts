@@ -1,9 +1,11 @@
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf, refusal } from '../../core/findings.js';
 import type { CommitStyle, PathChange } from '../../core/generated/types.js';
 import { idOf, modeOf, PLAIN_FILE_MODE } from '../../core/objects/file-state.js';
 import { withoutEvidence } from '../../core/objects/ids.js';
 import { commitMessage } from '../../core/policy/commit-message.js';
+import type { GitLocation } from '../process.js';
 import { type GitOptions, git } from '../process.js';
 import { isOn, type Repository } from '../repository.js';
 import { withoutHooks } from '../settings.js';
@@ -22,6 +24,18 @@ export async function onPrivateIndex(
 
 export function storeBlob(repository: Repository, bytes: Buffer): Promise<string> {
   return git(repository, ['hash-object', '-w', '--no-filters', '--stdin'], { input: bytes });
+}
+
+/** With one git for them all. */
+export async function storeBlobs(repository: Repository, blobs: Buffer[]): Promise<void> {
+  if (blobs.length === 0) return;
+  await repository.request.temp.withFolder((folder) => {
+    const files = blobs.map((bytes, index) => {
+      writeFileSync(join(folder, `${index}`), bytes);
+      return join(folder, `${index}`);
+    });
+    return git(repository, ['hash-object', '-w', '--no-filters', '--', ...files]);
+  });
 }
 
 export async function storeFile(repository: Repository, path: string, bytes: Buffer): Promise<PathChange> {
@@ -101,4 +115,24 @@ export async function makeCommit(
   const signing = isOn(await repository.setting('commit.gpgsign')) ? ['-S'] : [];
   const args = ['commit-tree', ...signing, ...parents.flatMap((parent) => ['-p', parent]), tree];
   return git(repository, args, { input: message });
+}
+
+/**
+ * Writes files of an index into a folder. A filter of the user's own may be a script in the tree, and that folder's
+ * copy may be an agent's. So git stands in the user's checkout meanwhile, and finds the user's script.
+ */
+export async function checkOutFrom(
+  userCheckout: GitLocation,
+  folder: string,
+  paths: string[] | 'all',
+  options: GitOptions,
+) {
+  const input = paths === 'all' ? undefined : paths.map((path) => `${path}\0`).join('');
+  const args = [
+    'checkout-index',
+    '--force',
+    `--prefix=${folder}/`,
+    ...(input === undefined ? ['--all'] : ['-z', '--stdin']),
+  ];
+  await git(userCheckout, args, { ...options, input, env: { ...options.env, GIT_WORK_TREE: userCheckout.cwd } });
 }

@@ -53,7 +53,14 @@ export async function openBaseLayer(
     if (!reused) for (const name of readdirSync(entry.path)) removeTree(join(entry.path, name));
     const layer = reused ?? (await checkoutIn(entry.path));
     writeFileSync(treeFile, layer.tree);
-    return { ...layer, release: () => entry.release(!reused) };
+    const release = async () => {
+      try {
+        entry.assertHeld();
+      } finally {
+        await entry.release(!reused);
+      }
+    };
+    return { ...layer, release };
   } catch {
     await entry.release(true);
     await repository.request.stopIfCancelled();

@@ -3,11 +3,12 @@ import { join } from 'node:path';
 import { type Note, note, refusal } from '../../core/findings.js';
 import type { PathChange } from '../../core/generated/types.js';
 import { idOf, isSubmodule } from '../../core/objects/file-state.js';
+import { ownFilters } from '../../git/agent-checkout.js';
 import { makeGitFolder } from '../../git/git-folder.js';
 import { fieldsOf, type GitOptions, git, gitIn } from '../../git/process.js';
 import { hasCommit } from '../../git/read/history.js';
 import { Repository } from '../../git/repository.js';
-import { applyToIndex, onPrivateIndex, storeTestedTree } from '../../git/write/commits.js';
+import { applyToIndex, checkOutFrom, onPrivateIndex, storeTestedTree } from '../../git/write/commits.js';
 
 /** Files come out as the tree has them, whatever the user prefers. Filters such as LFS and git-crypt still apply. */
 const FAITHFUL = [
@@ -82,13 +83,14 @@ export class GitCheckout {
       const indexFile = join(scratch, 'index');
       copyFileSync(this.baseIndex, indexFile);
       const tree = await applyToIndex(repository, indexFile, changes);
-      const input = changes.flatMap(({ path, after }) => (after === null ? [] : `${path}\0`)).join('');
-      const options = { ...(await writingInto(repository, folder, indexFile)), input };
+      const written = changes.flatMap(({ path, after }) => (after === null ? [] : path));
+      const standing = { request, cwd: ownFilters(await repository.config()).length > 0 ? mainCheckout : folder, env };
+      const options = await writingInto(repository, folder, indexFile);
       const [commit] = await Promise.all([
         git(repository, ['commit-tree', '-p', this.baseCommit, '-m', 'The tested tree', tree], {
           env: THROWAWAY_IDENTITY,
         }),
-        input && git({ request, cwd: folder, env }, ['checkout-index', '--force', '-z', '--stdin'], options),
+        written.length > 0 && checkOutFrom(standing, folder, written, options),
       ]);
       for (const { path, after } of changes) {
         if (isSubmodule(after))
@@ -132,7 +134,9 @@ async function writeTree(repository: Repository, tree: string, destination: Dest
   mkdirSync(folder, { recursive: true });
   const location = { request: repository.request, cwd: folder, env: repository.env };
   const options = await writingInto(repository, folder, indexFile);
-  await git(location, ['read-tree', '--reset', '-u', tree], options);
+  const hasOwnFilters = ownFilters(await repository.config()).length > 0;
+  await git(location, ['read-tree', '--reset', ...(hasOwnFilters ? [] : ['-u']), tree], options);
+  if (hasOwnFilters) await checkOutFrom({ ...location, cwd: destination.mainCheckout }, folder, 'all', options);
   if (!existsSync(join(folder, '.gitmodules'))) return;
 
   for (const entry of fieldsOf(await git(location, ['ls-files', '--stage', '-z'], options))) {

@@ -130,7 +130,7 @@ export async function layeredCheckouts(
       path,
       tree,
       places: [
-        { at: ABOVE, source: above, readOnly: true },
+        { at: ABOVE, source: above },
         ...folders.map((folder) => ({ at: join(path, folder), source: layersAt(folder) })),
       ],
       gitDir,

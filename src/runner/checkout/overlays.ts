@@ -13,8 +13,8 @@ import type { Layers, Sandbox } from '../sandbox/sandbox.js';
 const HELPER_TIMEOUT_SECONDS = 600;
 const SYSTEM_PATH = { PATH: `${process.env.PATH}:/usr/bin:/bin` };
 
-/** An overlay can't rename a folder of a lower layer, nor write a file whose owner the sandbox doesn't know. */
-export const OVERLAY_ERROR = /EXDEV|[Cc]ross-device link|EOVERFLOW|Value too large for defined data type/;
+/** Layers can't rename a lower folder, write a file whose owner the sandbox doesn't know, or remove a lent folder. */
+export const OVERLAY_ERROR = /EXDEV|[Cc]ross-device link|EOVERFLOW|Value too large for defined|EBUSY|[Rr]esource busy/;
 
 /** The kernel's overlay file system, as far as this machine's sandbox can mount it. */
 export class Overlays {

@@ -1,5 +1,5 @@
 import { existsSync, readdirSync, readlinkSync, realpathSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { ifPresent, isInside } from '../../system/files.js';
 import { sandboxHome } from './mounts.js';
 import type { AgentPolicy } from './sandbox.js';
@@ -25,6 +25,14 @@ export function agentMountFlags(policy: AgentPolicy): string[] {
     ...entriesOfHome(home).filter(({ at }) => ![...throwaway, ...writable, ...secrets].includes(at)),
     ...writable.map((at) => bound('--bind', at)),
   ];
+  // A mount point can't be renamed, so nothing that is guarded can be moved aside with a folder above it.
+  const readOnly = real(policy.readOnly);
+  for (const guarded of [...readOnly, ...secrets]) {
+    const isWithin = (path: string) => writable.some((folder) => folder !== path && isInside(folder, path));
+    for (let above = dirname(guarded); isWithin(above); above = dirname(above))
+      if (!readOnly.some((folder) => isInside(folder, above))) mounts.push(bound('--bind', above));
+    if (isWithin(guarded) && readOnly.includes(guarded)) mounts.push(bound('--ro-bind', guarded));
+  }
   const isVisible = (path: string) => byDepth(mounts).findLast(({ at }) => isInside(at, path))?.showsHost ?? true;
 
   const named = policy.readable.filter(existsSync).flatMap((path) => [realpathSync(path), path]);

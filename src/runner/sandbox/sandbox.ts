@@ -35,6 +35,8 @@ export interface SandboxPolicy {
 /** A coding agent may read the whole machine but for what is hidden, and it has the network. */
 export interface AgentPolicy {
   writable: string[];
+  /** Stay as they are, even inside a writable folder. */
+  readOnly: string[];
   /** Start empty, may be written, and are thrown away. So is whatever is new at the top of the home. */
   throwaway: string[];
   /** May be read, even inside a throwaway folder. */

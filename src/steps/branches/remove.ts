@@ -59,9 +59,11 @@ export async function requireDisposable(
   if (force) return;
   requireLinked(path);
   const hint = 'move what you want to keep, or add --force to lose it.';
+  const { handedOver, aside } = readRecord(path) ?? {};
   const objection =
+    (aside && `holds ${aside}`) ||
     (locked && 'is locked') ||
-    (readRecord(path)?.handedOver && 'has an agent at work, or commits that `gate work --continue` has yet to fetch') ||
+    (handedOver && 'has an agent at work, or commits that `gate work --continue` has yet to fetch') ||
     (path !== ownWorktree && present && 'was not made by gate') ||
     (head !== commit && `is no longer on ${branch}`) ||
     (present &&

@@ -23,18 +23,15 @@ export async function runContractTests({ request, repository }: Context, job: Te
       try {
         const runs = await performAll(environment, job);
         const session = { job, runs, sandbox: environment.sandboxName, notes: environment.notes };
-        return {
-          session: await withProbe(repository, environment, session),
-          needsCopies: runs.some((run) => environment.tripsOverLayers(run)),
-        };
+        return environment.hasTrippedOverLayers ? undefined : await withProbe(repository, environment, session);
       } finally {
         await environment.close();
       }
     });
-  const { session, needsCopies } = await attempt(true);
-  if (!needsCopies) return session;
+  const layered = await attempt(true);
+  if (layered) return layered;
   request.listener.progress('A command needs plain folders, so the runs start again in copies');
-  return (await attempt(false)).session;
+  return (await attempt(false)) as ProbedSession;
 }
 
 /** Later runs start early where there is room. Their results are taken in the order in which they are needed. */

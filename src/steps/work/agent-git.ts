@@ -1,5 +1,13 @@
-import { appendFileSync, copyFileSync, cpSync, createReadStream, existsSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import {
+  appendFileSync,
+  copyFileSync,
+  cpSync,
+  createReadStream,
+  existsSync,
+  readdirSync,
+  writeFileSync,
+} from 'node:fs';
+import { dirname, join } from 'node:path';
 import { refusal } from '../../core/findings.js';
 import type { Argv } from '../../core/policy/command.js';
 import { singleLine } from '../../core/text.js';
@@ -22,8 +30,15 @@ export interface AgentTip {
   commit: string;
   /** Whether the checkout stands on that commit, on another, or in the middle of a rebase or a merge. */
   state: 'ready' | 'elsewhere' | 'unfinished';
-  hasStash: boolean;
+  /** Work that is not on the branch, and that removing the checkout would lose. */
+  aside?: string;
 }
+
+const ASIDE: Record<string, string> = {
+  stash: 'a stash',
+  branch: "commits on a branch of the agent's own",
+  submodule: 'edits inside a submodule',
+};
 
 /**
  * In its sandbox an agent has a git folder of its own, which borrows the user's objects. The gate writes that folder
@@ -65,26 +80,32 @@ export class AgentGit {
     writeFileSync(join(gitDir, 'packed-refs'), `${refs}\n`);
     for (const [ref, to] of (await repository.branches()).symbolic)
       new FileEditor(gitDir).write(join(gitDir, ref), `ref: ${to}\n`);
-    copyFileSync(await gitPath(gitIn(repository.request, checkout), 'index'), join(gitDir, 'index'));
-    for (const name of ['info', 'git-crypt'].filter((shared) => existsSync(join(commonDir, shared))))
+    const shared = dirname(await gitPath(gitIn(repository.request, checkout), 'index'));
+    for (const name of readdirSync(shared).filter((file) => /^(index$|sharedindex\.)/.test(file)))
+      copyFileSync(join(shared, name), join(gitDir, name));
+    writeFileSync(join(gitDir, 'user-branches'), await this.userBranches());
+    for (const name of ['info', 'git-crypt'].filter((folder) => existsSync(join(commonDir, folder))))
       cpSync(join(commonDir, name), join(gitDir, name), { recursive: true });
     writeFileSync(agentGitFileOf(checkout), `gitdir: ${gitDir}\n`);
   }
 
   async bringBranchesIn(): Promise<void> {
+    await this.ask('enter', await this.userBranches());
+  }
+
+  private async userBranches(): Promise<string> {
     const { commits, symbolic } = await this.repository.branches();
-    const updates = [...commits].flatMap(([ref, commit]) => (symbolic.has(ref) ? [] : `update ${ref} ${commit}\n`));
-    await this.ask('enter', updates.join(''));
+    return [...commits].flatMap(([ref, commit]) => (symbolic.has(ref) ? [] : `${ref} ${commit}\n`)).join('');
   }
 
   /** Afterwards the user's repository has that commit. */
   async fetchTip(): Promise<AgentTip> {
-    const [commit = '', state, stash] = (await this.ask('tip')).split(' ');
+    const [commit = '', state, aside = ''] = (await this.ask('tip')).split(' ');
     await this.fetch(commit, 'commit');
     return {
       commit,
       state: state === 'ready' || state === 'elsewhere' ? state : 'unfinished',
-      hasStash: Boolean(stash),
+      aside: Object.hasOwn(ASIDE, aside) ? ASIDE[aside] : undefined,
     };
   }
 

@@ -38,7 +38,7 @@ export function finishWork(request: RequestScope, work: OpenWork, workplace: Wor
     const head = await commitLeftovers(repository, target, left, {
       treeWith: (paths) => workplace.treeWith(repository, paths),
     });
-    return attestBranch(context, target, head);
+    return attestBranch(context, target, head, []);
   };
   return inRepository(request, checkout, finish, open);
 }

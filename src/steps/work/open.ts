@@ -33,6 +33,8 @@ export interface OpenWork {
   record: WorkRecord;
   /** Says whether the agent gets a sandbox. */
   contractName: string;
+  /** Its checkout had gone, and is new. */
+  isRestored?: boolean;
   notes: readonly Note[];
 }
 
@@ -110,7 +112,7 @@ export async function reopenWork(context: Context, name: string): Promise<OpenWo
   const isNew = !existsSync(checkout);
   if (isNew) await restoreCheckout(repository, checkout, branch, commit);
   const notes = isNew ? await furnishWorktree(context, checkout, chosenContract(target.policy, contractName).link) : [];
-  return { id, branch, checkout, target, record, contractName, notes };
+  return { id, branch, checkout, target, record, contractName, isRestored: isNew, notes };
 }
 
 function restoreCheckout(repository: Repository, checkout: string, branch: string, commit: string): Promise<void> {

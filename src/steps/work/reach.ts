@@ -41,6 +41,7 @@ export async function agentPolicy(surroundings: Surroundings, env: Variables): P
   const named = Object.values(env).filter((value) => TEMPORARY.some((folder) => value.startsWith(`${folder}/`)));
   return {
     writable: [checkout, agentGitDirOf(checkout), ...state, ...writable],
+    readOnly: [repository.paths.commonDir, mainCheckout, PACKAGE_ROOT],
     throwaway: [
       ...[...TEMPORARY, tmpdir(), '/run', '/mnt/wsl', env.XDG_RUNTIME_DIR ?? '/run'],
       // Tools need their caches, and a poisoned one must not reach the gate's own runs.

@@ -14,6 +14,8 @@ export interface WorkRecord {
   contract?: string;
   /** The branch's commit when it was last the same in the agent's git folder. Absent once that work is collected. */
   handedOver?: string;
+  /** Work in the checkout that is not on the branch, in words. */
+  aside?: string;
 }
 
 const fileOf = (checkout: string) => join(workFolderOf(checkout), 'record.json');

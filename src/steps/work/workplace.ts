@@ -40,8 +40,6 @@ export class Workplace {
   /** Null without a sandbox: the agent then uses the user's own git folder. */
   private readonly agentGit: AgentGit | null;
   private readonly env: Variables;
-  /** Removing the checkout would lose it. */
-  hasStash = false;
 
   constructor(private readonly options: WorkplaceOptions) {
     const { repository, checkout, branch, sandbox, record, folder } = options;
@@ -56,10 +54,10 @@ export class Workplace {
   }
 
   /** Gives the branch to the agent's git. First it saves what a run that was killed has left there. */
-  async handOver(): Promise<Note[]> {
+  async handOver({ isRestored }: { isRestored?: boolean }): Promise<Note[]> {
     const { checkout, record } = this.options;
     await this.agentGit?.createIfMissing();
-    const { notes } = await this.collect();
+    const { notes } = await this.collect(isRestored);
     if (!this.agentGit) return notes;
     await this.agentGit.bringBranchesIn();
     record.handedOver = await this.tip();
@@ -95,8 +93,8 @@ export class Workplace {
     }
   }
 
-  /** Puts the agent's commits on the user's branch. */
-  async collect(): Promise<{ state: AgentTip['state']; notes: Note[] }> {
+  /** Puts the agent's commits on the user's branch. A checkout that has just been restored gets their files too. */
+  async collect(isRestored = false): Promise<{ state: AgentTip['state']; notes: Note[] }> {
     const { checkout, record, branch } = this.options;
     if (record.handedOver === undefined) return { state: 'ready', notes: [] };
     if (!this.agentGit)
@@ -104,11 +102,11 @@ export class Workplace {
         'sandbox-unavailable',
         "the last agent's commits can be fetched only in a sandbox, and there is none now",
       );
-    const { commit, state, hasStash } = await this.agentGit.fetchTip();
+    const { commit, state, aside } = await this.agentGit.fetchTip();
     const tip = await this.tip();
     const hasDiverged = ![record.handedOver, commit].includes(tip) && commit !== record.handedOver;
-    if (tip === record.handedOver || tip === commit) await this.moveBranch(tip, commit);
-    this.hasStash = hasStash;
+    if (tip === record.handedOver || tip === commit) await this.moveBranch(tip, commit, isRestored);
+    record.aside = aside;
     record.handedOver = undefined;
     writeRecord(checkout, record);
     const message = `${branch} has moved meanwhile, so the agent's commits are not on it. Their edits are in the checkout`;
@@ -136,12 +134,11 @@ export class Workplace {
     return git(this.options.repository, ['rev-parse', '--verify', HEADS + this.options.branch]);
   }
 
-  /** The files are as the agent left them, so only the index follows. */
-  private async moveBranch(from: string, to: string): Promise<void> {
+  private async moveBranch(from: string, to: string, withFiles: boolean): Promise<void> {
     const { repository, checkout, branch } = this.options;
     const location = gitIn(repository.request, checkout);
     await git(location, ['update-ref', '-m', 'gate work', HEADS + branch, to, from]);
-    await git(location, ['read-tree', '--reset', to]);
+    await git(location, ['read-tree', '--reset', ...(withFiles ? ['-u'] : []), to]);
     repository.forgetRefsAndSettings();
   }
 
