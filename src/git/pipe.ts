@@ -17,7 +17,8 @@ export class GitPipe {
     const { stdin } = this.git.child;
     stdin.cork();
     stdin.write(request);
-    process.nextTick(() => stdin.uncork());
+    // Requests that come in one turn of the event loop go out in one write.
+    setImmediate(() => stdin.uncork());
     const answer = this.lastAnswer.then(read);
     this.lastAnswer = answer;
     return answer;

@@ -24,8 +24,21 @@ export function parseJson(bytes: Uint8Array): Parsed {
 }
 
 export function parseJsonText(text: string): Parsed {
+  const plain = plainlyValid(text);
+  if (plain) return plain;
   const problem = text.trim() === '' ? 'is empty' : firstJsonFault(text);
   return problem === undefined ? { value: JSON.parse(text) } : { problem };
+}
+
+/** Most documents are small and were written by the gate. One that prints back as it is has no key twice. */
+function plainlyValid(text: string): Parsed | undefined {
+  if (text.length > LIMITS.documentValues || text.split(/[[{]/).length > LIMITS.nesting) return undefined;
+  try {
+    const value: unknown = JSON.parse(text);
+    return text.trimEnd() === JSON.stringify(value, null, text[1] === '\n' ? 2 : 0) ? { value } : undefined;
+  } catch {
+    return undefined;
+  }
 }
 
 class JsonFault extends Error {}

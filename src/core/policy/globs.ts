@@ -16,7 +16,19 @@ const MAX_CHOICES = 4;
 const isSimple = (glob: string) =>
   (glob.match(/\*+|[{|]/g) ?? []).length <= MAX_CHOICES && !/[*+!]\(|[)\]}]\+/.test(glob);
 
-const anyOf = (globs: string[], { dot }: { dot: boolean }): Matcher => {
+const MAX_COMPILED = 500;
+const compiled = new Map<string, Matcher>();
+
+/** An audit meets the same few lists thousands of times. */
+function anyOf(globs: string[], { dot }: { dot: boolean }): Matcher {
+  const key = JSON.stringify([dot, globs]);
+  if (compiled.size > MAX_COMPILED) compiled.clear();
+  const matcher = compiled.get(key) ?? compile(globs, dot);
+  compiled.set(key, matcher);
+  return matcher;
+}
+
+const compile = (globs: string[], dot: boolean): Matcher => {
   // The s flag lets ** cross a line break, so that no odd name slips past an exclusion.
   const options = { ...OPTIONS, dot, flags: 's' };
   const literal = globs.map(withLiteralParentheses);

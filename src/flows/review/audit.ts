@@ -25,11 +25,18 @@ export async function audit(
   // A part at a time, so that the facts of a long history are never all in memory.
   const findings: Finding[] = [];
   const summaries: ChangeSummary[] = [];
+  const read = (from: number) =>
+    Promise.all(
+      history.changes.slice(from, from + CHANGES_AT_ONCE).map((found) => changeInRange(repository, history, found)),
+    );
+  let reading = read(0);
   for (let done = 0; done < history.changes.length; done += CHANGES_AT_ONCE) {
     request.listener.tick(`Judging change ${done + 1} of ${history.changes.length}`);
+    const changes = await reading;
+    // Git works on the next part while this one is judged.
+    reading = read(done + CHANGES_AT_ONCE);
+    reading.catch(() => {});
     await request.stopIfCancelled();
-    const part = history.changes.slice(done, done + CHANGES_AT_ONCE);
-    const changes = await Promise.all(part.map((found) => changeInRange(repository, history, found)));
     const verdict = judgeRange(
       { displayName: tip.name, changes, agentCommits: [] },
       { name: 'audit', strict: Boolean(options.strict) },

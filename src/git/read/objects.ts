@@ -10,12 +10,23 @@ export interface ObjectInfo {
   size: number;
 }
 
-const CACHED_TREES = 256;
+const MAX_CACHED = 256;
+
+/** Keeps what was asked for last. */
+function recently<T>(cache: Map<string, T>, id: string, load: () => T): T {
+  const value = cache.get(id) ?? load();
+  cache.delete(id);
+  cache.set(id, value);
+  if (cache.size > MAX_CACHED) cache.delete(cache.keys().next().value ?? id);
+  return value;
+}
 
 /** Reads objects through one `git cat-file`, which starts on first use. */
 export class ObjectReader {
   private started?: GitPipe;
   private readonly trees = new Map<string, Promise<Tree>>();
+
+  private readonly commits = new Map<string, Promise<CommitNode>>();
 
   constructor(private readonly location: GitLocation) {}
 
@@ -56,18 +67,18 @@ export class ObjectReader {
     return (await this.sizeOf(id)) > limitBytes ? undefined : this.read(id, 'blob');
   }
 
-  async commit(id: string): Promise<CommitNode> {
-    const header = /^tree (\w+)\n((?:parent \w+\n)*)/.exec((await this.read(id, 'commit')).toString('latin1'));
-    if (!header?.[1]) throw missing(id);
-    return { id, tree: header[1], parents: header[2]?.match(/\w{40,}/g) ?? [] };
+  commit(id: string): Promise<CommitNode> {
+    return recently(this.commits, id, () => this.readCommit(id));
   }
 
   tree(id: string): Promise<Tree> {
-    const tree = this.trees.get(id) ?? this.read(id, 'tree').then((bytes) => ({ id, bytes }));
-    this.trees.delete(id);
-    this.trees.set(id, tree);
-    if (this.trees.size > CACHED_TREES) this.trees.delete(this.trees.keys().next().value ?? id);
-    return tree;
+    return recently(this.trees, id, async () => ({ id, bytes: await this.read(id, 'tree') }));
+  }
+
+  private async readCommit(id: string): Promise<CommitNode> {
+    const header = /^tree (\w+)\n((?:parent \w+\n)*)/.exec((await this.read(id, 'commit')).toString('latin1'));
+    if (!header?.[1]) throw missing(id);
+    return { id, tree: header[1], parents: header[2]?.match(/\w{40,}/g) ?? [] };
   }
 
   /** Walks the trees itself: `TREE:path` would say "missing" for a damaged repository too. */
