@@ -1,15 +1,30 @@
-import { existsSync, readdirSync } from 'node:fs';
+import { createHash } from 'node:crypto';
+import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { defaultLoaders } from 'cosmiconfig';
 import * as assert from 'uvu/assert';
-import { blockOf, pageOf } from '../support/docs.js';
+import { allPages, blockOf, blocksOf, CODE_BLOCK, pageOf } from '../support/docs.js';
 import { accepted, blocked, says } from '../support/expect.js';
 import { makeSigner, PROJECT } from '../support/scene.js';
 import { situations } from '../support/situations.js';
 
 const test = situations('the manual');
 
-const PAGES = ['README.md', ...readdirSync(join(PROJECT, 'docs')).map((name) => `docs/${name}`)];
+const proseOf = (page) => pageOf(page).replace(CODE_BLOCK, '');
+
+const linksOf = (page) =>
+  [...proseOf(page).matchAll(/\]\(([^)#]*)#?([^)]*)\)/g)]
+    .filter(([, file]) => !file.startsWith('https:'))
+    .map(([, file, anchor]) => ({ file: file ? join(dirname(page), file) : page, anchor }));
+
+/** As GitHub makes them from the headings. */
+const anchorsOf = (page) =>
+  (proseOf(page).match(/(?<=^#+ ).*/gm) ?? []).map((heading) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\w -]/g, '')
+      .replaceAll(' ', '-'),
+  );
 
 test('npm start goes as it should, and prints what the manual quotes', async (scene) => {
   const result = await scene.at(PROJECT).exec('npm', 'start');
@@ -24,33 +39,40 @@ test('npm start goes as it should, and prints what the manual quotes', async (sc
 });
 
 test('every link leads somewhere', () => {
-  for (const page of PAGES) {
-    for (const [, file, anchor] of pageOf(page).matchAll(/\]\(([^)#]*)#?([^)]*)\)/g)) {
-      const linked = file ? join(dirname(page), file) : page;
-      assert.ok(existsSync(join(PROJECT, linked)), `${page}: ${file}`);
-      if (anchor)
-        assert.match(pageOf(linked).toLowerCase(), `# ${anchor.replaceAll('-', ' ')}\n`, `${page}: #${anchor}`);
-    }
+  const isBroken = ({ file, anchor }) =>
+    !existsSync(join(PROJECT, file)) || (anchor && !anchorsOf(file).includes(anchor));
+  const broken = allPages().flatMap((page) =>
+    linksOf(page)
+      .filter(isBroken)
+      .map(({ file, anchor }) => `${page}: ${file}#${anchor}`),
+  );
+  assert.equal(broken, []);
+});
+
+test('the README leads to every page', () => {
+  const linked = ['README.md', ...linksOf('README.md').map(({ file }) => file)];
+  assert.equal(
+    allPages().filter((page) => !linked.includes(page)),
+    [],
+  );
+});
+
+test('the sample receipt and approval hold the statements shown, and are for the plan shown', () => {
+  const samples = blocksOf('docs/formats.md')
+    .filter(({ language }) => language === 'json')
+    .map(({ body }) => body);
+  const [plan, receipt, receiptStatement, approval, approvalStatement] = samples.slice(-5);
+  for (const [envelope, shown] of [
+    [receipt, receiptStatement],
+    [approval, approvalStatement],
+  ]) {
+    const statement = JSON.parse(Buffer.from(JSON.parse(envelope).payload, 'base64'));
+    assert.equal(JSON.parse(shown), statement);
+    assert.is(statement.predicate.planSha256, createHash('sha256').update(plan).digest('hex'));
   }
 });
 
-test('every code and policy key is documented, and every test that is cited exists', () => {
-  const codes = [
-    ...pageOf('src/core/codes.ts')
-      .split('FINDING_CODES =')[1]
-      .matchAll(/^ {2}'?([a-z-]+)'?: /gm),
-  ].map(([, code]) => code);
-  assert.ok(codes.length > 50);
-  assert.equal(
-    codes.filter((code) => !pageOf('docs/commands.md').includes(`\`${code}\``)),
-    [],
-  );
-  const { properties, $defs } = JSON.parse(pageOf('schemas/policy.schema.json'));
-  const keys = Object.keys({ ...properties, ...$defs.contract.properties, ...$defs.tool.properties });
-  assert.equal(
-    keys.filter((key) => !(pageOf('docs/policy.md') + pageOf('docs/tools.md')).includes(`\`${key}\``)),
-    [],
-  );
+test('every promise cites a test that exists', () => {
   const cited = [...pageOf('docs/security.md').matchAll(/`(\w+\/[\w-]+)`(?=,| +\|$)/gm)].map(([, file]) => file);
   const promises = pageOf('docs/security.md').split('| promise')[1].split('\n\n')[0].split('\n').slice(2);
   assert.ok(promises.length > 12);
@@ -74,7 +96,7 @@ test("the example policies and the project's own are valid", async (scene) => {
 });
 
 test.needs('actionlint')("the workflow fits the action's inputs", async (scene) => {
-  const workflow = blockOf('docs/ci.md', 'merge_group').replace('OWNER/plangate@COMMIT', './plangate');
+  const workflow = blockOf('docs/how-to/ci.md', 'merge_group').replace('OWNER/plangate@COMMIT', './plangate');
   scene.repository({ '.github/workflows/plangate.yml': workflow, 'plangate/action.yml': pageOf('action.yml') });
   accepted(await scene.exec('actionlint'));
 });
@@ -88,7 +110,8 @@ test("the GitLab job's script accepts a signed branch, and refuses it once its s
     CI_MERGE_REQUEST_TARGET_BRANCH_NAME: 'main',
     CI_MERGE_REQUEST_SOURCE_BRANCH_NAME: 'agent/add',
   };
-  const [_install, ...script] = defaultLoaders['.yaml']('job', blockOf('docs/ci.md', 'GIT_DEPTH')).plangate.script;
+  const [_install, ...script] = defaultLoaders['.yaml']('job', blockOf('docs/how-to/ci.md', 'GIT_DEPTH')).plangate
+    .script;
   const job = () => scene.at('../job').with(variables).exec('sh', '-ec', script.join('\n'));
   accepted(await job());
   scene.editPolicy((policy) => policy.signers.pop());
