@@ -11,7 +11,10 @@ function notBlank(text: string): string {
 const FLAGS = {
   base: () => new Option('--base <rev>', 'the target (default: gate.base, origin/HEAD, main or master)'),
   contract: () =>
-    new Option('--contract <name>', 'the contract (default: "default"; for start, the policy\'s startContract)'),
+    new Option(
+      '--contract <name>',
+      'the contract (default: "default"; for start and work, the policy\'s startContract)',
+    ),
   only: () => new Option('--only <path>', 'the plan may name no other path; repeatable').argParser(collect),
   context: () =>
     new Option('--context <path>', 'show the model this file or folder too; repeatable').argParser(collect),

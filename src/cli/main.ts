@@ -60,6 +60,9 @@ const COMMANDS = {
 };
 
 const EXITS = `
+A plan names the files of one change. A contract, in .gaterc.json, says what a plan may name and which
+test must pass. A receipt is the signed record of that test. The target is the branch that changes land on.
+
 Exit codes: 0 accepted, 1 refused, 2 could not decide, 3 refused as hostile.
 
 Example:

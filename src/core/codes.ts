@@ -31,7 +31,7 @@ export const FINDING_CODES = {
   'test-timeout': refused('find what hangs, or raise "timeoutSeconds" in the contract.'),
   'install-failed': refused('run that command yourself, and commit a lockfile that agrees with its manifest.'),
   'check-failed': refused('make the check pass, then try again.'),
-  'approval-needed': refused('a listed person runs `gate approve BRANCH`.'),
+  'approval-needed': refused('an approver runs `gate approve BRANCH`.'),
   'receipt-missing': refused('run `gate attest` when the work is committed.'),
   'receipt-invalid': refused('run `gate attest` to write a new receipt.'),
   'signature-invalid': refused("run `gate attest` with a key that the target's policy lists for this contract."),
@@ -82,7 +82,7 @@ export const FINDING_CODES = {
 /** Things worth knowing that decide nothing. A finding's code may appear as a note too. */
 export const NOTE_CODES = {
   'behind-target': '`gate verify --rerun` tests the merge with the target.',
-  'existing-test-changed': 'check that the test was not weakened.',
+  'existing-test-changed': 'read that edit. Adding a test is fine, and weakening one is not.',
   'plan-amended': 'check that the wider plan still fits the goal.',
   'edit-untested': 'read these lines: the tests pass without them.',
   'test-removed': 'check that it was renamed or moved, and not dropped.',

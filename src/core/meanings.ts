@@ -13,12 +13,12 @@ export const MEANINGS: Record<FindingCode | NoteCode, string> = {
   'surprise-file':
     'A file was added, changed or deleted, and the plan does not name it. An agent or a test may have done that.',
   'content-mismatch': 'A file is not what the plan says that it should be, or a test command has changed it.',
-  'test-already-passes': 'No test proves the change. Every test that passes with it passes without it too.',
+  'test-already-passes': 'The change has no proving test. Every test that passes with it passes without it too.',
   'test-failed': 'A test fails with the change in place.',
   'no-tests-ran':
     'The test command did not report whole results, or no test passed. The code may have left the process early.',
   'test-retired':
-    'A test of the target does not pass on the new code. Deleting, skipping or rewriting that test does not hide this.',
+    "The change retires a test: one of the target's tests does not pass on the new code. Deleting, skipping or rewriting that test does not hide this.",
   'test-timeout': 'A command ran for longer than "timeoutSeconds".',
   'install-failed': 'The change edits a list of dependencies, and installing them failed.',
   'check-failed': 'One of the contract\'s "checks" failed.',
@@ -80,7 +80,7 @@ export const MEANINGS: Record<FindingCode | NoteCode, string> = {
   'results-unread': 'A contract goes by the exit code alone, although gate could read each test of this runner.',
   unsandboxed: 'Tests, or the agent, ran without a sandbox. They could read your signing key.',
   'submodule-empty': 'A submodule stayed empty, because the main checkout does not have it.',
-  'link-unmatched': 'The contract lends a folder that the main checkout does not have.',
+  'link-unmatched': 'The contract\'s "link" names a folder that the main checkout does not have.',
   'uncommitted-work': 'These files differ from the commit, and only the commit was tested.',
   'work-kept': '`gate work` did not end in a signed branch. The branch and its checkout are still there.',
   'context-omitted': 'The prompt leaves out the text of some files.',

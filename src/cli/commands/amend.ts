@@ -20,7 +20,10 @@ export function amendCommand(program: Command): void {
         async (context) => (await import('../../flows/author/amend.js')).amend(context, options),
         {
           tells: () => ['plan-amended', 'existing-test-changed'],
-          accepted: ({ changes }) => [`Change only: ${changes[0]?.files?.map(shellWord).join(' ')}`],
+          accepted: ({ branch = 'HEAD', changes }) => [
+            `Amended: the plan of ${branch}`,
+            `Change only: ${changes[0]?.files?.map(shellWord).join(' ')}`,
+          ],
         },
       );
     });

@@ -10,7 +10,7 @@ function auditLines({ changes, otherCommits, target }: AuditResult): string[] {
   const count = (wanted: string) => `${changes.filter(({ status }) => status === wanted).length} ${wanted}`;
   return [
     ...tableLines(changes.map(({ status, commit, id, goal = '' }) => [status, shortId(commit), id, goal])),
-    `${counted(changes.length, 'change')} on ${target}: ${['verified', 'stale', 'refused'].map(count).join(', ')}. ${counted(otherCommits, 'other commit')}, not judged.`,
+    `${counted(changes.length, 'change')} on ${target}: ${['verified', 'stale', 'refused'].map(count).join(', ')}. ${counted(otherCommits, 'other commit')}, which gate does not check.`,
   ];
 }
 

@@ -15,7 +15,7 @@ function initLines(result: InitResult): string[] {
     ...changedLines(result),
     target ? 'Next:' : `The policy is not yet on the target. Read ${file}, then, on the target branch:`,
     ...(files ? [`  git add ${files} && git commit -m "Add plangate"`] : []),
-    '  gate run "GOAL"    # or, for an agent that edits files: gate start "GOAL" --file PATH',
+    '  gate work "GOAL" -- claude    # or codex, gemini, opencode, or any other agent',
   ];
 }
 

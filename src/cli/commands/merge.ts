@@ -8,7 +8,7 @@ import { TOLD_BY_REPORT } from '../render/report.js';
 export function mergeCommand(program: Command): void {
   defineCommand(program, {
     usage: 'merge <branch>',
-    summary: 'verify, test the merged tree if nobody has, and advance the target',
+    summary: 'verify a change and land it, testing again if the target has moved',
     example: 'gate merge agent/slugify --squash',
     flags: ['base'],
   })

@@ -32,7 +32,7 @@ const SHOWN: Wording<ShowResult> = {
 export function showCommand(program: Command): void {
   defineCommand(program, {
     usage: 'show [rev]',
-    summary: 'show one receipt in words (default: HEAD)',
+    summary: 'print the report on one change (default: HEAD)',
     example: 'gate show agent/slugify --bundle > receipt.sigstore.json',
     flags: ['base', 'format'],
   })

@@ -21,7 +21,7 @@ export function startCommand(program: Command): void {
   defineCommand(program, {
     usage: 'start <goal>',
     summary: 'commit an open plan, for an agent that edits files itself',
-    example: 'gate start "Implement slugify" --file src/slug.py --file tests/test_slug.py',
+    example: 'gate start "Implement slugify" --switch --file src/slug.py --file tests/test_slug.py',
     flags: ['base', 'contract', 'name', 'message'],
   })
     .requiredOption('--file <path...>', 'a file that the agent may write or delete; repeatable', collect)

@@ -40,7 +40,7 @@ function logLines({ entries, ok }: ToolLogResult): string[] {
 export function toolCommand(program: Command): void {
   const tool = program
     .command('tool')
-    .description('the maintenance gate: tool run, tool log')
+    .description('run a maintenance tool that the policy lists, or print the log of those runs')
     .addHelpText('after', '\nExample:\n  gate tool run "clean the build folder"');
 
   defineCommand(tool, {

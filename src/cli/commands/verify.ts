@@ -5,7 +5,7 @@ import { respondToReviewer, VERIFIED } from '../review.js';
 export function verifyCommand(program: Command): void {
   defineCommand(program, {
     usage: 'verify [rev]',
-    summary: 'judge a branch before merge (default: HEAD)',
+    summary: 'check a branch before it is merged (default: HEAD)',
     example: 'gate verify origin/agent/slugify --rerun',
     flags: ['base', 'format'],
   })

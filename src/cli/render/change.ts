@@ -47,13 +47,15 @@ function signedLines(result: RunResult | AttestResult): string[] {
     `Signed: ${branch} at ${shortId(commit)}, against ${result.target}`,
     ...changeLines(change, result),
     ...(worktree ? [`  Worktree  ${worktree}`] : []),
-    `Next: git push origin ${shellWord(branch)}${waits ? ', for a person to look at' : `, or gate merge ${shellWord(branch)}`}`,
+    waits
+      ? `Next: an approver runs gate approve ${shellWord(branch)}. Push the branch if they work elsewhere`
+      : `Next: push the branch, or gate merge ${shellWord(branch)}`,
   ];
 }
 
 export const SIGNED: Wording<RunResult | AttestResult> = {
   accepted: signedLines,
-  tells: ({ ok }) => (ok ? TOLD_BY_REPORT : []),
+  tells: ({ ok }) => (ok ? [...TOLD_BY_REPORT, 'plan-amended'] : []),
 };
 
 export const TRIED: Wording<AttestResult> = {

@@ -36,9 +36,12 @@ export function remarkLines({ findings, notes }: Remarks, told: readonly Note['c
   const worstFirst = findings
     .filter(isUntold)
     .toSorted((a, b) => FINDING_CODES[b.code].exit - FINDING_CODES[a.code].exit);
+  const noteLines = (some: Note[]) => grouped(some.filter(isUntold)).flatMap((group) => groupLines('Note', group));
   return [
-    ...grouped(notes.filter(isUntold)).flatMap((group) => groupLines('Note', group)),
+    ...noteLines(notes.filter(({ code }) => code !== 'work-kept')),
     ...grouped(worstFirst).flatMap((group) => groupLines(headingOf(group[0]), group)),
+    // How to go on comes last.
+    ...noteLines(notes.filter(({ code }) => code === 'work-kept')),
   ];
 }
 

@@ -100,10 +100,10 @@ async function writePolicy(
   const { tests = [], paths = [], results, cwd } = usual ?? {};
   const { preset } = projects[0];
   if (preset) listener.progress(`Recognised a ${preset.name} project${cwd ? ` in ${cwd}` : ''}`);
-  listener.progress(
-    `Test command: ${tests.join(', ')}${results ? `, with each test's result read from ${results}` : ''}`,
-  );
-  listener.progress(`Agents may change: ${paths.filter((glob) => !glob.startsWith('!')).join(' ')}`);
+  listener.progress(`Test command: ${tests.join(', ')}`);
+  if (results) listener.progress(`Gate reads each test's result, with "results": ${JSON.stringify(results)}`);
+  listener.progress(`Agents may change files that match: ${paths.filter((glob) => !glob.startsWith('!')).join(' ')}`);
+  for (const { name } of policy.approvers ?? []) listener.progress(`Approver: ${name}, by your SSH key`);
   for (const [name, other] of Object.entries(others)) {
     listener.progress(
       `Also: \`${other.tests}\` in ${other.cwd ?? 'the root'}. Try it with \`gate doctor --test --draft --contract ${name}\``,
@@ -128,6 +128,9 @@ async function tryTests(context: Context, policy: Policy, fresh: PolicyFile, edi
   if (summary && findings.length === 0 && durationMs <= QUICK_SUITE_MS) {
     const contracts = { ...fresh.contracts, default: { ...fresh.contracts.default, probeSeconds: PROBE_SECONDS } };
     editor.write(join(context.repository.root(), POLICY_FILES[0]), policyText({ ...fresh, contracts }));
+    context.request.listener.progress(
+      `The tests are quick, so gate will also look for edits that no test needs ("probeSeconds")`,
+    );
   }
   if (summary) context.request.listener.progress(`Read ${summary}`);
   if (findings.length === 0) context.request.listener.progress('The test passes and leaves nothing behind');

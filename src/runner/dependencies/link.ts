@@ -47,7 +47,7 @@ export async function linkDependencies(
     (glob) => !glob.startsWith('!') && !lent.some(matchingNames([glob])),
   );
   const notes = unmatched.map((glob) =>
-    note('link-unmatched', `the main checkout has no folder or ignored file to lend for ${quote(glob)}`),
+    note('link-unmatched', `the main checkout has no folder or ignored file to link for ${quote(glob)}`),
   );
   return { outsidePaths, notes };
 }
@@ -73,7 +73,7 @@ export function sourceOfLentFolder(options: LinkOptions, folder: string): string
   if (isTracked || !isInside(realLocation(checkout), realLocation(copy)) || isInside(source, mainCheckout)) {
     throw refusal('setup-failed', '"link" names a folder that holds files of the tested tree', {
       path: folder,
-      hint: 'lend only ignored folders, such as node_modules.',
+      hint: 'link only ignored folders, such as node_modules.',
     });
   }
   return source;
@@ -83,7 +83,7 @@ export function sourceOfLentFolder(options: LinkOptions, folder: string): string
 export async function linkFolder(options: LinkOptions, folder: string): Promise<string[]> {
   const { request, mainCheckout, checkout } = options;
   const [source, copy] = [sourceOfLentFolder(options, folder), join(checkout, folder)];
-  request.listener.progress(`Lending ${folder}`);
+  request.listener.progress(`Copying ${folder}`);
   mkdirSync(dirname(copy), { recursive: true });
   try {
     await copyFolder(request, source, copy);

@@ -32,7 +32,7 @@ export function standsInForChange(path: string): Refusal {
     "a dependency folder holds the project's own code, which would be tested in place of the change",
     {
       path,
-      hint: 'install the project as editable (`pip install -e`) or as a workspace link, and do not lend its build folder.',
+      hint: 'install the project as editable (`pip install -e`) or as a workspace link, and do not link its build folder.',
     },
   );
 }

@@ -59,7 +59,7 @@ async function linkIntoWorktree({ request, repository }: Context, checkout: stri
   return [...folders, ...files]
     .filter((path) => obstacles.has(path))
     .map((path) =>
-      note('manual-step', `a ${files.includes(path) ? 'file' : 'folder'} was not lent: ${obstacles.get(path)}`, {
+      note('manual-step', `a ${files.includes(path) ? 'file' : 'folder'} was not linked: ${obstacles.get(path)}`, {
         path,
         hint,
       }),

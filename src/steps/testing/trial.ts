@@ -87,7 +87,7 @@ function remedyFor(
     return 'the sandbox has no network. If the tests need it, add to the contract: "network": true';
   if (code === 'command-not-found' || NEEDS_PACKAGE.test(excerpt)) {
     return (
-      'if a dependency is missing, install it here and lend its folder ("link": ["FOLDER"]), or add "setup": ["COMMAND"] to the contract. ' +
+      'if a dependency is missing, install it here and link its folder ("link": ["FOLDER"]), or add "setup": ["COMMAND"] to the contract. ' +
       "If the project's own build output is missing, make the test command build it."
     );
   }

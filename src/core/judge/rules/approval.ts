@@ -46,7 +46,7 @@ function reviewPathsOf({ contract, commits, edits, plan }: Change): ReviewReason
       const edit = edited.get(path);
       return {
         path,
-        state: `${edit ? verbOf(edit) : hasBegun ? 'changed and put back' : 'planned'}, outside the contract's paths`,
+        state: `${edit ? verbOf(edit) : hasBegun ? 'changed and put back' : 'planned'}, a review path`,
       };
     });
 }
@@ -88,7 +88,7 @@ function howToApprove({ displayName, id, policy, contract }: Change): string {
   // A branch's name has no space, and what a range calls its changes has.
   const command = `gate approve ${shellWord(displayName.includes(' ') || displayName === 'HEAD' ? id : displayName)}`;
   if (policy.approvers.length > 0)
-    return `a listed person (${listed(
+    return `an approver (${listed(
       policy.approvers.map(({ name }) => name),
       3,
     )}) runs \`${command}\`.`;

@@ -84,7 +84,9 @@ function surpriseHint(change: Change, commit: CommitFacts, path: string, command
   }
   const pathspec = /^\w[^*?[\\]*$/.test(path) ? `:/${path}` : `:(top,literal)${path}`;
   const undo = `git restore --source=${change.base.commit.slice(0, 12)} --staged --worktree -- ${shellWord(pathspec)}`;
-  return `drop the edit with \`${undo}\`, ${orWidenPlan(change, command)}.`;
+  return command
+    ? `add the file to the plan with \`${command}\`, or drop the edit with \`${undo}\`.`
+    : `drop the edit with \`${undo}\`, ${orWidenPlan(change, command)}.`;
 }
 
 /** V9. Each written file is the plan applied to the merge base. The signer's word is not enough: the plan is replayed. */
