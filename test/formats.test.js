@@ -9,17 +9,27 @@ const test = situations('formats that have been released');
 
 const FIXTURES = join(import.meta.dirname, 'fixtures');
 
+const CHECKS = {
+  '0.1.0'({ contract, runs }) {
+    assert.equal([contract, runs.map(({ role }) => role)], ['full', ['fail-first', 'test', 'check']]);
+  },
+  '0.2.0'({ contract, tests, approver, addedLater, probe }) {
+    assert.equal([contract, approver, addedLater, probe.length], ['work', 'lead', ['lib/new.sh', 'lib/old.sh'], 1]);
+    assert.equal([tests.proving.length, tests.retired.length], [1, 1]);
+  },
+};
+
 for (const release of readdirSync(FIXTURES)) {
   test(`the policy, plan, receipt and tool log of ${release}`, async (scene) => {
     const fixture = (name) => readFileSync(join(FIXTURES, release, name));
     scene.repository().gitWithInput(fixture('history.fast-export'), 'fast-import', '--quiet');
     scene.write({ '.git/gate/tools.jsonl': fixture('tools.jsonl') });
-    const { changes } = accepted(await scene.verify('--strict'));
-    assert.equal(changes[0].files, ['lib/add.sh', 'lib/new.sh', 'lib/old.sh']);
+    const [change] = accepted(await scene.verify('--strict')).changes;
     assert.equal(
-      [changes[0].contract, changes[0].runs.map(({ role }) => role)],
-      ['full', ['fail-first', 'test', 'check']],
+      change.files.filter((path) => path.startsWith('lib/')),
+      ['lib/add.sh', 'lib/new.sh', 'lib/old.sh'],
     );
+    CHECKS[release](change);
     assert.equal(
       accepted(await scene.gate('tool', 'log')).entries.map(({ decision }) => decision.outcome),
       ['accepted', 'dry-run', 'rejected'],

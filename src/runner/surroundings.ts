@@ -17,7 +17,7 @@ export interface CommandSituation extends CheckoutOptions {
   checkout: Checkout;
   /** It runs on the change's own dependencies. */
   usesInstall: boolean;
-  isSandboxed: boolean;
+
   /** This run's own copy of what the target's code has built. */
   build?: BuildFolder;
 }

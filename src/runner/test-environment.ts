@@ -1,13 +1,11 @@
 import { availableParallelism } from 'node:os';
 import { type Note, refusal } from '../core/findings.js';
 import { withoutEvidence } from '../core/objects/ids.js';
-import { argvOf } from '../core/policy/command.js';
 import type { NeededRun, ObservedRun, Role, TestJob } from '../core/runs/session.js';
 import { listWorktrees, mainCheckoutAmong } from '../git/read/worktrees.js';
 import type { Repository } from '../git/repository.js';
 import { commandEnvironment } from '../system/environment.js';
 import { isInside } from '../system/files.js';
-import type { Invocation } from '../system/process.js';
 import { Baselines } from './baselines.js';
 import type { BuildFolder } from './build-cache.js';
 import { BuildCache, buildPlacingFor } from './build-cache.js';
@@ -16,10 +14,8 @@ import { chooseCheckouts } from './checkout/choose.js';
 import { OVERLAY_ERROR } from './checkout/overlays.js';
 import { pathsToLink } from './dependencies/link.js';
 import { durationMemory } from './durations.js';
-import type { Launch } from './results/collect.js';
 import { chooseSandbox, type SandboxChoice } from './sandbox/choose.js';
-import { runUnsandboxed } from './sandbox/unsandboxed.js';
-import { downloads, sandboxPolicyFor, variablesFor, workingFolder } from './surroundings.js';
+import { downloads } from './surroundings.js';
 
 const DOING: Record<Role, string> = {
   setup: 'Setting up',
@@ -146,73 +142,24 @@ export class TestEnvironment {
   }
 
   private async execute(run: NeededRun, checkout: Checkout, build?: BuildFolder): Promise<ObservedRun> {
-    const { role, command, only = null } = run;
-    const { repository, contract } = this.options;
-    const { request } = repository;
-    const situation = {
-      ...this.options,
-      role,
-      checkout,
-      usesInstall: this.usesInstall(role),
-      isSandboxed: this.choice.sandbox !== null,
-      build,
-    };
-    const env = variablesFor(situation);
-    const invocation = {
-      argv: argvOf(command),
-      cwd: workingFolder(situation),
-      env,
-      timeoutSeconds: run.timeoutSeconds ?? contract.timeoutSeconds,
-      signal: this.unneeded.signal,
-    };
+    const { role } = run;
+    const { isLayered } = this.source;
     let complaint = '';
-    const watching =
-      ({ watch }: Invocation): Invocation['watch'] =>
-      (chunk, stream) => {
-        if (this.source.isLayered && !OVERLAY_ERROR.test(complaint))
-          complaint = complaint.slice(-40) + chunk.toString('latin1');
-        return watch?.(chunk, stream) ?? true;
-      };
-    const launch: Launch = (planned, reach) =>
-      request.temp.withFolder((tmp) => {
-        const policy = sandboxPolicyFor(situation, env, tmp);
-        policy.writable.push(...reach.writable);
-        policy.readable.push(...reach.readable);
-        return (this.choice.sandbox?.run ?? runUnsandboxed)(request, { ...planned, watch: watching(planned) }, policy);
-      });
-
-    await request.stopIfCancelled();
-    const source = downloads(role) || role === 'check' ? undefined : contract.results;
-    const keepGoing = role !== 'test' || contract.quarantine.length > 0;
-    const {
-      startError = null,
-      status: _status,
-      ...outcome
-    } = source
-      ? await (await import('./results/collect.js')).runAndCollect(
-          request,
-          { source, checkout, only, keepGoing },
-          invocation,
-          launch,
-        )
-      : { ...(await launch(invocation, { writable: [], readable: [] })), results: null };
-    const failures = (outcome.results?.tests ?? [])
-      .filter(({ status }) => status === 'failed')
-      .map(({ message }) => message ?? '');
-    const hasFailed = outcome.exitCode !== 0 || failures.length > 0;
-    this.hasTrippedOverLayers ||=
-      this.source.isLayered && hasFailed && [complaint, ...failures].some((text) => OVERLAY_ERROR.test(text));
-    const narrowed = only !== null && Boolean(outcome.results?.canNarrow);
-    return {
-      ...outcome,
-      role,
-      command,
-      startError,
-      narrowed,
-      remembered: false,
-      tree: checkout.tree,
-      leftovers: await checkout.leftovers(),
+    const listen = (text: string) => {
+      if (isLayered && !OVERLAY_ERROR.test(complaint)) complaint = complaint.slice(-40) + text;
     };
+    const situation = { ...this.options, role, checkout, usesInstall: this.usesInstall(role), build };
+    const observed = await runCommand(run, situation, {
+      sandbox: this.choice.sandbox,
+      signal: this.unneeded.signal,
+      listen,
+    });
+    const failures = (observed.results?.tests ?? []).flatMap(({ status, message }) =>
+      status === 'failed' ? (message ?? '') : [],
+    );
+    if (isLayered && (observed.exitCode !== 0 || failures.length > 0))
+      this.hasTrippedOverLayers ||= [complaint, ...failures].some((text) => OVERLAY_ERROR.test(text));
+    return observed;
   }
 
   private usesInstall(role: Role): boolean {

@@ -6,7 +6,7 @@ import { ancestorsOf } from '../../core/plan/paths.js';
 import { ownFilters } from '../../git/agent-checkout.js';
 import { objectFoldersOf } from '../../git/git-folder.js';
 import { hasOwnFolder, isInside, realLocation } from '../../system/files.js';
-import { toRaw } from '../../system/fingerprint.js';
+import { statsOf, toRaw } from '../../system/fingerprint.js';
 import { removeTree } from '../../system/temp-folders.js';
 import { linkDependencies, sourceOfLentFolder } from '../dependencies/link.js';
 import { requireNoCopyOfProject } from '../dependencies/project-copy.js';
@@ -143,9 +143,7 @@ export async function layeredCheckouts(
         return layer && join(layer, file);
       },
       hasFolder: (folder) =>
-        files.entriesOf(toRaw(join(folder).replace(/^\.$|\/$/, ''))).length > 0
-          ? [edits, base.folder].some((layer) => hasOwnFolder(layer, folder))
-          : lower.slice(1).some((layer) => hasOwnFolder(layer, folder)),
+        !statsOf(edits, toRaw(folder))?.isCharacterDevice() && lower.some((layer) => hasOwnFolder(layer, folder)),
       leftovers: () => differencesIn(written, files, (wanted) => overlays.list([...lower, written], wanted), tolerance),
     };
     return { checkout, edits, scratch: [edits, gitDir] };
