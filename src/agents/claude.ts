@@ -4,7 +4,7 @@ import { toJson } from '../core/text.js';
 import { FileEditor } from '../system/file-editor.js';
 import { userFolder } from '../system/user-folders.js';
 import type { Agent } from './agent.js';
-import { hasOperand } from './command-line.js';
+import { hasFlag, hasOperand } from './command-line.js';
 import { hookGroups, jsonHooks } from './json-hooks.js';
 
 const EVENTS = { beforeTool: 'PreToolUse', sessionStart: 'SessionStart', stop: 'Stop' };
@@ -33,8 +33,9 @@ export const claude: Agent = {
     editor.write(join(plugin, 'hooks/hooks.json'), toJson({ hooks: hookGroups(EVENTS, WRITE_TOOLS, gate) }));
     // First, since some of its flags take every word that follows.
     const first = hasOperand(args, SWITCHES) ? [] : [prompt];
-    // Its own sandbox would keep git read-only.
-    const writable = gitDir ? [`--add-dir=${gitDir}`] : [];
+    // Its own sandbox would keep git read-only. --add-dir makes it ask a question, so that is the second choice.
+    const allowing = `--settings=${JSON.stringify({ sandbox: { filesystem: { allowWrite: [`/${gitDir}`] } } })}`;
+    const writable = !gitDir ? [] : [hasFlag(args, '--settings') ? `--add-dir=${gitDir}` : allowing];
     return { argv: [program, ...first, ...writable, `--plugin-dir=${plugin}`, ...args] };
   },
 };

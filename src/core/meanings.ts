@@ -77,7 +77,8 @@ export const MEANINGS: Record<FindingCode | NoteCode, string> = {
   'test-removed': 'A test of the target still passes on the new code, but the change no longer runs it.',
   'test-quarantined': 'A test failed, and the contract lets it fail.',
   'baseline-incomplete': "The target's own tests did not run to their end.",
-  'results-unread': 'A contract goes by the exit code alone, although gate could read each test of this runner.',
+  'results-unread':
+    'A contract goes by the exit code alone. A change that deletes or weakens a test is then not caught.',
   unsandboxed: 'Tests, or the agent, ran without a sandbox. They could read your signing key.',
   'submodule-empty': 'A submodule stayed empty, because the main checkout does not have it.',
   'link-unmatched': 'The contract\'s "link" names a folder that the main checkout does not have.',

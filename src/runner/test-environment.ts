@@ -14,6 +14,7 @@ import { chooseCheckouts } from './checkout/choose.js';
 import { OVERLAY_ERROR } from './checkout/overlays.js';
 import { pathsToLink } from './dependencies/link.js';
 import { durationMemory } from './durations.js';
+import { runCommand } from './run-command.js';
 import { chooseSandbox, type SandboxChoice } from './sandbox/choose.js';
 import { downloads } from './surroundings.js';
 

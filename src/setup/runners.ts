@@ -1,7 +1,10 @@
 import { join } from 'node:path';
+import type { Note } from '../core/findings.js';
+import { note } from '../core/findings.js';
 import type { RunnerName } from '../core/generated/types.js';
 import { dig, parseJsonText } from '../core/input/document.js';
 import { patternFinder } from '../core/runs/results.js';
+import { quote } from '../core/text.js';
 import { textIfPresent } from '../system/files.js';
 import type { Project } from './presets.js';
 
@@ -30,7 +33,31 @@ export function runnerBehind(project: Project, command: string): RunnerName | un
     if (found) return found;
     for (const inner of calledBy(project, text)) seen.add(inner);
   }
-  return undefined;
+  return /^(npm|pnpm|yarn)\b/.test(command) ? runnerImportedByTests(project) : undefined;
+}
+
+const IMPORTS: [RunnerName, RegExp][] = [
+  ['vitest', /(from |require\()['"]vitest['"]/],
+  ['jest', /(from |require\()['"]@jest\/globals['"]/],
+  ['ava', /(from |require\()['"]ava['"]/],
+  ['node', /(from |require\()['"]node:test['"]/],
+];
+
+/** For a script that hands over to a wrapper of the project's choice. */
+function runnerImportedByTests({ root, files }: Project): RunnerName | undefined {
+  const tests = files.filter((file) => /(\.(test|spec)|(^|\/)tests?(\/[^/]+)?)\.[cm]?[jt]sx?$/.test(file)).slice(0, 20);
+  const texts = tests.map((file) => textIfPresent(join(root, file)) ?? '');
+  const [only, ...others] = IMPORTS.filter(([, sign]) => texts.some((text) => sign.test(text)));
+  return others.length === 0 ? only?.[0] : undefined;
+}
+
+/** Without results the gate's main promise does not hold, so that is never left unsaid. */
+export function noteOnUnreadResults(contractName: string, runner: RunnerName | undefined): Note {
+  const hint = runner
+    ? `add to that contract: "results": "${runner}", "retiring": "review". \`gate init --upgrade --write\` does that.`
+    : 'gate does not recognise the test runner. Name it in that contract, such as "results": "vitest", "tap" or { "junit": GLOB }, and add "retiring": "review".';
+  const message = `the contract ${quote(contractName)} goes by the exit code alone, so a deleted or weakened test is not caught`;
+  return note('results-unread', message, { hint });
 }
 
 function calledBy({ root, files }: Project, command: string): string[] {

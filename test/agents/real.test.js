@@ -70,8 +70,9 @@ for (const [name, { command }] of Object.entries(AGENTS)) {
       MEND,
       { shell: 'git commit -qam "Mend add" && gate attest --dry-run' },
     ];
-    const result = await work(scene, steps, []);
-    hears(result, '[plan-missing]', 'Would sign');
+    // Gemini CLI asks a person before it runs flags that it has read in a tool's output, such as the refusal's hint.
+    const result = await work(scene, name === 'gemini' ? steps.slice(1) : steps, []);
+    hears(result, 'Before your first edit', 'Would sign', ...(name === 'gemini' ? [] : ['[plan-missing]']));
     accepted(result);
     assert.match(scene.git('log', '--format=%s', 'agent/add'), 'Mend add');
   });
@@ -97,7 +98,7 @@ const slow = test.slow('bubblewrap', 'registry');
 
 slow('codex: where its sandbox keeps .git read-only, it gets to a signed branch through MCP', async (scene) => {
   project(scene, 'codex');
-  const server = 'mcp_servers.gate={command="gate",args=["mcp"],default_tools_approval_mode="approve"}';
+  const server = 'mcp_servers.gate={command="gate",args=["mcp"],required=true,default_tools_approval_mode="approve"}';
   const steps = [
     { tool: 'mcp__gate/start', input: { goal: 'Make add add', name: 'add', file: ['lib/add.sh'], switch: true } },
     MEND,

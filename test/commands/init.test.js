@@ -77,7 +77,8 @@ test('an unknown project is asked for --test, and nothing is written until it fi
     await scene.exec('gate', 'init', '--test', 'true', '--paths', 'code/**'),
     'not yet on the target',
     'git add .gaterc.json',
-    'gate run',
+    'gate work',
+    '[results-unread]',
   );
   assert.equal(policyOf(scene).contracts.default.paths, ['code/**']);
 });
@@ -151,5 +152,14 @@ test.each(
     refused(await scene.gate('doctor', '--test'), code);
   },
 );
+
+test('behind a wrapper, the runner is the one that the tests import', async (scene) => {
+  scene.repository({
+    'package.json': '{ "scripts": { "test": "wrapper test" } }',
+    'src/a.spec.ts': 'import { it } from "vitest";\n',
+  });
+  accepted(await scene.gate('init', '--no-trial', '--hooks', 'git'));
+  assert.is(JSON.parse(scene.read('.gaterc.json')).contracts.default.results, 'vitest');
+});
 
 test.run();

@@ -38,7 +38,10 @@ online("the README's commands, from install to a refusal", async (scene) => {
   accepted(await shell(sources(scene), blockOf('README.md', 'npm pack')));
   const planText = blockOf('docs/formats.md', '"test_command"');
   scene.repository(SLUG_PROJECT).env.MODEL_COMMAND = `cat ${scene.input(planText)}`;
-  says(await shell(scene, blockOf('README.md', 'gate init') + blockOf('README.md', 'gate run')), 'Signed: agent/slugify');
+  says(
+    await shell(scene, blockOf('README.md', 'gate init') + blockOf('README.md', 'gate run')),
+    'Signed: agent/slugify',
+  );
 
   scene.write({ 'solution.js': JSON.parse(planText).files[0].content }, scene.top);
   const edit = `cd ~/.local/state/gate/worktrees/*/by-agent && cp ${scene.top}/solution.js src/slug.js`;

@@ -52,7 +52,7 @@ export async function work(
   } catch (error) {
     const failure = reportOfError(await causeOfEnd(request, error));
     const again = `gate work --continue ${id}${given.length > 0 ? ` -- ${given.map(shellWord).join(' ')}` : ''}`;
-    const hint = `go on with \`${again}\`. To finish without an agent, run \`gate work --continue ${id}\`.`;
+    const hint = `run what the hint above says in that folder, then finish with \`gate work --continue ${id}\`. Or let the agent go on: \`${again}\`.`;
     const kept = note('work-kept', `${branch} and all its work are kept`, { path: checkout, hint });
     return { ...failure, notes: [...notes, ...failure.notes, kept], id, branch, worktree: checkout };
   }
@@ -97,10 +97,10 @@ async function workAndSign(
     notes.push(...(await workplace.handOver(opened)));
     if (command) {
       const warnings = [...unsandboxed, ...(await workplace.notesOnNesting())];
-      notes.push(...warnings);
+      notes.push(...unsandboxed);
       request.listener.announce([
         `Working on ${branch}, in ${checkout}`,
-        ...warnings.map(({ message }) => `Note: ${message}`),
+        ...warnings.flatMap(({ message, hint }) => [`Note: ${message}`, `Hint: ${hint}`]),
       ]);
     }
     return workplace;

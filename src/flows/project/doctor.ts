@@ -11,7 +11,7 @@ import {
 } from '../../core/findings.js';
 import { MIB } from '../../core/limits.js';
 import { chosenContract, findContract } from '../../core/policy/policy.js';
-import { counted, listed, quote, shellWord } from '../../core/text.js';
+import { counted, listed, shellWord } from '../../core/text.js';
 import { type Target, teamSchemaOf } from '../../facts/target/policy.js';
 import { notesOnRenamedTarget } from '../../facts/target/renamed.js';
 import { loadTarget } from '../../facts/target/target.js';
@@ -28,7 +28,7 @@ import { chooseSandbox } from '../../runner/sandbox/choose.js';
 import { hookFindings } from '../../setup/hooks/probe.js';
 import { draftPolicy } from '../../setup/policy-file.js';
 import { projectAt } from '../../setup/projects.js';
-import { resultsFor } from '../../setup/runners.js';
+import { noteOnUnreadResults, resultsFor } from '../../setup/runners.js';
 import { keyFile, loadSigner } from '../../signing/keys.js';
 import { requireListed } from '../../signing/signer.js';
 import type { Context } from '../../steps/context.js';
@@ -154,14 +154,7 @@ function model(): string | Note[] {
 async function unreadResults(repository: Repository, { policy }: Target): Promise<Note[]> {
   const project = { root: repository.root(), files: await checkoutFiles(repository) };
   return Object.entries(policy.contracts).flatMap(([name, { results, cwd = '', tests: commands }]) => {
-    const runner = results ? undefined : resultsFor(projectAt(project, cwd), commands);
-    if (!runner) return [];
-    const hint = `add to that contract: "results": "${runner}", "retiring": "review". \`gate init --upgrade --write\` does that.`;
-    return note(
-      'results-unread',
-      `the contract ${quote(name)} goes by the exit code alone, though gate can read ${runner}'s results`,
-      { hint },
-    );
+    return results ? [] : noteOnUnreadResults(name, resultsFor(projectAt(project, cwd), commands));
   });
 }
 

@@ -10,6 +10,7 @@ import { keepEvidenceAside } from '../../setup/housekeeping.js';
 import { draftPolicy, policyFileIn, validPolicy } from '../../setup/policy-file.js';
 import type { Project } from '../../setup/presets.js';
 import { nearestProjectFolder } from '../../setup/projects.js';
+import { noteOnUnreadResults } from '../../setup/runners.js';
 import { policyText } from '../../setup/starter-policy.js';
 import type { Context } from '../../steps/context.js';
 import { freshPolicy, ownSigner } from '../../steps/fresh-policy.js';
@@ -71,6 +72,8 @@ export async function init(context: Context, options: InitOptions): Promise<Init
       }),
     );
   }
+  if (fresh && !chosenContract(policy, DEFAULT_CONTRACT).results)
+    notes.push(noteOnUnreadResults(DEFAULT_CONTRACT, undefined));
   if (fresh && !fresh.approvers) {
     const hint = `add people to ${file}: "approvers": [{ "name": "NAME", "key": "the line in ~/.ssh/id_ed25519.pub" }]`;
     notes.push(

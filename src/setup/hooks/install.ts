@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
-import { type Note, refusal } from '../../core/findings.js';
+import { type Note, note, refusal } from '../../core/findings.js';
 import { git, gitPath } from '../../git/process.js';
 import { listWorktrees } from '../../git/read/worktrees.js';
 import type { Repository } from '../../git/repository.js';
@@ -84,6 +84,14 @@ export async function installHooks(
     const ofLefthook = !wanted && (await joinLefthook(repository, editor, () => uninstallGitHooks(active, editor)));
     if (ofLefthook) return ofLefthook;
     const notes = wanted ? [] : joinPreCommit(root, editor);
+    if (relative(root, active).split('/').includes('node_modules')) {
+      const hint = 'run `gate install` again after each install, or move your hooks to a committed folder.';
+      notes.push(
+        note('manual-step', "core.hooksPath is in node_modules, so reinstalling packages removes gate's hooks", {
+          hint,
+        }),
+      );
+    }
     installGitHooks(active, editor, wanted ? [] : GATE_HOOKS.filter((name) => isManaged(root, active, name)));
     return notes;
   }
