@@ -67,10 +67,10 @@ for (const [name, { command }] of Object.entries(AGENTS)) {
     const steps = [
       { write: 'lib/new.sh', content: 'x\n' },
       { shell: 'gate start "Make add add" --here --file lib/add.sh' },
-      MEND,
+      { write: 'lib/add.sh', content: MENDED },
       { shell: 'git commit -qam "Mend add" && gate attest --dry-run' },
     ];
-    // Gemini CLI asks a person before it runs flags that it has read in a tool's output, such as the refusal's hint.
+    // Gemini CLI asks a person before it runs words that it has read in a tool's output, such as the refusal's hint.
     const result = await work(scene, name === 'gemini' ? steps.slice(1) : steps, []);
     hears(result, 'Before your first edit', 'Would sign', ...(name === 'gemini' ? [] : ['[plan-missing]']));
     accepted(result);
