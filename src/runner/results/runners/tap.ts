@@ -1,7 +1,7 @@
-import { existsSync } from 'node:fs';
 import { type FinalResults, Parser, type Result } from 'tap-parser';
 import { dig } from '../../../core/input/document.js';
 import { counted, toJson } from '../../../core/text.js';
+import type { Checkout } from '../../checkout/checkout.js';
 import type { ResultSink, Runner } from '../runner.js';
 
 /** TAP on standard output. A script may print several streams, one after another. */
@@ -19,7 +19,7 @@ export const runner: Runner = {
         (hasPlan && (isPlan || (/^(not )?ok 1\b/.test(line) && Boolean(parser?.count))));
       if (beginsStream || (!parser && (isPlan || /^(not )?ok\b|^# Subtest/.test(line)))) {
         parser?.end();
-        parser = listen(new Parser(), [], sink);
+        parser = listen(new Parser(), [], sink, run.checkout);
         [hasPlan, hasReported] = [false, true];
       }
       hasPlan ||= isPlan;
@@ -30,10 +30,10 @@ export const runner: Runner = {
   },
 };
 
-function listen(parser: Parser, titles: string[], sink: ResultSink): Parser {
+function listen(parser: Parser, titles: string[], sink: ResultSink, checkout: Checkout): Parser {
   let child: Parser | undefined;
   parser.on('child', (inner: Parser) => {
-    child = listen(inner, [...titles, inner.name], sink);
+    child = listen(inner, [...titles, inner.name], sink, checkout);
   });
   parser.on('assert', ({ ok, name, skip, todo, diag }: Result) => {
     // The line that closes a subtest repeats what its own lines have said.
@@ -42,8 +42,7 @@ function listen(parser: Parser, titles: string[], sink: ResultSink): Parser {
     if (isSummary) return;
     const title = [...titles, name || '(no name)'].filter(Boolean).join(' > ');
     // node:test calls a file that has run no test a passing test, named by its path.
-    const status =
-      skip || todo || (ok && name?.startsWith('/') && existsSync(name)) ? 'skipped' : ok ? 'passed' : 'failed';
+    const status = skip || todo || (ok && name?.startsWith(`${checkout.path}/`)) ? 'skipped' : ok ? 'passed' : 'failed';
     const said = dig(diag, 'error') ?? dig(diag, 'message');
     sink.test({
       suite: '',
