@@ -160,7 +160,7 @@ test('doctor finds hooks that are off, without running a foreign one, and instal
   });
   says(await scene.gate('doctor'), 'does not reach gate');
   accepted(await scene.gate('install'));
-  assert.equal(codesOf(accepted(await scene.gate('doctor')).notes), ['model-unset']);
+  assert.equal(codesOf(accepted(await scene.gate('doctor')).notes), ['model-unset', 'results-unread']);
   assert.not.ok(scene.has('../ran'));
   refused(
     await scene.with({ HUSKY: '0', MODEL_BASE_URL: 'nonsense', GATE_KEY: makeSigner('x').pem }).gate('doctor'),

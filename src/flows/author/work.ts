@@ -52,7 +52,7 @@ export async function work(
   } catch (error) {
     const failure = reportOfError(await causeOfEnd(request, error));
     const again = `gate work --continue ${id}${given.length > 0 ? ` -- ${given.map(shellWord).join(' ')}` : ''}`;
-    const hint = `run what the hint above says in that folder, then finish with \`gate work --continue ${id}\`. Or let the agent go on: \`${again}\`.`;
+    const hint = `to let the agent go on, run \`${again}\`. Or work in that folder yourself, and finish with \`gate work --continue ${id}\`.`;
     const kept = note('work-kept', `${branch} and all its work are kept`, { path: checkout, hint });
     return { ...failure, notes: [...notes, ...failure.notes, kept], id, branch, worktree: checkout };
   }
