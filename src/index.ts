@@ -1,13 +1,13 @@
 // The library. Each function gives the object that the command prints with --json, and never prints, exits or throws.
 
-import { type Report, reportOfError } from './core/findings.js';
+import type { Report } from './core/findings.js';
 import type { Result } from './core/generated/types.js';
 import { type Parsed, parseJson } from './core/input/document.js';
 import { LIMITS, tooLarge } from './core/limits.js';
 import { check } from './flows/author/check.js';
 import { show } from './flows/review/show.js';
 import { verify } from './flows/review/verify.js';
-import { type Context, inRepository, serve } from './steps/context.js';
+import { type Context, serveCall } from './steps/context.js';
 import { RequestScope, SILENT } from './system/request.js';
 
 export type { ChangeSummary, Plan, PolicyFile, Receipt, Remark, Result } from './core/generated/types.js';
@@ -59,15 +59,7 @@ async function resultOf(
   { cwd = process.cwd(), signal }: Options,
   flow: (context: Context) => Promise<Report>,
 ): Promise<Result> {
-  const request = new RequestScope(SILENT);
-  const cancel = () => request.cancel('the caller');
-  signal?.addEventListener('abort', cancel);
-  if (signal?.aborted) cancel();
-  const result = await serve(request, async () => {
-    request.signal.throwIfAborted();
-    return inRepository(request, cwd, flow);
-  }).catch(reportOfError);
-  signal?.removeEventListener('abort', cancel);
+  const result = await serveCall(new RequestScope(SILENT), { cwd, signal, caller: 'the caller' }, flow);
   // As JSON has it, without the keys that are undefined.
   return JSON.parse(JSON.stringify(result));
 }

@@ -4,6 +4,7 @@ import type { Change } from '../core/judge/rules/plan.js';
 import { idOf } from '../core/objects/file-state.js';
 import { git } from '../git/process.js';
 import { commitsTouching } from '../git/read/history.js';
+import type { AutomaticMerge } from '../git/read/merge-tree.js';
 import { automaticMerges } from '../git/read/merge-tree.js';
 import type { Revision } from '../git/read/revision.js';
 import type { Repository } from '../git/repository.js';
@@ -28,11 +29,10 @@ export async function landingOf(
   head: string,
   behind: boolean,
 ): Promise<LandingFacts> {
-  const [{ tree, conflicts } = { conflicts: [] }] = behind
+  const [merge = { conflicts: [] }] = behind
     ? await automaticMerges(repository, [[target.commit, head]])
     : [{ tree: (await repository.objects.commit(head)).tree, conflicts: [] }];
-  if (tree === undefined) return { behind, conflicts, merged: null };
-  return { behind, conflicts, merged: { tree, changes: await repository.differ.between(target.tree, tree) } };
+  return landingAfter(repository, target, merge, behind);
 }
 
 /** The same for many branches, with one merge process for them all. */
@@ -41,13 +41,17 @@ export async function landingsOf(repository: Repository, target: Target, heads: 
     repository,
     heads.map((head) => [target.commit, head]),
   );
-  return Promise.all(
-    merges.map(async ({ tree, conflicts }) => ({
-      behind: true,
-      conflicts,
-      merged: tree === undefined ? null : { tree, changes: await repository.differ.between(target.tree, tree) },
-    })),
-  );
+  return Promise.all(merges.map((merge) => landingAfter(repository, target, merge, true)));
+}
+
+async function landingAfter(
+  { differ }: Repository,
+  target: Target,
+  { tree, conflicts }: AutomaticMerge,
+  behind: boolean,
+): Promise<LandingFacts> {
+  if (tree === undefined) return { behind, conflicts, merged: null };
+  return { behind, conflicts, merged: { tree, changes: await differ.between(target.tree, tree) } };
 }
 
 export const isReceiptOnTarget = async ({ objects }: Repository, target: Target, { id, changes }: Change) =>

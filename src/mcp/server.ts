@@ -3,9 +3,8 @@ import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
 import type { RequestHandlerExtra } from '@modelcontextprotocol/sdk/shared/protocol.js';
 import type { CallToolResult, ServerNotification, ServerRequest } from '@modelcontextprotocol/sdk/types.js';
-import { reportOfError } from '../core/findings.js';
 import { GATE_VERSION } from '../core/generated/version.js';
-import { inRepository, serve } from '../steps/context.js';
+import { serveCall } from '../steps/context.js';
 import { RequestScope, SILENT } from '../system/request.js';
 import type { McpTool } from './tools.js';
 import { TOOLS } from './tools.js';
@@ -50,12 +49,11 @@ async function answer(
     sendNotification({ method: 'notifications/progress', params }).catch(() => {});
   };
   const request = new RequestScope({ ...SILENT, progress: (step) => tell(step) });
-  if (signal.aborted) request.cancel('the client');
-  signal.addEventListener('abort', () => request.cancel('the client'));
+  const cwd = resolve(String(input.cwd ?? '.'));
   const heartbeat = setInterval(tell, HEARTBEAT_MS);
-  const result = await serve(request, () =>
-    inRepository(request, resolve(String(input.cwd ?? '.')), (context) => tool.call(context, input)),
-  ).catch(reportOfError);
+  const result = await serveCall(request, { cwd, signal, caller: 'the client' }, (context) =>
+    tool.call(context, input),
+  );
   clearInterval(heartbeat);
   const json = JSON.stringify(result);
   return { content: [{ type: 'text', text: json }], structuredContent: JSON.parse(json), isError: !result.ok };

@@ -34,8 +34,7 @@ export async function post(request: RequestScope, endpoint: Endpoint, body: obje
       dispatcher,
     });
     const bytes = await readAtMost(request, response.body, LIMITS.modelReplyBytes, "the model's reply");
-    if (response.statusCode === 200) requireWholePromptRead(prompt, api.tokensRead?.(parseJson(bytes).value));
-    return answerIn(endpoint, response.statusCode, response.headers['retry-after'], bytes);
+    return answerIn(endpoint, prompt, response.statusCode, response.headers['retry-after'], bytes);
   } catch (error) {
     if (error instanceof Refusal) throw error;
     if (deadline.aborted)
@@ -52,8 +51,15 @@ export async function post(request: RequestScope, endpoint: Endpoint, body: obje
   }
 }
 
-function answerIn({ api, url, key, login }: Endpoint, status: number, retryAfter: unknown, bytes: Buffer): string {
+function answerIn(
+  { api, url, key, login }: Endpoint,
+  prompt: string,
+  status: number,
+  retryAfter: unknown,
+  bytes: Buffer,
+): string {
   const reply = parseJson(bytes).value;
+  if (status === 200) requireWholePromptRead(prompt, api.tokensRead?.(reply));
   const says = (pattern: RegExp) => pattern.test(bytes.toString('utf8', 0, 4096));
   const fail = (what: string, hint: string) => unavailable(url, `${what} (status ${status})`, hint);
   if (status >= 300 && status < 400)

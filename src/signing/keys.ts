@@ -27,12 +27,12 @@ export function loadSigner(): Signer {
 }
 
 function loadKey(): KeyObject {
-  const source = process.env.GATE_KEY ? 'GATE_KEY' : keyFile();
-  const pem = runningWork() ? undefined : process.env.GATE_KEY || textIfPresent(source);
   if (runningWork())
     throw refusal('key-missing', 'under `gate work` the agent has no signing key', {
       hint: 'gate signs when the agent exits. To check the work before that, run `gate attest --dry-run --commit`.',
     });
+  const source = process.env.GATE_KEY ? 'GATE_KEY' : keyFile();
+  const pem = process.env.GATE_KEY || textIfPresent(source);
   if (pem === undefined) throw refusal('key-missing', `there is no signing key at ${source}`);
   try {
     const key = createPrivateKey({ key: pem.trim(), passphrase: '' });

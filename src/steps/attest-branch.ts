@@ -1,7 +1,7 @@
 import type { Note } from '../core/findings.js';
-import { note, Refusal, type Report, report, withNotes } from '../core/findings.js';
-import type { ChangeSummary } from '../core/generated/types.js';
+import { note, Refusal, report, withNotes } from '../core/findings.js';
 import { judgeChange } from '../core/judge/change.js';
+import type { BranchFacts } from '../core/judge/facts.js';
 import type { Change } from '../core/judge/rules/plan.js';
 import { judgeRuns } from '../core/judge/runs.js';
 import { summarise } from '../core/judge/summary.js';
@@ -15,17 +15,10 @@ import { advanceBranch } from '../git/write/branches.js';
 import { composeMessage, makeCommit, requireIdentity, treeWith } from '../git/write/commits.js';
 import { runningWork } from '../system/environment.js';
 import type { Context } from './context.js';
+import type { ChangeResult } from './judging/result.js';
 import { resultOfVerdict } from './judging/result.js';
 import { receiptJob, requireAcceptedAsSigned, signerFor, testAndSign } from './sign-change.js';
 import { runContractTests } from './testing/run-tests.js';
-
-export type AttestResult = Report<{
-  id: string;
-  branch?: string;
-  commit: string;
-  target: string;
-  changes: ChangeSummary[];
-}>;
 
 /** Tests a commit, signs, and commits the receipt on top. */
 export async function attestBranch(
@@ -33,9 +26,9 @@ export async function attestBranch(
   target: Target,
   head: Revision,
   unsaved: Note[],
-): Promise<AttestResult> {
+): Promise<ChangeResult> {
   const { repository } = context;
-  const change = await withNotes(unsaved, () => finishedChange(repository, target, head));
+  const { change } = await withNotes(unsaved, () => finishedChange(repository, target, head));
   const signer = signerFor(target, change.contractName);
   await requireIdentity(repository);
   const unsigned = { ...change, planBytes: change.planFile.bytes, baseCommit: change.base.commit };
@@ -58,15 +51,15 @@ export async function tryBranch(
   target: Target,
   head: Revision,
   unsaved: Note[],
-): Promise<AttestResult> {
+): Promise<ChangeResult> {
   const { repository } = context;
-  const change = await withNotes(unsaved, () => finishedChange(repository, target, head));
+  const { change, facts } = await withNotes(unsaved, () => finishedChange(repository, target, head));
   const job = receiptJob({ ...change, baseCommit: change.base.commit });
   // The agent's sandbox is around these runs already, and may not be able to hold another.
   if (runningWork()?.isSandboxed && job.contract.sandbox === 'required')
     job.contract = { ...job.contract, sandbox: 'auto' };
   const { probe, ...session } = await withNotes(unsaved, () => runContractTests(context, job));
-  const verdict = judgeChange(await branchFacts(repository, target, head), { name: 'dry-run', rerun: [session] });
+  const verdict = judgeChange(facts, { name: 'dry-run', rerun: [session] });
   const { passed } = judgeRuns(session);
   const changes = summarise(verdict, head.commit).map(({ signer: _signer, signedAt: _signedAt, ...summary }) => ({
     ...summary,
@@ -90,10 +83,14 @@ export async function notesOnUnsavedWork(repository: Repository): Promise<Note[]
   );
 }
 
-async function finishedChange(repository: Repository, target: Target, head: Revision): Promise<Change> {
+async function finishedChange(
+  repository: Repository,
+  target: Target,
+  head: Revision,
+): Promise<{ change: Change; facts: BranchFacts }> {
   const facts = await branchFacts(repository, target, head);
   const verdict = judgeChange(facts, { name: 'test', origin: await planOriginOf(repository, head, facts) });
-  if (verdict.change && verdict.findings.length === 0) return verdict.change;
+  if (verdict.change && verdict.findings.length === 0) return { change: verdict.change, facts };
   const { findings, changes } = await resultOfVerdict(repository, verdict, head.commit);
   throw new Refusal(findings, { fields: { changes } });
 }

@@ -1,5 +1,7 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { basename, isAbsolute, join, relative, resolve } from 'node:path';
+import type { Report } from '../core/findings.js';
+import { reportOfError } from '../core/findings.js';
 import { GitKilled } from '../git/process.js';
 import { Repository } from '../git/repository.js';
 import { realLocation } from '../system/files.js';
@@ -42,6 +44,23 @@ export async function inRepository<T>(
   } finally {
     repository.close();
   }
+}
+
+/** One call of the library or of an MCP tool. It never throws, and a cancellation by its caller ends it alone. */
+export async function serveCall(
+  request: RequestScope,
+  { cwd, signal, caller }: { cwd: string; signal?: AbortSignal; caller: string },
+  flow: (context: Context) => Promise<Report>,
+): Promise<Report> {
+  const cancel = () => request.cancel(caller);
+  signal?.addEventListener('abort', cancel);
+  if (signal?.aborted) cancel();
+  const result = await serve(request, async () => {
+    request.signal.throwIfAborted();
+    return inRepository(request, cwd, flow);
+  }).catch(reportOfError);
+  signal?.removeEventListener('abort', cancel);
+  return result;
 }
 
 /** A path from the command line, as a plan spells it: from the user's folder, unless only the root has its start. */

@@ -32,11 +32,10 @@ export async function rememberPersonsBranch(
   const names = bases ?? [...(usual ? [usual] : []), 'main', 'master'];
   // Those after the target could matter only if it went missing, and that shows.
   const candidates = bases ?? names.slice(0, names.indexOf(target.branch ?? '') + 1);
-  const refs = candidates.flatMap((name) =>
-    [HEADS + name, ...new Set([config.get(`branch.${name}.remote`)?.at(-1) ?? 'origin', 'origin']).values()].map(
-      (place, index) => (index === 0 ? place : `${REMOTES}${place}/${name}`),
-    ),
-  );
+  const refs = candidates.flatMap((name) => {
+    const remotes = new Set([config.get(`branch.${name}.remote`)?.at(-1) ?? 'origin', 'origin']);
+    return [HEADS + name, ...[...remotes].map((remote) => `${REMOTES}${remote}/${name}`)];
+  });
   const questions = refs.flatMap((ref) => POLICY_FILES.map((file) => `${ref}:${file}`));
 
   const top = join(cacheFolder(), 'people');

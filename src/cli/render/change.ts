@@ -2,7 +2,7 @@ import type { Remarks } from '../../core/findings.js';
 import type { ChangeSummary } from '../../core/generated/types.js';
 import { shellWord, shorten, shortId } from '../../core/text.js';
 import type { RunResult } from '../../flows/author/run.js';
-import type { AttestResult } from '../../steps/attest-branch.js';
+import type { ChangeResult } from '../../steps/judging/result.js';
 import { runningWork } from '../../system/environment.js';
 import type { Wording } from '../respond.js';
 import { detailsOf, sectionsOf, TOLD_BY_REPORT } from './report.js';
@@ -35,7 +35,7 @@ export function tableLines(rows: string[][]): string[] {
   );
 }
 
-function signedLines(result: RunResult | AttestResult): string[] {
+function signedLines(result: RunResult | ChangeResult): string[] {
   const {
     branch = 'HEAD',
     commit,
@@ -53,12 +53,12 @@ function signedLines(result: RunResult | AttestResult): string[] {
   ];
 }
 
-export const SIGNED: Wording<RunResult | AttestResult> = {
+export const SIGNED: Wording<RunResult | ChangeResult> = {
   accepted: signedLines,
   tells: ({ ok }) => (ok ? [...TOLD_BY_REPORT, 'plan-amended'] : []),
 };
 
-export const TRIED: Wording<AttestResult> = {
+export const TRIED: Wording<ChangeResult> = {
   ...SIGNED,
   accepted: (result) => [
     `Would sign: ${result.branch ?? 'HEAD'}`,

@@ -105,8 +105,9 @@ function rulingFor(occasion: Exclude<Occasion, { name: 'plan' }>, faults: Faults
       const { workingFiles, gateFinishes } = occasion;
       const uncommitted = plannedWorkIsCommitted(change, workingFiles);
       const faulty = [...work, ...checkoutHasNoSurprises(change, workingFiles)];
-      const hasWorked = uncommitted.length > 0 || change.edits.length > 0;
-      if (faulty.length > 0 || !hasWorked) return { refuse: faulty.length > 0 ? faulty : workHasBegun(change) };
+      if (faulty.length > 0) return { refuse: faulty };
+      const notBegun = workHasBegun(change, uncommitted.length > 0);
+      if (notBegun.length > 0) return { refuse: notBegun };
       if (gateFinishes) return { refuse: [], tolerate: [...receipt, ...stale] };
       return { refuse: uncommitted.length > 0 ? uncommitted : [...receipt, ...stale] };
     }

@@ -1,12 +1,11 @@
 import { changeIdIn, EVIDENCE_FOLDER, evidencePathsOf, planPathOf } from '../../core/evidence/files.js';
-import { parseJson } from '../../core/input/document.js';
 import { LIMITS } from '../../core/limits.js';
 import type { CommitNode, EvidenceEvent } from '../../core/objects/commit-graph.js';
-import { idOf, kindOf } from '../../core/objects/file-state.js';
 import { looseEntries } from '../../core/plan/plan.js';
 import { fieldsOf, git } from '../../git/process.js';
 import { RAW_DIFF, WITHOUT_INDEX } from '../../git/read/tree-diff.js';
 import type { Repository } from '../../git/repository.js';
+import { loosePlanIn } from './files.js';
 
 /** What a commit does to a change's plan or receipt. */
 export interface EvidenceEdit {
@@ -65,11 +64,10 @@ export async function eventsAmong(repository: Repository, edits: EvidenceEdit[])
 }
 
 /** Against the commit's first parent. A plan that can't be read counts as touching them, so that it is judged. */
-export async function touchesPlannedFiles({ objects }: Repository, commit: string, id: string): Promise<boolean> {
+export async function touchesPlannedFiles(repository: Repository, commit: string, id: string): Promise<boolean> {
+  const { objects } = repository;
   const { tree, parents } = await objects.commit(commit);
-  const state = await objects.stateAt(tree, planPathOf(id));
-  const bytes = state && kindOf(state) === 'file' && (await objects.blobWithin(idOf(state), LIMITS.planBytes));
-  const entries = bytes ? looseEntries(parseJson(bytes).value).slice(0, LIMITS.planFiles) : [];
+  const entries = looseEntries(await loosePlanIn(repository, tree, id)).slice(0, LIMITS.planFiles);
   if (!parents[0] || entries.length === 0) return true;
   const before = (await objects.commit(parents[0])).tree;
   for (const { path } of entries) {

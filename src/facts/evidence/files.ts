@@ -1,5 +1,5 @@
 import { type ApprovalFile, parseApproval } from '../../core/evidence/approval.js';
-import { changeIdIn, folderOf } from '../../core/evidence/files.js';
+import { changeIdIn, folderOf, planPathOf } from '../../core/evidence/files.js';
 import { parseReceipt, type ReceiptFile } from '../../core/evidence/receipt.js';
 import type { PathChange } from '../../core/generated/types.js';
 import { type Parsed, parseJson } from '../../core/input/document.js';
@@ -38,6 +38,13 @@ export async function readPlans(
     plans.set(state, { bytes: bytes.value ?? Buffer.alloc(0), document: bytes.value ? parseJson(bytes.value) : bytes });
   }
   return states.map((state) => plans.get(state));
+}
+
+/** What a tree has as a change's plan, not validated. Undefined if it is missing or can't be read. */
+export async function loosePlanIn({ objects }: Repository, tree: string, id: string): Promise<unknown> {
+  const state = await objects.stateAt(tree, planPathOf(id));
+  const bytes = state && kindOf(state) === 'file' && (await objects.blobWithin(idOf(state), LIMITS.planBytes));
+  return bytes ? parseJson(bytes).value : undefined;
 }
 
 export async function readReceipt(repository: Repository, state: FileState): Promise<Parsed<ReceiptFile>> {

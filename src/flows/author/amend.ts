@@ -1,6 +1,6 @@
 import { planPathOf } from '../../core/evidence/files.js';
-import { Refusal, type Report, refusal, refuseIfAny, report } from '../../core/findings.js';
-import type { ChangeSummary, Plan } from '../../core/generated/types.js';
+import { Refusal, refusal, refuseIfAny, report } from '../../core/findings.js';
+import type { Plan } from '../../core/generated/types.js';
 import { judgeChange } from '../../core/judge/change.js';
 import { mayAmend, whatPlanAllows } from '../../core/judge/rules/files.js';
 import type { Change } from '../../core/judge/rules/plan.js';
@@ -12,20 +12,13 @@ import { resolveRevision } from '../../git/read/revision.js';
 import { advanceBranch } from '../../git/write/branches.js';
 import { composeMessage, makeCommit, requireIdentity, storeFile, treeWith } from '../../git/write/commits.js';
 import { type Context, repositoryPath } from '../../steps/context.js';
-
-export type AmendResult = Report<{
-  id: string;
-  branch?: string;
-  commit: string;
-  target: string;
-  changes: ChangeSummary[];
-}>;
+import type { ChangeResult } from '../../steps/judging/result.js';
 
 /** Commits a new version of an open plan, and nothing else. The judge sees that commit before the branch does. */
 export async function amend(
   context: Context,
   options: { file?: string[]; drop?: string[]; base?: string },
-): Promise<AmendResult> {
+): Promise<ChangeResult> {
   const { request, repository } = context;
   repository.root();
   const head = await resolveRevision(repository, 'HEAD');

@@ -1,16 +1,16 @@
 import { loadTarget } from '../../facts/target/target.js';
 import { resolveRevision } from '../../git/read/revision.js';
 import { undoInterruptedUpdates } from '../../git/write/checkout-update.js';
-import type { AttestResult } from '../../steps/attest-branch.js';
 import { attestBranch, notesOnUnsavedWork, tryBranch } from '../../steps/attest-branch.js';
 import { commitLeftovers } from '../../steps/commit-leftovers.js';
 import type { Context } from '../../steps/context.js';
+import type { ChangeResult } from '../../steps/judging/result.js';
 
 /** `gate attest` */
 export async function attest(
   context: Context,
   { base, dryRun, commit }: { base?: string; dryRun?: boolean; commit?: boolean },
-): Promise<AttestResult> {
+): Promise<ChangeResult> {
   const { repository } = context;
   repository.root();
   await undoInterruptedUpdates(repository);

@@ -8,7 +8,7 @@ import { HEADS } from '../../git/read/refs.js';
 import { listWorktrees } from '../../git/read/worktrees.js';
 import type { Repository } from '../../git/repository.js';
 import { undoInterruptedUpdates } from '../../git/write/checkout-update.js';
-import { worktreeOf } from '../../git/write/publish.js';
+import { worktreeAmong } from '../../git/write/publish.js';
 import { removeChange, requireDisposable } from '../../steps/branches/remove.js';
 import type { Context } from '../../steps/context.js';
 import { listChanges } from '../../steps/judging/list-changes.js';
@@ -25,8 +25,8 @@ export async function discard(
   const { commits } = await repository.branches();
   const id = idOfBranch(name);
   await undoInterruptedUpdates(repository);
-  const ownWorktree = await worktreeOf(repository, id);
   const worktrees = await listWorktrees(repository);
+  const ownWorktree = worktreeAmong(worktrees, repository, id);
   // Git has been made to forget it, so nothing can say what it holds.
   const isOrphan = isChangeId(id) && existsSync(ownWorktree) && !worktrees.some(({ path }) => path === ownWorktree);
   if (isOrphan && !force) {

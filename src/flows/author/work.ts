@@ -8,10 +8,10 @@ import { quote, shellWord } from '../../core/text.js';
 import { listWorktrees, mainCheckoutAmong } from '../../git/read/worktrees.js';
 import { withBranchLock } from '../../git/write/publish.js';
 import { chooseAgentSandbox } from '../../runner/sandbox/choose.js';
-import type { AttestResult } from '../../steps/attest-branch.js';
 import { removeCheckout } from '../../steps/branches/remove.js';
 import type { Context } from '../../steps/context.js';
 import { causeOfEnd } from '../../steps/context.js';
+import type { ChangeResult } from '../../steps/judging/result.js';
 import { finishWork, leftUnfinished } from '../../steps/work/finish.js';
 import type { NewWork, OpenWork } from '../../steps/work/open.js';
 import { openNewWork, reopenWork } from '../../steps/work/open.js';
@@ -27,7 +27,7 @@ export interface WorkOptions extends NewWork {
 }
 
 /** `worktree` is there unless the checkout was removed. */
-export type WorkResult = Report<{ worktree?: string } & (AttestResult | RefusedFields)>;
+export type WorkResult = Report<{ worktree?: string } & (ChangeResult | RefusedFields)>;
 
 /** From a goal to a signed branch, with a coding agent in between. Without a command it only finishes the change. */
 export async function work(
@@ -70,7 +70,7 @@ async function workAndSign(
   { request, repository, cwd }: Context,
   opened: OpenWork,
   session: Session,
-): Promise<AttestResult> {
+): Promise<ChangeResult> {
   const { id, branch, checkout, target, contractName } = opened;
   const { command, writable, notes } = session;
   const lock = await lockWork(request, checkout, id);

@@ -3,7 +3,7 @@ import type { ChangeSummary } from '../../core/generated/types.js';
 import { shellWord } from '../../core/text.js';
 import { loadTarget } from '../../facts/target/target.js';
 import { listWorktrees } from '../../git/read/worktrees.js';
-import { worktreeOf } from '../../git/write/publish.js';
+import { worktreeAmong } from '../../git/write/publish.js';
 import { removeChange, requireDisposable } from '../../steps/branches/remove.js';
 import type { Context } from '../../steps/context.js';
 import { listChanges } from '../../steps/judging/list-changes.js';
@@ -31,8 +31,9 @@ export async function list(context: Context, options: { base?: string; prune?: b
 }
 
 async function prune({ request, repository }: Context, { id, branch = '', commit }: ChangeSummary): Promise<undefined> {
-  const ownWorktree = await worktreeOf(repository, id);
-  const inUse = (await listWorktrees(repository)).filter((worktree) => worktree.branch === branch);
+  const worktrees = await listWorktrees(repository);
+  const ownWorktree = worktreeAmong(worktrees, repository, id);
+  const inUse = worktrees.filter((worktree) => worktree.branch === branch);
   for (const worktree of inUse) {
     if (worktree.path === repository.paths.root) throw refusal('checkout-busy', 'you are in its checkout');
     await requireDisposable(request, worktree, { branch, commit, ownWorktree, force: false });

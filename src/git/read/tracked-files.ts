@@ -1,3 +1,4 @@
+import type { GitLocation, GitOptions } from '../process.js';
 import { fieldsOf, git } from '../process.js';
 import type { Repository } from '../repository.js';
 
@@ -24,4 +25,15 @@ export async function checkoutFiles(repository: Repository): Promise<string[]> {
   return [
     ...new Set(fieldsOf(await git(repository, ['ls-files', '-z', '--cached', '--others', '--exclude-standard']))),
   ];
+}
+
+/** The submodules that the index names, each with its commit. */
+export async function trackedSubmodules(
+  location: GitLocation,
+  options?: GitOptions,
+): Promise<{ path: string; commit: string }[]> {
+  return fieldsOf(await git(location, ['ls-files', '--stage', '-z'], options)).flatMap((entry) => {
+    const [, commit, path] = /^160000 (\w+) \d\t(.*)$/s.exec(entry) ?? [];
+    return commit && path ? { path, commit } : [];
+  });
 }

@@ -8,6 +8,7 @@ import { waitForLock } from '../../system/lock.js';
 import { userFolder } from '../../system/user-folders.js';
 import { git, gitIn, gitOrNo } from '../process.js';
 import { baseSettingOf, changeSettingOf, HEADS } from '../read/refs.js';
+import type { Worktree } from '../read/worktrees.js';
 import { listWorktrees } from '../read/worktrees.js';
 import type { Repository } from '../repository.js';
 
@@ -42,8 +43,8 @@ export const isMadeByGate = (path: string) =>
   dirname(dirname(path)) === realLocation(userFolder('state', 'gate/worktrees'));
 
 /** Where a change's worktree is, or would be. */
-export async function worktreeOf(repository: Repository, id: string): Promise<string> {
-  const made = (await listWorktrees(repository)).find(({ path }) => isMadeByGate(path) && basename(path) === id);
+export function worktreeAmong(worktrees: Worktree[], repository: Repository, id: string): string {
+  const made = worktrees.find(({ path }) => isMadeByGate(path) && basename(path) === id);
   return made?.path ?? worktreePathFor(repository, id);
 }
 

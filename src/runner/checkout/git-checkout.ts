@@ -7,6 +7,7 @@ import { ownFilters } from '../../git/agent-checkout.js';
 import { makeGitFolder } from '../../git/git-folder.js';
 import { fieldsOf, type GitOptions, git, gitIn } from '../../git/process.js';
 import { hasCommit } from '../../git/read/history.js';
+import { trackedSubmodules } from '../../git/read/tracked-files.js';
 import { Repository } from '../../git/repository.js';
 import { applyToIndex, checkOutFrom, onPrivateIndex, storeTestedTree } from '../../git/write/commits.js';
 
@@ -139,10 +140,8 @@ async function writeTree(repository: Repository, tree: string, destination: Dest
   if (hasOwnFilters) await checkOutFrom({ ...location, cwd: destination.mainCheckout }, folder, 'all', options);
   if (!existsSync(join(folder, '.gitmodules'))) return;
 
-  for (const entry of fieldsOf(await git(location, ['ls-files', '--stage', '-z'], options))) {
-    const [, commit, path] = /^160000 (\w+) \d\t(.*)$/s.exec(entry) ?? [];
-    if (commit && path) await fillSubmodule(repository, path, commit, destination);
-  }
+  for (const { path, commit } of await trackedSubmodules(location, options))
+    await fillSubmodule(repository, path, commit, destination);
 }
 
 async function fillSubmodule({ request }: Repository, path: string, commit: string, outer: Destination): Promise<void> {

@@ -3,28 +3,21 @@ import { homedir } from 'node:os';
 import { join, relative } from 'node:path';
 import { ancestorsOf } from '../../core/plan/paths.js';
 import { ifPresent, isInside, realLocation } from '../../system/files.js';
+import type { Mount } from './mount-order.js';
+import { byDepth, isVisible, realPaths, underBothNames } from './mount-order.js';
 import type { Layers, Place, SandboxPolicy } from './sandbox.js';
 
 /** Programs of every kind keep their secrets in these, so none is shown whole. */
 const SHARED_IN_HOME = ['.local/share', '.config', '.cache', '.cargo'];
-
-interface Mount {
-  at: string;
-  flags: string[];
-  /** Whether the host's own files are what appears there. */
-  showsHost?: boolean;
-}
 
 export function sandboxHome(): string {
   const home = realLocation(homedir());
   return home === '/' || home === '/tmp' || !existsSync(home) ? '/tmp/home' : home;
 }
 
-/** Deeper mounts come later, so the most specific one decides. */
 export function mountFlags(policy: SandboxPolicy): string[] {
-  const existing = (paths: string[]) => [...new Set(paths.filter(existsSync).map((path) => realpathSync(path)))];
   const home = sandboxHome();
-  const secluded = existing(policy.hiddenFolders).filter((folder) => folder !== '/');
+  const secluded = realPaths(policy.hiddenFolders).filter((folder) => folder !== '/');
   const emptied = secluded.filter((folder) => folder !== '/tmp' && folder !== home);
   const mounts: Mount[] = [
     ...emptied.map((at) => ({ at, flags: ['--tmpfs', at] })),
@@ -35,23 +28,21 @@ export function mountFlags(policy: SandboxPolicy): string[] {
     })),
     ...policy.writable.map((at) => ({ at, flags: ['--bind', at, at] })),
   ];
-  const deepestOver = (path: string) => byDepth(mounts).findLast(({ at }) => isInside(at, path));
-  const isVisible = (path: string) => deepestOver(path)?.showsHost ?? deepestOver(path) === undefined;
   const show = (source: string, at = source) => mounts.push({ at, flags: ['--ro-bind', source, at], showsHost: true });
 
   const shownInHome = policy.homeContents.filter(([source]) => existsSync(source));
   for (const [source, place] of shownInHome) show(source, join(home, place));
 
-  const hiddenFiles = existing(policy.hiddenFiles);
+  const hiddenFiles = realPaths(policy.hiddenFiles);
   const own = [...policy.writable, ...policy.places.map(({ at }) => at)];
   const wanted = policy.readable.filter((path) => existsSync(path) && !own.some((at) => isInside(at, path)));
-  for (const path of wanted.flatMap((named) => [realpathSync(named), named]).sort((a, b) => a.length - b.length)) {
+  for (const { path, real } of underBothNames(wanted)) {
     const revealsTooMuch = [...secluded, ...SHARED_IN_HOME.map((name) => join(home, name))].some((folder) =>
-      isInside(realpathSync(path), folder),
+      isInside(real, folder),
     );
     // Through a link, a hidden file would appear at a second place.
-    const isDetour = path !== realpathSync(path) && hiddenFiles.some((file) => isInside(realpathSync(path), file));
-    if (!isVisible(path) && !revealsTooMuch && !isDetour) show(path);
+    const isDetour = path !== real && hiddenFiles.some((file) => isInside(real, file));
+    if (!isVisible(mounts, path) && !revealsTooMuch && !isDetour) show(path);
   }
 
   for (const file of hiddenFiles) {
@@ -59,15 +50,14 @@ export function mountFlags(policy: SandboxPolicy): string[] {
       isInside(realpathSync(source), file) ? [join(home, place, relative(realpathSync(source), file))] : [],
     );
     for (const at of new Set([file, ...aliases])) {
-      if (isVisible(at) && !statSync(file).isDirectory()) mounts.push({ at, flags: ['--ro-bind', '/dev/null', at] });
+      if (isVisible(mounts, at) && !statSync(file).isDirectory())
+        mounts.push({ at, flags: ['--ro-bind', '/dev/null', at] });
     }
   }
   for (const { at } of mounts)
     if (at !== home && isInside(home, at)) removeLinksOnTheWay(policy.home, relative(home, at));
   return [...byDepth(mounts).flatMap(({ flags }) => flags), ...emptied.flatMap((folder) => ['--remount-ro', folder])];
 }
-
-const byDepth = (mounts: Mount[]) => mounts.toSorted((a, b) => a.at.length - b.at.length);
 
 export function placeFlags({ at, source, readOnly }: Place): string[] {
   if (typeof source === 'string') return [readOnly ? '--ro-bind' : '--bind', source, at];

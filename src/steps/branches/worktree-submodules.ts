@@ -2,7 +2,8 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Note } from '../../core/findings.js';
 import { note } from '../../core/findings.js';
-import { fieldsOf, git, gitIn, gitOrNo, noHooksIn } from '../../git/process.js';
+import { git, gitIn, gitOrNo, noHooksIn } from '../../git/process.js';
+import { trackedSubmodules } from '../../git/read/tracked-files.js';
 import type { RequestScope } from '../../system/request.js';
 
 /** Fills a new worktree's submodules from the main checkout's, with no network. One that it lacks stays empty. */
@@ -13,9 +14,7 @@ export async function cloneSubmodules(
   prefix = '',
 ): Promise<Note[]> {
   const notes: Note[] = [];
-  for (const entry of fieldsOf(await git(gitIn(request, checkout), ['ls-files', '--stage', '-z']))) {
-    const [, commit, path] = /^160000 (\w+) \d\t(.*)$/s.exec(entry) ?? [];
-    if (!commit || !path) continue;
+  for (const { path, commit } of await trackedSubmodules(gitIn(request, checkout))) {
     const [from, to] = [join(source, path), join(checkout, path)];
     if (existsSync(join(from, '.git')) && (await cloneAt(request, from, to, commit))) {
       if (existsSync(join(to, '.gitmodules')))

@@ -1,17 +1,16 @@
-import { idOfBranch, planPathOf } from '../../core/evidence/files.js';
+import { idOfBranch } from '../../core/evidence/files.js';
 import { expectedFindings } from '../../core/findings.js';
 import type { ChangeSummary } from '../../core/generated/types.js';
-import { dig, parseJson } from '../../core/input/document.js';
+import { dig } from '../../core/input/document.js';
 import { isAgentBranch } from '../../core/judge/branch.js';
 import { judgeChange } from '../../core/judge/change.js';
 import type { BranchFacts } from '../../core/judge/facts.js';
 import type { Change } from '../../core/judge/rules/plan.js';
 import { summarise } from '../../core/judge/summary.js';
 import type { Verdict } from '../../core/judge/verdict.js';
-import { LIMITS } from '../../core/limits.js';
-import { idOf, kindOf } from '../../core/objects/file-state.js';
 import { shorten } from '../../core/text.js';
 import { branchFacts, factsOfBranches } from '../../facts/branch.js';
+import { loosePlanIn } from '../../facts/evidence/files.js';
 import { isReceiptOnTarget, landedAmong, landingsOf } from '../../facts/landing.js';
 import { CHANGES_AT_ONCE } from '../../facts/range.js';
 import type { Target } from '../../facts/target/policy.js';
@@ -112,10 +111,9 @@ async function settleSigned(repository: Repository, target: Target, signed: Judg
   suspects.filter(({ change }) => landed.includes(change)).forEach(markLanded);
 }
 
-async function goalOf({ objects }: Repository, { commit }: Revision, id: string): Promise<string | undefined> {
-  const state = await objects.stateAt((await objects.commit(commit)).tree, planPathOf(id));
-  const bytes = state && kindOf(state) === 'file' && (await objects.blobWithin(idOf(state), LIMITS.planBytes));
-  const goal = bytes && dig(parseJson(bytes).value, 'goal');
+async function goalOf(repository: Repository, { commit }: Revision, id: string): Promise<string | undefined> {
+  const { tree } = await repository.objects.commit(commit);
+  const goal = dig(await loosePlanIn(repository, tree, id), 'goal');
   return typeof goal === 'string' ? shorten(goal, 200) : undefined;
 }
 

@@ -11,6 +11,15 @@ const MAX_DIFFS = 3;
 
 export type JudgedChange = Report<{ changes: ChangeSummary[] }>;
 
+/** A change as it stands at one commit of its branch. */
+export type ChangeResult = Report<{
+  id: string;
+  branch?: string;
+  commit: string;
+  target: string;
+  changes: ChangeSummary[];
+}>;
+
 /** A verdict as a result. A file that departs from its plan comes with a diff that shows how. */
 export async function resultOfVerdict(repository: Repository, verdict: Verdict, commit: string): Promise<JudgedChange> {
   const departing = verdict.findings.filter(({ code }) => code === 'content-mismatch').slice(0, MAX_DIFFS);

@@ -7,17 +7,17 @@ import { gitIn } from '../../git/process.js';
 import { resolveRevision } from '../../git/read/revision.js';
 import { Repository } from '../../git/repository.js';
 import type { RequestScope } from '../../system/request.js';
-import type { AttestResult } from '../attest-branch.js';
 import { attestBranch } from '../attest-branch.js';
 import { commitLeftovers } from '../commit-leftovers.js';
 import type { Context } from '../context.js';
 import { inRepository } from '../context.js';
+import type { ChangeResult } from '../judging/result.js';
 import type { AgentTip } from './agent-git.js';
 import type { OpenWork } from './open.js';
 import type { Workplace } from './workplace.js';
 
 /** Commits what the agent has left in planned files, then tests and signs, all outside the agent's reach. */
-export function finishWork(request: RequestScope, work: OpenWork, workplace: Workplace): Promise<AttestResult> {
+export function finishWork(request: RequestScope, work: OpenWork, workplace: Workplace): Promise<ChangeResult> {
   const { checkout, branch, record } = work;
   const open = (scope: RequestScope, folder: string) => Repository.open(scope, folder, gitIn(scope, folder).env);
   const finish = async (context: Context) => {

@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import planSchema from '../../../schemas/plan.schema.json' with { type: 'json' };
 import { branchOf, idOfBranch, isChangeId } from '../../core/evidence/files.js';
 import type { Note } from '../../core/findings.js';
 import { refusal } from '../../core/findings.js';
@@ -14,7 +15,7 @@ import { listWorktrees, requireLinked } from '../../git/read/worktrees.js';
 import type { Repository } from '../../git/repository.js';
 import { removeWorktree } from '../../git/write/branches.js';
 import { requireIdentity } from '../../git/write/commits.js';
-import { checkOutInWorktree, withBranchLock, worktreeOf, worktreePathFor } from '../../git/write/publish.js';
+import { checkOutInWorktree, withBranchLock, worktreeAmong, worktreePathFor } from '../../git/write/publish.js';
 import { armWorktree } from '../../setup/hooks/shims.js';
 import { baseToRecord, createChangeBranch, newId, requireFreeName } from '../branches/create.js';
 import { furnishOrUndo, furnishWorktree } from '../branches/worktree-dependencies.js';
@@ -63,7 +64,7 @@ async function openWithoutPlan(
   options: NewWork & { contractName: string },
 ) {
   const { repository } = context;
-  const [min, max] = [8, 200];
+  const { minLength: min, maxLength: max } = planSchema.properties.goal;
   if ([...goal].length < min || [...goal].length > max)
     throw refusal('plan-invalid', `a goal has ${min} to ${max} characters`, {
       hint: 'give the details in the prompt.',
@@ -96,15 +97,14 @@ export async function reopenWork(context: Context, name: string): Promise<OpenWo
     throw refusal('usage', `there is no change ${quote(name)}`, { hint: '`gate list` shows them.' });
   const target = await loadTarget(repository, { branch, head: commit });
   const { change } = judgeChange(await branchFacts(repository, target, { name: branch, commit }), { name: 'start' });
-  const checkout = await worktreeOf(repository, id);
+  const worktrees = await listWorktrees(repository);
+  const checkout = worktreeAmong(worktrees, repository, id);
   requireLinked(checkout);
   const record = readRecord(checkout) ?? { goal: change?.plan.goal ?? id };
   const contractName = record.contract ?? change?.contractName ?? target.policy.startContract ?? DEFAULT_CONTRACT;
   signerFor(target, contractName);
 
-  const elsewhere = (await listWorktrees(repository)).find(
-    (other) => other.branch === branch && other.present && other.path !== checkout,
-  );
+  const elsewhere = worktrees.find((other) => other.branch === branch && other.present && other.path !== checkout);
   if (elsewhere)
     throw refusal('checkout-busy', `${branch} is checked out in ${elsewhere.path}`, {
       hint: 'switch to another branch there.',

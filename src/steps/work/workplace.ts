@@ -40,16 +40,23 @@ export class Workplace {
   /** Null without a sandbox: the agent then uses the user's own git folder. */
   private readonly agentGit: AgentGit | null;
   private readonly env: Variables;
+  /** How a `gate` that the agent starts knows that it is under `gate work`. */
+  private readonly workVariables: Variables;
 
   constructor(private readonly options: WorkplaceOptions) {
     const { repository, checkout, branch, sandbox, record, folder } = options;
     this.agentGit = sandbox && new AgentGit(repository, checkout, branch, (argv, more) => this.inSandbox(argv, more));
+    this.workVariables = {
+      GATE_WORK: sandbox ? 'sandboxed' : 'open',
+      GATE_GOAL: record.goal,
+      GATE_WORK_CONTRACT: record.contract ?? '',
+    };
     this.env = {
       ...agentEnvironment(sandbox !== null),
       ...(sandbox && { TMPDIR: '/tmp' }),
       PATH: [join(folder, 'bin'), process.env.PATH].join(delimiter),
       PWD: checkout,
-      GATE_GOAL: record.goal,
+      ...this.workVariables,
     };
   }
 
@@ -144,14 +151,8 @@ export class Workplace {
 
   /** This very gate, whatever is on PATH. Some agents drop variables, so it sets its own. */
   private writeGateCommand(): string {
-    const { folder, record, sandbox } = this.options;
-    const variables = {
-      GATE_WORK: sandbox ? 'sandboxed' : 'open',
-      GATE_GOAL: record.goal,
-      GATE_WORK_CONTRACT: record.contract ?? '',
-    };
-    Object.assign(this.env, variables);
-    const exports = Object.entries(variables).map(([name, value]) => `export ${name}=${shellWord(value)}\n`);
+    const { folder } = this.options;
+    const exports = Object.entries(this.workVariables).map(([name, value]) => `export ${name}=${shellWord(value)}\n`);
     const file = join(folder, 'bin/gate');
     const script = `#!/bin/sh\n${exports.join('')}exec ${[process.execPath, GATE_SCRIPT].map(shellWord).join(' ')} "$@"\n`;
     new FileEditor(folder).write(file, script, 0o755);

@@ -67,8 +67,9 @@ export function writeIsPlanned(change: Change, destination: WriteDestination): F
   ];
 }
 
-/** An agent that stops has changed a planned file. */
-export function workHasBegun(change: Change): Finding[] {
+/** An agent that stops has changed a planned file, in a commit or on disk. */
+export function workHasBegun(change: Change, hasUncommittedWork: boolean): Finding[] {
+  if (change.edits.length > 0 || hasUncommittedWork) return [];
   const message = `${change.displayName} has a plan, but none of its files is changed yet`;
   const hint = `do the work: ${change.plan.goal}`;
   return [finding('empty-change', message, { detail: whatPlanAllows(change), hint })];
