@@ -7,7 +7,7 @@ import { LIMITS, tooLarge } from './core/limits.js';
 import { check } from './flows/author/check.js';
 import { show } from './flows/review/show.js';
 import { verify } from './flows/review/verify.js';
-import { type Context, serveCall } from './steps/context.js';
+import { type Context, serveCall } from './git/context.js';
 import { RequestScope, SILENT } from './system/request.js';
 
 export type { ChangeSummary, Plan, PolicyFile, Receipt, Remark, Result } from './core/generated/types.js';

@@ -3,7 +3,7 @@
 import { readFileSync } from 'node:fs';
 import { refusal } from '../core/findings.js';
 import { verifyEvent } from '../flows/review/github-event.js';
-import type { Context } from '../steps/context.js';
+import type { Context } from '../git/context.js';
 import { keepComment } from './github-comment.js';
 import { markdownOf } from './render/markdown.js';
 import { failClosed } from './respond.js';

@@ -3,8 +3,8 @@ import { exitCodeOf, type Report, refusal, reportOfError } from '../core/finding
 import { MIB } from '../core/limits.js';
 import { printable } from '../core/text.js';
 import { preCommit } from '../flows/hooks/pre-commit.js';
+import { type Context, inRepository, serve } from '../git/context.js';
 import { Repository } from '../git/repository.js';
-import { type Context, inRepository, serve } from '../steps/context.js';
 import { RequestScope } from '../system/request.js';
 import { remarkLines } from './render/remarks.js';
 import { respond, withTargetNamed } from './respond.js';

@@ -1,5 +1,5 @@
 import { type RefusedFields, type Remarks, type Report, report, reportOfError } from '../core/findings.js';
-import { type Context, inRepository, serve } from '../steps/context.js';
+import { type Context, inRepository, serve } from '../git/context.js';
 import { RequestScope } from '../system/request.js';
 import { respond, type Wording } from './respond.js';
 import { ON_TERMINAL, printJson } from './terminal.js';

@@ -1,8 +1,8 @@
 import { appendFileSync } from 'node:fs';
+import type { VerifyResult } from '../changes/verify/revision.js';
 import { exitCodeOf } from '../core/findings.js';
 import { shortId } from '../core/text.js';
-import type { Context } from '../steps/context.js';
-import type { VerifyResult } from '../steps/judging/verify-branch.js';
+import type { Context } from '../git/context.js';
 import { respondTo, runFlow } from './perform.js';
 import { changeLines } from './render/change.js';
 import { annotationsOf } from './render/github.js';

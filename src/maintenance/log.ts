@@ -7,8 +7,8 @@ import type { LogEntry, SignerEntry } from '../core/generated/types.js';
 import { POLICY_CODES, type Target, withPolicy } from '../facts/target/policy.js';
 import { loadTarget } from '../facts/target/target.js';
 import { inHistoryOf } from '../facts/work.js';
+import type { Context } from '../git/context.js';
 import type { Repository } from '../git/repository.js';
-import type { Context } from '../steps/context.js';
 import { parseLogLine } from './log-entry.js';
 
 export const toolLogFile = (repository: Repository) => join(repository.paths.commonDir, 'gate/tools.jsonl');

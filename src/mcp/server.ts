@@ -4,7 +4,7 @@ import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js'
 import type { RequestHandlerExtra } from '@modelcontextprotocol/sdk/shared/protocol.js';
 import type { CallToolResult, ServerNotification, ServerRequest } from '@modelcontextprotocol/sdk/types.js';
 import { GATE_VERSION } from '../core/generated/version.js';
-import { serveCall } from '../steps/context.js';
+import { serveCall } from '../git/context.js';
 import { RequestScope, SILENT } from '../system/request.js';
 import type { McpTool } from './tools.js';
 import { TOOLS } from './tools.js';

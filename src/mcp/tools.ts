@@ -6,8 +6,8 @@ import { attest } from '../flows/author/attest.js';
 import { start } from '../flows/author/start.js';
 import { list } from '../flows/review/list.js';
 import { verify } from '../flows/review/verify.js';
+import type { Context } from '../git/context.js';
 import { runTool } from '../maintenance/run.js';
-import type { Context } from '../steps/context.js';
 
 export interface McpTool {
   description: string;

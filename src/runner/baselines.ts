@@ -18,11 +18,11 @@ const CACHE_FOLDER = /\/(\.cache|\.vite|\.vite-temp|__pycache__)(\/|$)/;
 
 /** The results of trees that this machine has tested. A damaged or missing entry costs a run, and nothing else. */
 export class Baselines {
-  private constructor(readonly surroundings: string) {}
+  private constructor(readonly environmentKey: string) {}
 
   /** The key holds all that a run sees besides its tree. `sandbox` is its name, and `env` what commands get. */
   static open(
-    { repository, contract, mainCheckout, lent: { folders, files } }: CheckoutOptions,
+    { repository, contract, mainCheckout, linked: { folders, files } }: CheckoutOptions,
     sandbox: string,
     env: Variables,
   ): Baselines {
@@ -40,13 +40,13 @@ export class Baselines {
   }
 
   recall(tree: string, command: string): ObservedRun | undefined {
-    const run = recallValue<ObservedRun>('baselines', [this.surroundings, tree, command], MAX_AGE_MS);
+    const run = recallValue<ObservedRun>('baselines', [this.environmentKey, tree, command], MAX_AGE_MS);
     return run && { ...run, role: 'baseline', remembered: true };
   }
 
   remember(run: ObservedRun): void {
     if (run.narrowed || run.timedOut || run.leftovers.length > 0 || run.results?.gaps.length !== 0) return;
-    rememberValue('baselines', [this.surroundings, run.tree, run.command], run, MAX_KEPT);
+    rememberValue('baselines', [this.environmentKey, run.tree, run.command], run, MAX_KEPT);
   }
 }
 

@@ -14,21 +14,21 @@ import { removeTree } from '../system/temp-folders.js';
 export interface BuildFolder {
   folder: string;
   /** Where commands see it. */
-  place: string;
+  mountPoint: string;
   variable?: string;
 }
 
-type Placing = (folder: string, checkout: string) => Omit<BuildFolder, 'folder'>;
+type BuildMount = (folder: string, checkout: string) => Omit<BuildFolder, 'folder'>;
 
 /** Undefined unless the project compiles with a tool that knows when its earlier output is out of date. */
-export function buildPlacingFor(
+export function buildMountFor(
   { contract, testCommand }: TestJob,
   has: { sandbox: boolean; layers: boolean },
-): Placing | undefined {
+): BuildMount | undefined {
   const tool = contract.results ?? argvOf(testCommand)[0];
   const inVariable = (variable: string) => (folder: string) => ({
     variable,
-    place: has.sandbox ? '/tmp/build-cache' : folder,
+    mountPoint: has.sandbox ? '/tmp/build-cache' : folder,
   });
   if (tool === 'go' && !contract.env.includes('GOCACHE')) return inVariable('GOCACHE');
   if (tool === 'gradle' && has.sandbox) return inVariable('GRADLE_USER_HOME');
@@ -37,7 +37,7 @@ export function buildPlacingFor(
     !contract.setup.some((command) => !/^cargo fetch\b/.test(command)) &&
     !contract.link.some((glob) => glob.includes('target'));
   if (tool === 'cargo' && has.layers && isFree)
-    return (_, checkout) => ({ place: join(checkout, contract.cwd ?? '', 'target') });
+    return (_, checkout) => ({ mountPoint: join(checkout, contract.cwd ?? '', 'target') });
   return undefined;
 }
 
@@ -48,15 +48,15 @@ export class BuildCache {
 
   private constructor(
     private readonly request: RequestScope,
-    private readonly placing: Placing,
+    private readonly mount: BuildMount,
     private readonly workspace: string,
     private readonly entry: CachedFolder | undefined,
   ) {}
 
   /** With a `key`, which must hold the target's tree, the output outlasts the job. */
-  static async open(request: RequestScope, placing: Placing, workspace: string, key: unknown): Promise<BuildCache> {
+  static async open(request: RequestScope, mount: BuildMount, workspace: string, key: unknown): Promise<BuildCache> {
     const entry = key === undefined ? undefined : await claimFolder(['build', key]);
-    const cache = new BuildCache(request, placing, workspace, entry);
+    const cache = new BuildCache(request, mount, workspace, entry);
     try {
       if (entry && textIfPresent(join(entry.path, 'stamp')) === stampOf(join(entry.path, 'output')))
         cache.seed = join(entry.path, 'output');
@@ -76,7 +76,7 @@ export class BuildCache {
     if (this.seed) await copyFolder(this.request, this.seed, folder);
     else mkdirSync(folder);
     forgetTestResults(folder);
-    const result = await work({ folder, ...this.placing(folder, checkout) });
+    const result = await work({ folder, ...this.mount(folder, checkout) });
     if (isTargetCode && !this.seed) [this.seed, this.isRenewed] = [folder, true];
     else removeTree(top);
     return result;

@@ -1,13 +1,13 @@
 import { argvOf } from '../core/policy/command.js';
 import type { NeededRun, ObservedRun } from '../core/runs/session.js';
 import type { Invocation } from '../system/process.js';
+import type { CommandContext } from './command-context.js';
+import { downloads, sandboxPolicyFor, variablesFor, workingFolder } from './command-context.js';
 import type { Launch } from './results/collect.js';
 import type { Sandbox } from './sandbox/sandbox.js';
 import { runUnsandboxed } from './sandbox/unsandboxed.js';
-import type { CommandSituation } from './surroundings.js';
-import { downloads, sandboxPolicyFor, variablesFor, workingFolder } from './surroundings.js';
 
-interface Means {
+interface CommandOptions {
   sandbox: Sandbox | null;
   /** Ends the command. */
   signal: AbortSignal;
@@ -18,20 +18,20 @@ interface Means {
 /** Runs one command in its checkout, and reads its results and what it has left there. */
 export async function runCommand(
   run: NeededRun,
-  situation: CommandSituation,
-  { sandbox, signal, listen }: Means,
+  context: CommandContext,
+  { sandbox, signal, listen }: CommandOptions,
 ): Promise<ObservedRun> {
   const { role, command, only = null } = run;
-  const { repository, contract, checkout } = situation;
+  const { repository, contract, checkout } = context;
   const { request } = repository;
-  const env = variablesFor(situation);
+  const env = variablesFor(context);
   const timeoutSeconds = run.timeoutSeconds ?? contract.timeoutSeconds;
-  const invocation = { argv: argvOf(command), cwd: workingFolder(situation), env, timeoutSeconds, signal };
-  const launch: Launch = (planned, reach) =>
+  const invocation = { argv: argvOf(command), cwd: workingFolder(context), env, timeoutSeconds, signal };
+  const launch: Launch = (planned, extra) =>
     request.temp.withFolder((tmp) => {
-      const policy = sandboxPolicyFor(situation, env, tmp);
-      policy.writable.push(...reach.writable);
-      policy.readable.push(...reach.readable);
+      const policy = sandboxPolicyFor(context, env, tmp);
+      policy.writable.push(...extra.writable);
+      policy.readable.push(...extra.readable);
       const watch: Invocation['watch'] = (chunk, stream) => {
         listen(chunk.toString('latin1'));
         return planned.watch?.(chunk, stream) ?? true;

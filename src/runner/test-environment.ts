@@ -8,15 +8,15 @@ import { commandEnvironment } from '../system/environment.js';
 import { isInside } from '../system/files.js';
 import { Baselines } from './baselines.js';
 import type { BuildFolder } from './build-cache.js';
-import { BuildCache, buildPlacingFor } from './build-cache.js';
+import { BuildCache, buildMountFor } from './build-cache.js';
 import type { Checkout, CheckoutOptions, CheckoutSource } from './checkout/checkout.js';
 import { chooseCheckouts } from './checkout/choose.js';
 import { OVERLAY_ERROR } from './checkout/overlays.js';
+import { downloads } from './command-context.js';
 import { pathsToLink } from './dependencies/link.js';
 import { durationMemory } from './durations.js';
 import { runCommand } from './run-command.js';
 import { chooseSandbox, type SandboxChoice } from './sandbox/choose.js';
-import { downloads } from './surroundings.js';
 
 const DOING: Record<Role, string> = {
   setup: 'Setting up',
@@ -65,8 +65,8 @@ export class TestEnvironment {
       });
     }
     const [plannedPaths, worktrees] = [edits.map(({ path }) => path), found.map(({ path }) => path)];
-    const lent = await pathsToLink({ request, globs: contract.link, mainCheckout });
-    const options = { repository, contract, baseCommit, plannedPaths, mainCheckout, lent, worktrees, keyFiles };
+    const linked = await pathsToLink({ request, globs: contract.link, mainCheckout });
+    const options = { repository, contract, baseCommit, plannedPaths, mainCheckout, linked, worktrees, keyFiles };
     const baseTree = withoutEvidence(await objects.tree((await objects.commit(baseCommit)).tree)).id;
     const mayRemember = job.asks === 'receipt';
     const { sandbox } = choice;
@@ -75,14 +75,14 @@ export class TestEnvironment {
       edits,
       mayRemember,
     });
-    const placing = buildPlacingFor(job, { sandbox: sandbox !== null, layers: source.isLayered });
+    const mount = buildMountFor(job, { sandbox: sandbox !== null, layers: source.isLayered });
     const way = `${sandbox?.name ?? 'none'} ${source.isLayered}`;
     const baselines =
-      mayRemember && (contract.results || placing)
+      mayRemember && (contract.results || mount)
         ? Baselines.open(options, way, commandEnvironment(contract.env, contract))
         : undefined;
     const builds =
-      placing && (await BuildCache.open(request, placing, workspace, baselines && [baselines.surroundings, baseTree]));
+      mount && (await BuildCache.open(request, mount, workspace, baselines && [baselines.environmentKey, baseTree]));
     return new TestEnvironment(options, choice, source, { baseTree, baselines, builds });
   }
 
@@ -149,8 +149,8 @@ export class TestEnvironment {
     const listen = (text: string) => {
       if (isLayered && !OVERLAY_ERROR.test(complaint)) complaint = complaint.slice(-40) + text;
     };
-    const situation = { ...this.options, role, checkout, usesInstall: this.usesInstall(role), build };
-    const observed = await runCommand(run, situation, {
+    const context = { ...this.options, role, checkout, usesInstall: this.usesInstall(role), build };
+    const observed = await runCommand(run, context, {
       sandbox: this.choice.sandbox,
       signal: this.unneeded.signal,
       listen,

@@ -15,7 +15,7 @@ const BY_HAND: [file: string, applies: RegExp, advice: string][] = [
 ];
 
 /** Keeps the evidence out of published packages, and away from formatters, which would break its hashes. */
-export function keepEvidenceAside({ root, files }: Project, editor: FileEditor): Note[] {
+export function excludeEvidence({ root, files }: Project, editor: FileEditor): Note[] {
   const manifest = textIfPresent(join(root, 'package.json'));
   const npmIgnore = join(root, EVIDENCE_FOLDER, '.npmignore');
   if (manifest !== undefined && !existsSync(npmIgnore)) editor.write(npmIgnore, '*\n');

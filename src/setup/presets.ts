@@ -125,7 +125,7 @@ const JVM = { kind: 'jvm', testPaths: ['**/src/test/**'], extensions: ['java', '
 
 const maven: Recogniser = ({ files }) => {
   if (!files.includes('pom.xml')) return undefined;
-  // The sandbox lends the user's ~/.m2/repository, which one ordinary run has filled.
+  // The sandbox shows the user's ~/.m2/repository, which one ordinary run has filled.
   return {
     ...JVM,
     name: 'Maven',

@@ -25,14 +25,14 @@ export async function runAttached(request: RequestScope, invocation: AttachedInv
   } = invocation;
   const child = spawn(program, args, { cwd, env, stdio: [0, outputToStderr ? 2 : 1, 2] });
   const stopListening = request.onCancel(() => child.kill());
-  request.terminalIsLent = [0, 1, 2].some(isatty);
+  request.childHasTerminal = [0, 1, 2].some(isatty);
   try {
     const [exitCode, signal] = (await once(child, 'exit')) as [number | null, NodeJS.Signals];
     // Node may learn of the child's end before its own copy of a Ctrl-C.
     await deliverSignals();
     return exitCode ?? 128 + constants.signals[signal];
   } finally {
-    request.terminalIsLent = false;
+    request.childHasTerminal = false;
     stopListening();
   }
 }

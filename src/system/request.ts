@@ -36,7 +36,7 @@ export class RequestScope {
   readonly signal: AbortSignal = this.controller.signal;
 
   /** A child has the terminal, so Ctrl-C is meant for that child. */
-  terminalIsLent = false;
+  childHasTerminal = false;
 
   constructor(readonly listener: Listener) {
     // Every running child listens.
@@ -44,7 +44,7 @@ export class RequestScope {
   }
 
   cancel(by: string): void {
-    if (by === 'SIGINT' && this.terminalIsLent) return;
+    if (by === 'SIGINT' && this.childHasTerminal) return;
     this.controller.abort(refusal('interrupted', `stopped by ${by}`));
   }
 

@@ -75,89 +75,86 @@ const withTests = (baseline, first, now, old, more) => ({
 });
 
 const SESSIONS = {
-  'P3: a failing test that passes now': [{ baseline: 'a+ b-', test: 'a+ b+' }, 'proving b'],
-  'P1: nothing ran': [{ baseline: 'a-', test: '' }, 'no-tests-ran'],
-  'P1: every test is skipped': [{ baseline: 'a-', test: 'a~' }, 'no-tests-ran'],
-  'P1: the run was cut short': [{ baseline: 'a- b+', test: 'a+ ...' }, 'no-tests-ran'],
-  'P1: the only file fails to load': [{ baseline: 'a-', test: ':-' }, 'no-tests-ran, test-failed x'],
-  'P2: a failure behind exit 0': [{ baseline: 'a- b+', test: 'a+ b-', exit: 0 }, 'test-failed b'],
-  'P2: a failure wins among tests of one id': [{ baseline: 'a-', test: 'a+ a-', exit: 0 }, 'test-failed a'],
-  'P2: exit 1 with no failure': [
-    { baseline: 'a-', test: 'a+', exit: 1, contract: { quarantine: ['*'] } },
-    'test-failed',
-  ],
-  'P2: a quarantined failure': [
+  'a failing test that passes now': [{ baseline: 'a+ b-', test: 'a+ b+' }, 'proving b'],
+  'nothing ran': [{ baseline: 'a-', test: '' }, 'no-tests-ran'],
+  'every test is skipped': [{ baseline: 'a-', test: 'a~' }, 'no-tests-ran'],
+  'the run was cut short': [{ baseline: 'a- b+', test: 'a+ ...' }, 'no-tests-ran'],
+  'the only file fails to load': [{ baseline: 'a-', test: ':-' }, 'no-tests-ran, test-failed x'],
+  'a failure behind exit 0': [{ baseline: 'a- b+', test: 'a+ b-', exit: 0 }, 'test-failed b'],
+  'a failure wins among tests of one id': [{ baseline: 'a-', test: 'a+ a-', exit: 0 }, 'test-failed a'],
+  'exit 1 with no failure': [{ baseline: 'a-', test: 'a+', exit: 1, contract: { quarantine: ['*'] } }, 'test-failed'],
+  'a quarantined failure': [
     { baseline: 'a- b+', test: 'a+ b-', contract: { quarantine: ['*::b'] } },
     'proving a, quarantined b',
   ],
-  'P2: another failure beside it': [
+  'another failure beside it': [
     { baseline: 'a- b+', test: 'a- b-', contract: { quarantine: ['*::b'] } },
     'test-failed a',
   ],
-  'P3: a quarantined test is no proof': [
+  'a quarantined test is no proof': [
     { baseline: 'a+ b-', test: 'a+ b+', contract: { quarantine: ['*::b'] } },
     'test-already-passes',
   ],
-  'P3: nor is one that was skipped': [{ baseline: 'a+ b~', test: 'a+ b+' }, 'test-already-passes'],
-  'P3: a new test that fails first': [withTests('a+', 'a+ b-', 'a+ b+', 'a+'), 'proving b'],
-  'P3: a new test that passes first': [withTests('a+', 'a+ b+', 'a+ b+', 'a+'), 'test-already-passes'],
-  'P3: of a file that fails to load, only the new test': [withTests('a+', ':-', 'a+ b+', 'a+'), 'proving b'],
-  'P3: an old test that is extended': [withTests('a+', 'a-', 'a+', 'a+'), 'test-already-passes a'],
-  'P3: a new row of a group': [withTests('a+ a+', 'a- a+ a+', 'a+ a+ a+', 'a+ a+'), 'proving a'],
-  'P3: a new row that takes an old number': [
+  'nor is one that was skipped': [{ baseline: 'a+ b~', test: 'a+ b+' }, 'test-already-passes'],
+  'a new test that fails first': [withTests('a+', 'a+ b-', 'a+ b+', 'a+'), 'proving b'],
+  'a new test that passes first': [withTests('a+', 'a+ b+', 'a+ b+', 'a+'), 'test-already-passes'],
+  'of a file that fails to load, only the new test': [withTests('a+', ':-', 'a+ b+', 'a+'), 'proving b'],
+  'an old test that is extended': [withTests('a+', 'a-', 'a+', 'a+'), 'test-already-passes a'],
+  'a new row of a group': [withTests('a+ a+', 'a- a+ a+', 'a+ a+ a+', 'a+ a+'), 'proving a'],
+  'a new row that takes an old number': [
     withTests('row_0+', 'row_0- row_1+', 'row_0+ row_1+', 'row_0+'),
     'proving row 0',
   ],
-  'P3: a row that is only renumbered': [withTests('row_0+', ':-', 'row_1+', 'row_0+'), 'test-already-passes'],
-  'P3: a new test with a random name that passes first': [
+  'a row that is only renumbered': [withTests('row_0+', ':-', 'row_1+', 'row_0+'), 'test-already-passes'],
+  'a new test with a random name that passes first': [
     withTests('a+', 'a+ at_qx+', 'a+ at_zy+', 'a+'),
     'test-already-passes',
   ],
-  'P3: a test that only a new fixture mends': [
+  'a test that only a new fixture mends': [
     withTests('y:a-', 'y:a+', 'y:a+', 'y:a-'),
     'test-retired y::a, test-already-passes',
   ],
-  'P4: a test that the code now skips': [{ baseline: 'a- b+', test: 'a+ b~' }, 'test-retired b'],
-  'P4: a group that shrinks': [{ baseline: 'a- b+ b+', test: 'a+ b+' }, 'test-retired b'],
-  'P4: a broken test that is deleted': [withTests('a- b+', 'a-', 'a+', 'a+ b-'), 'test-retired b'],
-  'P4: a failing test that is rewritten': [withTests('a- b-', 'a- b+', 'a+ b+', 'a+ b-'), 'test-retired b'],
-  'P4: the same, for a person to decide': [
+  'a test that the code now skips': [{ baseline: 'a- b+', test: 'a+ b~' }, 'test-retired b'],
+  'a group that shrinks': [{ baseline: 'a- b+ b+', test: 'a+ b+' }, 'test-retired b'],
+  'a broken test that is deleted': [withTests('a- b+', 'a-', 'a+', 'a+ b-'), 'test-retired b'],
+  'a failing test that is rewritten': [withTests('a- b-', 'a- b+', 'a+ b+', 'a+ b-'), 'test-retired b'],
+  'the same, for a person to decide': [
     withTests('a- b+', 'a-', 'a+', 'a+ b-', { contract: { retiring: 'review' } }),
     'proving a, retired b, test-retired',
   ],
-  'P4: a quarantined test is never retired': [
+  'a quarantined test is never retired': [
     withTests('a- b+', 'a-', 'a+', 'a+ b-', { contract: { quarantine: ['*b'] } }),
     'proving a',
   ],
-  'P4: a test that moves with its source file is neither retired nor proof': [
+  'a test that moves with its source file is neither retired nor proof': [
     { baseline: 'old:m.a+ old:m.b+', test: 'new:n.a+ new:n.b+', ...MOVE },
     '',
   ],
-  'P4: one that is lost in the move is retired': [
+  'one that is lost in the move is retired': [
     { baseline: 'old:m.a+ old:m.b+', test: 'new:n.a+ new:n.c+', ...MOVE },
     'test-retired old::m.b',
   ],
-  'P4: a renamed test is only removed': [withTests('a- b+', 'a- c+', 'a+ c+', 'a+ b+'), 'proving a, removed b'],
-  'P4: a file that the target cannot load yet': [{ baseline: ':-', test: 'a+' }, 'proving a'],
-  'P4: such a file may not be replaced': [withTests(':-', 'b-', 'b+', 'a-'), 'test-retired a'],
-  'P4: nor left with no test': [{ baseline: ':- y:a+', test: 'y:a+', contract: REFACTOR }, 'test-retired x'],
-  'P4: a file that fails to load retires its own tests': [
+  'a renamed test is only removed': [withTests('a- b+', 'a- c+', 'a+ c+', 'a+ b+'), 'proving a, removed b'],
+  'a file that the target cannot load yet': [{ baseline: ':-', test: 'a+' }, 'proving a'],
+  'such a file may not be replaced': [withTests(':-', 'b-', 'b+', 'a-'), 'test-retired a'],
+  'nor left with no test': [{ baseline: ':- y:a+', test: 'y:a+', contract: REFACTOR }, 'test-retired x'],
+  'a file that fails to load retires its own tests': [
     withTests('a+ y:b+', 'a+', 'a+ y:b+', ':- y:b+', { contract: REFACTOR }),
     'test-retired a',
   ],
-  'P4: tests that a crash cut off get another run': [
+  'tests that a crash cut off get another run': [
     withTests('a+ b+', 'b+', 'b+', ['a- ...', 'b+'], { contract: REFACTOR }),
     'test-retired a',
   ],
-  'P4: a crash that tells nothing blames the edited file': [
+  'a crash that tells nothing blames the edited file': [
     withTests('a+ y:b+', 'a+', 'a+ y:b+', '...', { contract: REFACTOR }),
     'test-retired a',
   ],
-  'P4: or everything, if no edited file has a test': [
+  'or everything, if no edited file has a test': [
     withTests('y:b+', '', 'y:b+', '...', { contract: REFACTOR }),
     'test-retired y::b',
   ],
-  'P4: tests that run on neither code': [withTests('...', 'a-', 'a+', '...'), 'test-retired x'],
+  'tests that run on neither code': [withTests('...', 'a-', 'a+', '...'), 'test-retired x'],
   'a target whose tests crash is noted': [{ baseline: 'a- ...', test: 'a+' }, 'proving a, baseline-incomplete'],
   'a name that differs between two baselines is a group': [
     { baseline: ['a- at_17+', 'a- at_29+'], test: 'a+ at_53+' },
@@ -209,7 +206,7 @@ const RECEIPTS = {
 };
 
 for (const [name, [claimed, code, contract, files]] of Object.entries(RECEIPTS)) {
-  test(`V8 with results: ${name}`, async () => {
+  test(`${name}`, async () => {
     const facts = await signedBranch({
       contract: { results: 'node', testPaths: ['spec'], ...contract },
       files,

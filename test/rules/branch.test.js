@@ -15,28 +15,28 @@ const setting = (key, value) => claiming((claim) => Object.assign(claim, { [key]
 
 /** Each is applied to a fresh copy of one accepted change. */
 const DIFFERENCES = {
-  'V1: the target has no policy': [(scene) => scene.commit({ '.gaterc.json': null }), 'policy-missing'],
-  'V1: the target has two policies': [(scene) => scene.commit({ '.gaterc.yml': 'version: 1' }), 'policy-invalid'],
-  'V2: no common history': [
+  'the target has no policy': [(scene) => scene.commit({ '.gaterc.json': null }), 'policy-missing'],
+  'the target has two policies': [(scene) => scene.commit({ '.gaterc.yml': 'version: 1' }), 'policy-invalid'],
+  'no common history': [
     (scene) => scene.git('branch', '-f', 'agent/add', scene.git('commit-tree', '-m', 'x', 'agent/add^{tree}')),
     'history-unsupported',
   ],
-  'V2: a merge of another branch': [
+  'a merge of another branch': [
     async (scene) => {
       await scene.onBranch('side', () => scene.commit());
       await scene.onBranch('agent/add', () => scene.git('merge', '-q', '--no-edit', 'side'));
     },
     'history-unsupported',
   ],
-  'V3: no plan': [(scene) => commitOn(scene, { '.gate': null }), 'plan-missing'],
-  'V4: a file added and removed again': [
+  'no plan': [(scene) => commitOn(scene, { '.gate': null }), 'plan-missing'],
+  'a file added and removed again': [
     async (scene) => {
       await commitOn(scene, { secret: 'x' });
       await commitOn(scene, { secret: null });
     },
     'surprise-file',
   ],
-  'V4: a mode': [
+  'a mode': [
     (scene) =>
       scene.onBranch('agent/add', () => {
         chmodSync(join(scene.dir, 'NOTES.txt'), 0o755);
@@ -45,7 +45,7 @@ const DIFFERENCES = {
     'surprise-file',
     'receipt-mismatch',
   ],
-  'V4: a planned file that was a symlink for a while': [
+  'a planned file that was a symlink for a while': [
     (scene) =>
       scene.onBranch('agent/add', () => {
         symlinkSync('/etc/hosts', join(scene.write({ 'lib/add.sh': null }).dir, 'lib/add.sh'));
@@ -54,7 +54,7 @@ const DIFFERENCES = {
       }),
     'path-escape',
   ],
-  'V5: a plan changed and restored': [
+  'a plan changed and restored': [
     (scene) =>
       scene.onBranch('agent/add', () => {
         scene.commit({ [PLAN]: JSON.stringify(planAlsoWriting('lib/b')) });
@@ -62,32 +62,32 @@ const DIFFERENCES = {
       }),
     'plan-changed',
   ],
-  'V6: no receipt': [(scene) => commitOn(scene, { [RECEIPT]: null }), 'receipt-missing'],
-  'V8: a check that is new': [
+  'no receipt': [(scene) => commitOn(scene, { [RECEIPT]: null }), 'receipt-missing'],
+  'a check that is new': [
     (scene) => scene.editPolicy((_, contract) => Object.assign(contract, { checks: ['true'] })),
     'receipt-insufficient',
   ],
-  'V9: an edit after the test': [
+  'an edit after the test': [
     (scene) => commitOn(scene, { 'lib/add.sh': `${MENDED}# later\n` }),
     'content-mismatch',
     'receipt-mismatch',
   ],
-  'V11: another tree on a base that the target had': [
+  'another tree on a base that the target had': [
     claiming((_, { subject }) => Object.assign(subject[0].digest, { gitTree: '1'.repeat(40) })),
     'receipt-stale',
   ],
-  'V11: another tree on an unknown base': [
+  'another tree on an unknown base': [
     claiming((claim, { subject }) => {
       subject[0].digest.gitTree = '1'.repeat(40);
       claim.baseCommit = '2'.repeat(40);
     }),
     'receipt-mismatch',
   ],
-  'V12: the target changed the same line': [
+  'the target changed the same line': [
     (scene) => scene.commit({ 'lib/add.sh': 'add() { echo 1; }\n' }),
     'merge-conflict',
   ],
-  'V12: the target renamed the file': [
+  'the target renamed the file': [
     (scene) => scene.commit({ 'lib/add.sh': null, 'tools/add.sh': BROKEN }),
     'receipt-mismatch',
   ],

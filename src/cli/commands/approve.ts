@@ -3,7 +3,7 @@ import type { Command } from 'commander';
 import { refusal } from '../../core/findings.js';
 import { shortId } from '../../core/text.js';
 import type { ApprovalQuestion, ApproveResult } from '../../flows/review/approve.js';
-import type { Context } from '../../steps/context.js';
+import type { Context } from '../../git/context.js';
 import type { RequestScope } from '../../system/request.js';
 import { defineCommand } from '../define.js';
 import { perform } from '../perform.js';

@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
+import type { StartResult } from '../../changes/open.js';
 import { shellWord } from '../../core/text.js';
-import type { StartResult } from '../../steps/open-change.js';
 import { runningWork } from '../../system/environment.js';
 import { collect, defineCommand } from '../define.js';
 import { perform } from '../perform.js';

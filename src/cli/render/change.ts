@@ -1,8 +1,8 @@
+import type { ChangeResult } from '../../changes/verify/result.js';
 import type { Remarks } from '../../core/findings.js';
 import type { ChangeSummary } from '../../core/generated/types.js';
 import { shellWord, shorten, shortId } from '../../core/text.js';
 import type { RunResult } from '../../flows/author/run.js';
-import type { ChangeResult } from '../../steps/judging/result.js';
 import { runningWork } from '../../system/environment.js';
 import type { Wording } from '../respond.js';
 import { detailsOf, sectionsOf, TOLD_BY_REPORT } from './report.js';

@@ -35,7 +35,7 @@ export function classifyBranch(
 export const isAgentBranch = (name: string | undefined, policy: Policy) =>
   classifyBranch([name], policy).holds === 'change';
 
-/** V1. A missing or broken policy blocks gate's own branches. Elsewhere it only warns, so that a person can mend it. */
+/** A missing or broken policy blocks gate's own branches. Elsewhere it only warns, so that a person can mend it. */
 function withoutPolicy(names: string[], { faults }: MissingPolicy): Unjudged {
   return names.some(isOwnBranch)
     ? { holds: 'unknown', findings: faults, notes: [] }

@@ -72,7 +72,7 @@ export function coveredPaths(globs: string[]): Matcher {
   return except(anyOf(withContents(included), { dot: true }), anyOf(withContents(excluded), { dot: true }));
 }
 
-/** Globs that match whole names only: branches, lent folders, a tool's arguments. */
+/** Globs that match whole names only: branches, linked folders, a tool's arguments. */
 export function matchingNames(globs: string[]): Matcher {
   const { included, excluded } = split(globs);
   return except(anyOf(included, { dot: true }), anyOf(excluded, { dot: true }));

@@ -15,7 +15,7 @@ export interface Target extends Revision {
 
 export const POLICY_CODES = ['policy-missing', 'policy-invalid'] as const;
 
-/** V1. The policy is read from the commit, never from a working tree. */
+/** The policy is read from the commit, never from a working tree. */
 export async function withPolicy(repository: Repository, revision: Revision): Promise<Target> {
   const { tree } = await repository.objects.commit(revision.commit);
   const [found, ...more] = await repository.objects.statesAt(tree, POLICY_FILES);

@@ -1,3 +1,4 @@
+import type { ChangeResult } from '../../changes/verify/result.js';
 import { planPathOf } from '../../core/evidence/files.js';
 import { Refusal, refusal, refuseIfAny, report } from '../../core/findings.js';
 import type { Plan } from '../../core/generated/types.js';
@@ -8,11 +9,10 @@ import { summarise } from '../../core/judge/summary.js';
 import { quote, toJson } from '../../core/text.js';
 import { branchFacts } from '../../facts/branch.js';
 import { loadTarget } from '../../facts/target/target.js';
+import { type Context, repositoryPath } from '../../git/context.js';
 import { resolveRevision } from '../../git/read/revision.js';
 import { advanceBranch } from '../../git/write/branches.js';
 import { composeMessage, makeCommit, requireIdentity, storeFile, treeWith } from '../../git/write/commits.js';
-import { type Context, repositoryPath } from '../../steps/context.js';
-import type { ChangeResult } from '../../steps/judging/result.js';
 
 /** Commits a new version of an open plan, and nothing else. The judge sees that commit before the branch does. */
 export async function amend(

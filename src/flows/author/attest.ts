@@ -1,10 +1,10 @@
+import { attestBranch, notesOnUnsavedWork, tryBranch } from '../../changes/sign/attest.js';
+import { commitLeftovers } from '../../changes/sign/commit-leftovers.js';
+import type { ChangeResult } from '../../changes/verify/result.js';
 import { loadTarget } from '../../facts/target/target.js';
+import type { Context } from '../../git/context.js';
 import { resolveRevision } from '../../git/read/revision.js';
 import { undoInterruptedUpdates } from '../../git/write/checkout-update.js';
-import { attestBranch, notesOnUnsavedWork, tryBranch } from '../../steps/attest-branch.js';
-import { commitLeftovers } from '../../steps/commit-leftovers.js';
-import type { Context } from '../../steps/context.js';
-import type { ChangeResult } from '../../steps/judging/result.js';
 
 /** `gate attest` */
 export async function attest(

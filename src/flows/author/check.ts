@@ -1,10 +1,10 @@
+import { diffOfPlan } from '../../changes/plans/diff.js';
+import { type PlanOptions, readPlanFile, validPlan } from '../../changes/plans/validate.js';
 import { type Report, report } from '../../core/findings.js';
 import type { Plan } from '../../core/generated/types.js';
 import type { Parsed } from '../../core/input/document.js';
 import { loadTarget } from '../../facts/target/target.js';
-import type { Context } from '../../steps/context.js';
-import { diffOfPlan } from '../../steps/plans/diff.js';
-import { type PlanOptions, readPlanFile, validPlan } from '../../steps/plans/validate.js';
+import type { Context } from '../../git/context.js';
 
 export type CheckResult = Report<{ target: string; plan: Plan; diff: string }>;
 

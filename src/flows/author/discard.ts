@@ -1,17 +1,17 @@
 import { existsSync } from 'node:fs';
+import { removeChange, requireDisposable } from '../../changes/branches/remove.js';
+import { listChanges } from '../../changes/describe/list.js';
 import { branchOf, idOfBranch, isChangeId } from '../../core/evidence/files.js';
 import { type Report, refusal, report } from '../../core/findings.js';
 import { listed, quote } from '../../core/text.js';
 import { loadTarget } from '../../facts/target/target.js';
 import { workFolderOf } from '../../git/agent-checkout.js';
+import type { Context } from '../../git/context.js';
 import { HEADS } from '../../git/read/refs.js';
 import { listWorktrees } from '../../git/read/worktrees.js';
 import type { Repository } from '../../git/repository.js';
 import { undoInterruptedUpdates } from '../../git/write/checkout-update.js';
 import { worktreeAmong } from '../../git/write/publish.js';
-import { removeChange, requireDisposable } from '../../steps/branches/remove.js';
-import type { Context } from '../../steps/context.js';
-import { listChanges } from '../../steps/judging/list-changes.js';
 import { removeTree } from '../../system/temp-folders.js';
 
 export type DiscardResult = Report<{ id: string; branch: string; commit?: string }>;

@@ -1,13 +1,13 @@
 import { accessSync, constants, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { diffOfPlan } from '../../changes/plans/diff.js';
+import { omissionNotes, planFromModel, questionFor } from '../../changes/plans/from-model.js';
+import type { PlanOptions } from '../../changes/plans/validate.js';
 import { type Report, report } from '../../core/findings.js';
 import type { Plan } from '../../core/generated/types.js';
 import { toJson } from '../../core/text.js';
 import { loadTarget } from '../../facts/target/target.js';
-import type { Context } from '../../steps/context.js';
-import { diffOfPlan } from '../../steps/plans/diff.js';
-import { omissionNotes, planFromModel, questionFor } from '../../steps/plans/from-model.js';
-import type { PlanOptions } from '../../steps/plans/validate.js';
+import type { Context } from '../../git/context.js';
 
 export type PlanResult = Report<{ target: string; file: string; plan: Plan; diff: string }>;
 export type PromptResult = Report<{ prompt: string; request?: { url: string; body: object } }>;

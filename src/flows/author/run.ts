@@ -1,3 +1,13 @@
+import { baseToRecord, createChangeBranch, newId, requireFreeName } from '../../changes/branches/create.js';
+import { planFromModel } from '../../changes/plans/from-model.js';
+import {
+  contractNameIn,
+  type PlanOptions,
+  readPlanFile,
+  requireContent,
+  validPlan,
+} from '../../changes/plans/validate.js';
+import { requireAcceptedAsSigned, signerFor, testAndSign } from '../../changes/sign/receipt.js';
 import { branchOf, planPathOf } from '../../core/evidence/files.js';
 import { type Report, report } from '../../core/findings.js';
 import type { ChangeSummary, PathChange } from '../../core/generated/types.js';
@@ -5,6 +15,7 @@ import { summarise } from '../../core/judge/summary.js';
 import type { Write } from '../../core/plan/plan.js';
 import { notesOnRenamedTarget } from '../../facts/target/renamed.js';
 import { loadTarget } from '../../facts/target/target.js';
+import type { Context } from '../../git/context.js';
 import type { Repository } from '../../git/repository.js';
 import {
   composeMessage,
@@ -14,17 +25,6 @@ import {
   storeFile,
   treeWith,
 } from '../../git/write/commits.js';
-import { baseToRecord, createChangeBranch, newId, requireFreeName } from '../../steps/branches/create.js';
-import type { Context } from '../../steps/context.js';
-import { planFromModel } from '../../steps/plans/from-model.js';
-import {
-  contractNameIn,
-  type PlanOptions,
-  readPlanFile,
-  requireContent,
-  validPlan,
-} from '../../steps/plans/validate.js';
-import { requireAcceptedAsSigned, signerFor, testAndSign } from '../../steps/sign-change.js';
 
 export interface RunOptions extends PlanOptions {
   name?: string;

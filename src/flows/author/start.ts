@@ -1,8 +1,8 @@
 import { callingAgent } from '../../agents/known.js';
+import type { StartOptions, StartResult } from '../../changes/open.js';
+import { openChange } from '../../changes/open.js';
 import { note } from '../../core/findings.js';
-import type { Context } from '../../steps/context.js';
-import type { StartOptions, StartResult } from '../../steps/open-change.js';
-import { openChange } from '../../steps/open-change.js';
+import type { Context } from '../../git/context.js';
 import { runningWork } from '../../system/environment.js';
 
 /** `gate start` */

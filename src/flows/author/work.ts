@@ -1,23 +1,23 @@
 import { existsSync } from 'node:fs';
 import { isAbsolute, resolve } from 'node:path';
+import { AgentCheckout } from '../../agent-work/agent-checkout.js';
+import { finishWork, leftUnfinished } from '../../agent-work/finish.js';
+import type { NewWork, OpenWork } from '../../agent-work/open.js';
+import { openNewWork, reopenWork } from '../../agent-work/open.js';
+import { requireSafeToWrite } from '../../agent-work/sandbox-policy.js';
+import { removeCheckout } from '../../changes/branches/remove.js';
+import { lockWork, readRecord } from '../../changes/branches/work-record.js';
+import type { ChangeResult } from '../../changes/verify/result.js';
 import type { Note, RefusedFields, Report } from '../../core/findings.js';
 import { note, refusal, reportOfError } from '../../core/findings.js';
 import type { Argv } from '../../core/policy/command.js';
 import { chosenContract } from '../../core/policy/policy.js';
 import { quote, shellWord } from '../../core/text.js';
+import type { Context } from '../../git/context.js';
+import { causeOfEnd } from '../../git/context.js';
 import { listWorktrees, mainCheckoutAmong } from '../../git/read/worktrees.js';
 import { withBranchLock } from '../../git/write/publish.js';
 import { chooseAgentSandbox } from '../../runner/sandbox/choose.js';
-import { removeCheckout } from '../../steps/branches/remove.js';
-import type { Context } from '../../steps/context.js';
-import { causeOfEnd } from '../../steps/context.js';
-import type { ChangeResult } from '../../steps/judging/result.js';
-import { finishWork, leftUnfinished } from '../../steps/work/finish.js';
-import type { NewWork, OpenWork } from '../../steps/work/open.js';
-import { openNewWork, reopenWork } from '../../steps/work/open.js';
-import { requireSafeToWrite } from '../../steps/work/reach.js';
-import { lockWork, readRecord } from '../../steps/work/record.js';
-import { Workplace } from '../../steps/work/workplace.js';
 import { runningWork } from '../../system/environment.js';
 import { findOnPath, isInside, realLocation } from '../../system/files.js';
 
@@ -74,7 +74,7 @@ async function workAndSign(
   const { id, branch, checkout, target, contractName } = opened;
   const { command, writable, notes } = session;
   const lock = await lockWork(request, checkout, id);
-  const workplaceIn = async (folder: string) => {
+  const prepareAgentCheckout = async (folder: string) => {
     const { sandbox, notes: unsandboxed } = await chooseAgentSandbox(
       request,
       chosenContract(target.policy, contractName).sandbox,
@@ -83,7 +83,7 @@ async function workAndSign(
     const needed = [findOnPath(command?.[0] ?? '') ?? '', ...(command ?? [])].filter((word) => isAbsolute(word));
     // Read again: whoever held the lock may have changed it.
     const record = readRecord(checkout) ?? opened.record;
-    const workplace = new Workplace({
+    const agentCheckout = new AgentCheckout({
       repository,
       mainCheckout,
       checkout,
@@ -94,28 +94,28 @@ async function workAndSign(
       writable,
       needed,
     });
-    notes.push(...(await workplace.handOver(opened)));
+    notes.push(...(await agentCheckout.handOver(opened)));
     if (command) {
-      const warnings = [...unsandboxed, ...(await workplace.notesOnNesting())];
+      const warnings = [...unsandboxed, ...(await agentCheckout.notesOnNesting())];
       notes.push(...unsandboxed);
       request.listener.announce([
         `Working on ${branch}, in ${checkout}`,
         ...warnings.flatMap(({ message, hint }) => [`Note: ${message}`, `Hint: ${hint}`]),
       ]);
     }
-    return workplace;
+    return agentCheckout;
   };
   const signed = await request.temp
     .withFolder(async (folder) => {
-      const workplace = await workplaceIn(folder);
-      const exitCode = command ? await workplace.runAgent(command, Boolean(session.json)) : 0;
+      const agentCheckout = await prepareAgentCheckout(folder);
+      const exitCode = command ? await agentCheckout.runAgent(command, Boolean(session.json)) : 0;
       await request.stopIfCancelled();
       lock.assertHeld();
-      const collected = await workplace.collect();
+      const collected = await agentCheckout.collect();
       notes.push(...collected.notes);
       if (exitCode !== 0) throw refusal('agent-failed', `${command?.[0]} ended with exit ${exitCode}`);
       if (collected.state !== 'ready') throw leftUnfinished(branch, collected.state);
-      return finishWork(request, opened, workplace);
+      return finishWork(request, opened, agentCheckout);
     })
     .finally(() => lock.release());
   const { aside } = readRecord(checkout) ?? {};

@@ -26,7 +26,7 @@ export async function beforeWrite(request: RequestScope, input: Buffer, cwd: str
   const questions: [folder: string, Locate][] = paths ? [] : [[agentFolder, () => ({ place: 'unknown' })]];
   for (const file of (paths ?? []).map((path) => realLocation(resolve(agentFolder, path)))) {
     questions.push([file, ({ cwd: root }) => ({ place: 'checkout', path: relative(root, file) })]);
-    questions.push([agentFolder, (repository) => elsewhereInRepository(repository, file)]);
+    questions.push([agentFolder, (repository) => outsideCheckout(repository, file)]);
   }
   for (const [folder, locate] of questions) {
     const { findings } = await judgeWrite(request, folder, locate);
@@ -35,7 +35,7 @@ export async function beforeWrite(request: RequestScope, input: Buffer, cwd: str
   return report({}, {});
 }
 
-function elsewhereInRepository(
+function outsideCheckout(
   { cwd: checkout, paths: { commonDir } }: Repository,
   path: string,
 ): WriteDestination | undefined {

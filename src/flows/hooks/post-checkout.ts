@@ -1,6 +1,6 @@
 import { type Report, report } from '../../core/findings.js';
+import type { Context } from '../../git/context.js';
 import { armWorktree } from '../../setup/hooks/shims.js';
-import type { Context } from '../../steps/context.js';
 
 /** Gives a new worktree the hooks that husky leaves out. */
 export async function postCheckout({ repository }: Context): Promise<Report> {

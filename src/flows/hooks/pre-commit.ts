@@ -4,11 +4,11 @@ import { classifyBranch } from '../../core/judge/branch.js';
 import { POLICY_FILES } from '../../core/policy/policy.js';
 import { orMissingPolicy, type Target } from '../../facts/target/policy.js';
 import { loadTarget } from '../../facts/target/target.js';
+import type { Context } from '../../git/context.js';
 import { HEADS } from '../../git/read/refs.js';
 import type { Revision } from '../../git/read/revision.js';
 import { readImpersonalStatus, readStatus, type Status } from '../../git/read/status.js';
 import type { Repository } from '../../git/repository.js';
-import type { Context } from '../../steps/context.js';
 
 /** Starts work whose result may not be needed. If it is, its failure is raised then. */
 function early<T>(work: Promise<T>): Promise<T> {
@@ -34,7 +34,7 @@ export async function preCommit({ repository }: Context): Promise<PreCommitResul
     return unjudged.ok && (await commitsPolicy(repository)) ? report({}, { gated: false }) : unjudged;
   }
   if (classifyBranch([branch], target.policy).holds === 'range') {
-    const { rememberPersonsBranch } = await import('../../steps/persons-branch.js');
+    const { rememberPersonsBranch } = await import('../../facts/persons-branch.js');
     await rememberPersonsBranch(repository, target, () => isStillSo(repository, branch, target));
     return report({}, { gated: false });
   }
@@ -48,7 +48,7 @@ async function judgePending(repository: Repository, target: Target, head: Revisi
   const [{ pendingFacts }, { judgeChange }, { resultOfVerdict }] = await Promise.all([
     import('../../facts/pending.js'),
     import('../../core/judge/change.js'),
-    import('../../steps/judging/result.js'),
+    import('../../changes/verify/result.js'),
   ]);
   const facts = await pendingFacts(repository, target, head, status);
   const verdict = judgeChange(facts, { name: 'commit', workingFiles: (await status).unstaged });

@@ -1,3 +1,4 @@
+import { resultOfVerdict } from '../../changes/verify/result.js';
 import { isOwnBranch } from '../../core/evidence/files.js';
 import { type Note, note, type Report, report } from '../../core/findings.js';
 import type { ChangeSummary } from '../../core/generated/types.js';
@@ -10,6 +11,7 @@ import { branchFacts } from '../../facts/branch.js';
 import { changesIn, rangeFacts } from '../../facts/range.js';
 import { orMissingPolicy, type Target, withPolicy } from '../../facts/target/policy.js';
 import { resolveTarget, twinsOf, usualTargets } from '../../facts/target/target.js';
+import type { Context } from '../../git/context.js';
 import { gitFailed, gitIn } from '../../git/process.js';
 import { contains, hasCommit } from '../../git/read/history.js';
 import { parsePrePush, parsePreReceive, type RefUpdate } from '../../git/read/hook-input.js';
@@ -18,8 +20,6 @@ import { branchRefOf, plainBranchName, type Revision } from '../../git/read/revi
 import { readImpersonalStatus, uncommittedFiles } from '../../git/read/status.js';
 import { checkoutOn } from '../../git/read/worktrees.js';
 import type { Repository } from '../../git/repository.js';
-import type { Context } from '../../steps/context.js';
-import { resultOfVerdict } from '../../steps/judging/result.js';
 
 interface Push {
   commit: string;

@@ -1,3 +1,4 @@
+import { inAgentSession } from '../../agent-work/hook-session.js';
 import { briefingBeforePlan, briefingForChange } from '../../agents/briefing.js';
 import { hookMessage } from '../../agents/payload.js';
 import type { Report } from '../../core/findings.js';
@@ -6,7 +7,6 @@ import { judgeChange } from '../../core/judge/change.js';
 import { DEFAULT_CONTRACT } from '../../core/policy/policy.js';
 import { printable } from '../../core/text.js';
 import { branchFacts } from '../../facts/branch.js';
-import { inAgentSession } from '../../steps/agent-session.js';
 import { runningWork } from '../../system/environment.js';
 import type { RequestScope } from '../../system/request.js';
 

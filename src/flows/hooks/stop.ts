@@ -1,3 +1,4 @@
+import { inAgentSession } from '../../agent-work/hook-session.js';
 import { hookMessage } from '../../agents/payload.js';
 import type { Report } from '../../core/findings.js';
 import { report } from '../../core/findings.js';
@@ -5,7 +6,6 @@ import { dig } from '../../core/input/document.js';
 import { judgeChange } from '../../core/judge/change.js';
 import { branchFacts } from '../../facts/branch.js';
 import { readImpersonalStatus, uncommittedFiles } from '../../git/read/status.js';
-import { inAgentSession } from '../../steps/agent-session.js';
 import { runningWork } from '../../system/environment.js';
 import type { RequestScope } from '../../system/request.js';
 

@@ -1,4 +1,6 @@
 import { statSync } from 'node:fs';
+import { contractNameIn, type PlanOptions } from '../../changes/plans/validate.js';
+import { signerFor } from '../../changes/sign/receipt.js';
 import {
   type Finding,
   type Note,
@@ -16,6 +18,7 @@ import { type Target, teamSchemaOf } from '../../facts/target/policy.js';
 import { notesOnRenamedTarget } from '../../facts/target/renamed.js';
 import { loadTarget } from '../../facts/target/target.js';
 import { isAgentCheckout } from '../../git/agent-checkout.js';
+import type { Context } from '../../git/context.js';
 import { git } from '../../git/process.js';
 import { resolveRevision } from '../../git/read/revision.js';
 import { checkoutFiles } from '../../git/read/tracked-files.js';
@@ -25,20 +28,17 @@ import { requireIdentity } from '../../git/write/commits.js';
 import { isModelSet, modelSettings, shownUrl } from '../../model/settings.js';
 import { Overlays } from '../../runner/checkout/overlays.js';
 import { chooseSandbox } from '../../runner/sandbox/choose.js';
-import { hookFindings } from '../../setup/hooks/probe.js';
+import { hookFindings } from '../../setup/hooks/check.js';
 import { draftPolicy } from '../../setup/policy-file.js';
 import { projectAt } from '../../setup/projects.js';
 import { noteOnUnreadResults, resultsFor } from '../../setup/runners.js';
 import { keyFile, loadSigner } from '../../signing/keys.js';
 import { requireListed } from '../../signing/signer.js';
-import type { Context } from '../../steps/context.js';
-import { contractNameIn, type PlanOptions } from '../../steps/plans/validate.js';
-import { signerFor } from '../../steps/sign-change.js';
-import { trial } from '../../steps/testing/trial.js';
 import { cacheFolder } from '../../system/cache.js';
 import { bytesBelow, cacheLimitBytes } from '../../system/cached-folders.js';
 import { canCloneFiles } from '../../system/copy.js';
 import type { RequestScope } from '../../system/request.js';
+import { trial } from '../../testing/trial.js';
 
 interface DoctorOptions extends PlanOptions {
   test?: boolean;

@@ -3,19 +3,20 @@ import { expectedFindings, type Note, note, type Report, report } from '../../co
 import type { PolicyFile, SignerEntry } from '../../core/generated/types.js';
 import { chosenContract, DEFAULT_CONTRACT, POLICY_FILES, type Policy } from '../../core/policy/policy.js';
 import { loadTarget } from '../../facts/target/target.js';
+import type { Context } from '../../git/context.js';
 import { findRevision } from '../../git/read/revision.js';
 import { checkoutFiles } from '../../git/read/tracked-files.js';
+import { freshPolicy } from '../../setup/fresh-policy.js';
 import { type HookManager, installHooks } from '../../setup/hooks/install.js';
-import { keepEvidenceAside } from '../../setup/housekeeping.js';
+import { excludeEvidence } from '../../setup/housekeeping.js';
 import { draftPolicy, policyFileIn, validPolicy } from '../../setup/policy-file.js';
 import type { Project } from '../../setup/presets.js';
 import { nearestProjectFolder } from '../../setup/projects.js';
 import { noteOnUnreadResults } from '../../setup/runners.js';
 import { policyText } from '../../setup/starter-policy.js';
-import type { Context } from '../../steps/context.js';
-import { freshPolicy, ownSigner } from '../../steps/fresh-policy.js';
-import { trial } from '../../steps/testing/trial.js';
+import { ownIdentity, ownSigner } from '../../signing/identity.js';
 import { FileEditor } from '../../system/file-editor.js';
+import { trial } from '../../testing/trial.js';
 
 /** The probe runs the suite once for each edit, so it is worth having only where that is quick. */
 const QUICK_SUITE_MS = 5000;
@@ -44,11 +45,11 @@ export async function init(context: Context, options: InitOptions): Promise<Init
   const isNew = !existing && !target;
 
   const fresh = isNew ? await writePolicy(context, project, options, editor) : undefined;
-  const signer = ownSigner(context.request).entry;
+  const signer = ownSigner(context.request);
   const policy = existing || !target ? await draftPolicy(root) : target.policy;
   const folder = nearestProjectFolder(project, context.cwd);
   const notes: Note[] = [
-    ...keepEvidenceAside(project, editor),
+    ...excludeEvidence(project, editor),
     ...(await installHooks(repository, editor, options.hooks, folder)),
   ];
   if (!isNew && (options.paths || options.test)) {
@@ -90,10 +91,8 @@ async function writePolicy(
   options: InitOptions,
   editor: FileEditor,
 ): Promise<PolicyFile> {
-  const { projects, policy } = await freshPolicy(context, project, {
-    paths: options.paths ?? [],
-    tests: options.test ?? [],
-  });
+  const wishes = { paths: options.paths ?? [], tests: options.test ?? [] };
+  const { projects, policy } = await freshPolicy(project, context.cwd, wishes, () => ownIdentity(context));
   const [file] = POLICY_FILES;
   await validPolicy(file, Buffer.from(policyText(policy)));
   editor.write(join(project.root, file), policyText(policy));

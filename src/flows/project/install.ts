@@ -1,11 +1,11 @@
 import { installAgentHooks } from '../../agents/install.js';
 import { agentNamed } from '../../agents/known.js';
 import { note, type Report, refusal, report } from '../../core/findings.js';
+import type { Context } from '../../git/context.js';
 import { checkoutFiles } from '../../git/read/tracked-files.js';
 import { isCutLoose, listWorktrees } from '../../git/read/worktrees.js';
 import { type HookManager, installHooks } from '../../setup/hooks/install.js';
 import { nearestProjectFolder } from '../../setup/projects.js';
-import type { Context } from '../../steps/context.js';
 import { FileEditor } from '../../system/file-editor.js';
 
 export type InstallResult = Report<{ written: string[] }>;

@@ -2,8 +2,8 @@ import { uninstallAgentHooks } from '../../agents/install.js';
 import { AGENTS, agentNamed } from '../../agents/known.js';
 
 import { type Report, report } from '../../core/findings.js';
+import type { Context } from '../../git/context.js';
 import { uninstallHooks } from '../../setup/hooks/install.js';
-import type { Context } from '../../steps/context.js';
 import { FileEditor } from '../../system/file-editor.js';
 
 export type UninstallResult = Report<{ written: string[] }>;

@@ -7,12 +7,13 @@ import { decodeText, parseJsonText } from '../../core/input/document.js';
 import { parseYaml } from '../../core/input/yaml.js';
 import { POLICY_FILES } from '../../core/policy/policy.js';
 import { toJson } from '../../core/text.js';
+import type { Context } from '../../git/context.js';
 import { checkoutFiles } from '../../git/read/tracked-files.js';
+import { freshPolicy } from '../../setup/fresh-policy.js';
 import { draftPolicy, policyFileIn, validPolicy } from '../../setup/policy-file.js';
 import { WORK_CONTRACT } from '../../setup/starter-policy.js';
 import { additionsTo } from '../../setup/upgrade.js';
-import type { Context } from '../../steps/context.js';
-import { freshPolicy } from '../../steps/fresh-policy.js';
+import { ownIdentity } from '../../signing/identity.js';
 import { FileEditor, withJsonValue } from '../../system/file-editor.js';
 
 export type UpgradeResult = Report<{ file: string; diff: string; written: string[] }>;
@@ -32,10 +33,12 @@ export async function upgrade(context: Context, { write }: { write?: boolean }):
   }
 
   const project = { root, files: await checkoutFiles(context.repository) };
-  const fresh = await freshPolicy(context, project, { paths: [], tests: [] }).catch((error) => {
+  const freshWith = (tests: string[]) =>
+    freshPolicy(project, context.cwd, { paths: [], tests }, () => ownIdentity(context));
+  const fresh = await freshWith([]).catch((error) => {
     expectedFindings(error, ['usage']);
     // A project that gate does not recognise keeps the test command that the team chose.
-    return freshPolicy(context, project, { paths: [], tests: Object.values(policy.contracts)[0]?.tests ?? [] });
+    return freshWith(Object.values(policy.contracts)[0]?.tests ?? []);
   });
   const before = isJson ? saved : toJson(written);
   const additions = additionsTo(written, policy, fresh.policy, project);

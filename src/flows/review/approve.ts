@@ -1,3 +1,12 @@
+import { diffOfChange } from '../../changes/describe/diff.js';
+import {
+  approverFor,
+  commitApproval,
+  findBranchToApprove,
+  requireUnmoved,
+  storeApproval,
+} from '../../changes/sign/approval.js';
+import { verdictAtBase } from '../../changes/verify/at-base.js';
 import { Refusal, type Report, refuseIfAny, report } from '../../core/findings.js';
 import type { ChangeSummary } from '../../core/generated/types.js';
 import { judgeChange } from '../../core/judge/change.js';
@@ -7,19 +16,10 @@ import { branchFacts } from '../../facts/branch.js';
 import { landingOfBranch } from '../../facts/landing.js';
 import type { Target } from '../../facts/target/policy.js';
 import { loadTarget } from '../../facts/target/target.js';
+import type { Context } from '../../git/context.js';
 import type { Revision } from '../../git/read/revision.js';
 import type { Repository } from '../../git/repository.js';
 import { requireIdentity } from '../../git/write/commits.js';
-import {
-  approverFor,
-  commitApproval,
-  findBranchToApprove,
-  requireUnmoved,
-  storeApproval,
-} from '../../steps/approval.js';
-import type { Context } from '../../steps/context.js';
-import { verdictAtBase } from '../../steps/judging/at-base.js';
-import { diffOfChange } from '../../steps/judging/diff.js';
 
 /** What the person is shown. */
 export type ApprovalQuestion = Report<{ changes: ChangeSummary[]; target: string; diff: string }>;

@@ -4,8 +4,8 @@ import { judgeRange } from '../../core/judge/range.js';
 import { CHANGES_AT_ONCE, changeInRange, changesIn } from '../../facts/range.js';
 import { withPolicy } from '../../facts/target/policy.js';
 import { resolveTarget } from '../../facts/target/target.js';
+import type { Context } from '../../git/context.js';
 import { resolveRevision } from '../../git/read/revision.js';
-import type { Context } from '../../steps/context.js';
 
 export type AuditResult = Report<{ changes: ChangeSummary[]; otherCommits: number; target: string }>;
 

@@ -1,12 +1,12 @@
+import { type VerifyOptions, type VerifyResult, verifyRevision } from '../../changes/verify/revision.js';
 import { refusal } from '../../core/findings.js';
 import { dig } from '../../core/input/document.js';
 import { quote } from '../../core/text.js';
+import type { Context } from '../../git/context.js';
 import { hasCommit, isShallow } from '../../git/read/history.js';
 import { HEADS, isFullId, localBranchOf, REMOTES } from '../../git/read/refs.js';
 import type { Repository } from '../../git/repository.js';
 import { fetchFromOrigin } from '../../git/write/branches.js';
-import type { Context } from '../../steps/context.js';
-import { type VerifyOptions, type VerifyResult, verifyRevision } from '../../steps/judging/verify-branch.js';
 import { isInside, realLocation } from '../../system/files.js';
 import { PACKAGE_ROOT } from '../../system/package.js';
 

@@ -1,12 +1,12 @@
+import { removeChange, requireDisposable } from '../../changes/branches/remove.js';
+import { listChanges } from '../../changes/describe/list.js';
 import { expectedFindings, type Note, note, type Report, refusal, report } from '../../core/findings.js';
 import type { ChangeSummary } from '../../core/generated/types.js';
 import { shellWord } from '../../core/text.js';
 import { loadTarget } from '../../facts/target/target.js';
+import type { Context } from '../../git/context.js';
 import { listWorktrees } from '../../git/read/worktrees.js';
 import { worktreeAmong } from '../../git/write/publish.js';
-import { removeChange, requireDisposable } from '../../steps/branches/remove.js';
-import type { Context } from '../../steps/context.js';
-import { listChanges } from '../../steps/judging/list-changes.js';
 
 export type ListResult = Report<{ target: string; changes: ChangeSummary[]; pruned?: ChangeSummary[] }>;
 

@@ -1,19 +1,19 @@
+import { branchToLandOn, findChangeBranch } from '../../changes/branches/find.js';
+import { landedChangeOf } from '../../changes/describe/standing.js';
+import { judgeForMerge } from '../../changes/verify/merge.js';
+import { resultOfVerdict } from '../../changes/verify/result.js';
 import { Refusal, type Report, refusal, report } from '../../core/findings.js';
 import type { ChangeSummary } from '../../core/generated/types.js';
 import { hasReceiptLanded } from '../../facts/landing.js';
 import type { Target } from '../../facts/target/policy.js';
 import { loadTarget } from '../../facts/target/target.js';
+import type { Context } from '../../git/context.js';
 import { contains } from '../../git/read/history.js';
 import type { Revision } from '../../git/read/revision.js';
 import { resolveRevision } from '../../git/read/revision.js';
 import type { Repository } from '../../git/repository.js';
 import { advanceBranch } from '../../git/write/branches.js';
 import { composeMessage, makeCommit, requireIdentity } from '../../git/write/commits.js';
-import { branchToLandOn, findChangeBranch } from '../../steps/branches/find.js';
-import type { Context } from '../../steps/context.js';
-import { judgeForMerge } from '../../steps/judging/merge.js';
-import { resultOfVerdict } from '../../steps/judging/result.js';
-import { landedChangeOf } from '../../steps/judging/standing.js';
 
 export type MergeResult = Report<{
   changes: ChangeSummary[];

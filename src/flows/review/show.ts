@@ -1,3 +1,5 @@
+import { findChangeBranch } from '../../changes/branches/find.js';
+import { landedChangeOf, standingOf } from '../../changes/describe/standing.js';
 import { isChangeId } from '../../core/evidence/files.js';
 import { Refusal, type Report, refusal, report } from '../../core/findings.js';
 import type { ChangeSummary, Envelope, Receipt } from '../../core/generated/types.js';
@@ -8,12 +10,10 @@ import { quote } from '../../core/text.js';
 import { changeInRange, changesIn } from '../../facts/range.js';
 import type { Target } from '../../facts/target/policy.js';
 import { loadTarget } from '../../facts/target/target.js';
+import type { Context } from '../../git/context.js';
 import { contains } from '../../git/read/history.js';
 import { type Revision, resolveRevision } from '../../git/read/revision.js';
 import type { Repository } from '../../git/repository.js';
-import { findChangeBranch } from '../../steps/branches/find.js';
-import type { Context } from '../../steps/context.js';
-import { landedChangeOf, standingOf } from '../../steps/judging/standing.js';
 
 export type ShowResult = Report<{
   id: string;
@@ -43,7 +43,7 @@ export async function show(
   const changes = summarise(verdict, commit);
   if (!change || !signed) throw new Refusal(verdict.findings, { fields: { changes } });
   const shown = diff
-    ? await (await import('../../steps/judging/diff.js')).diffOfChange(repository, verdict)
+    ? await (await import('../../changes/describe/diff.js')).diffOfChange(repository, verdict)
     : undefined;
   return report(verdict, { id: change.id, changes, receipt: signed.statement, envelope: signed.envelope, diff: shown });
 }

@@ -1,5 +1,5 @@
-import type { Context } from '../../steps/context.js';
-import { type VerifyOptions, type VerifyResult, verifyRevision } from '../../steps/judging/verify-branch.js';
+import { type VerifyOptions, type VerifyResult, verifyRevision } from '../../changes/verify/revision.js';
+import type { Context } from '../../git/context.js';
 
 /** `gate verify` */
 export function verify(context: Context, rev: string, options: VerifyOptions): Promise<VerifyResult> {

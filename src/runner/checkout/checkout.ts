@@ -7,16 +7,16 @@ import type { Matcher } from '../../core/policy/globs.js';
 import { coveredPaths, matchingNames } from '../../core/policy/globs.js';
 import type { Contract } from '../../core/policy/policy.js';
 import type { Repository } from '../../git/repository.js';
-import type { LentPaths } from '../dependencies/link.js';
+import type { LinkedPaths } from '../dependencies/link.js';
 import { linkGlobs } from '../dependencies/link.js';
-import type { Layers, Place } from '../sandbox/sandbox.js';
+import type { Layers, MountedFolder } from '../sandbox/sandbox.js';
 /** A clean checkout of one tree, with its dependencies and a throwaway home. */
 export interface Checkout {
   /** Where commands see it. */
   readonly path: string;
   readonly tree: string;
   /** What a sandbox must put where, for the checkout to be at its path. */
-  readonly places: Place[];
+  readonly mounts: MountedFolder[];
   readonly gitDir: string;
   readonly home: string | Layers;
   /** What it leads to outside itself, such as git's objects and a venv's interpreter. */
@@ -41,7 +41,7 @@ export interface CheckoutOptions {
   plannedPaths: string[];
   mainCheckout: string;
   /** What the main checkout has of the contract's `link`. */
-  lent: LentPaths;
+  linked: LinkedPaths;
   /** All the user's checkouts, none of which a test may be led to. */
   worktrees: string[];
   keyFiles: string[];
@@ -54,7 +54,7 @@ export interface CheckoutSource {
   readonly isLayered: boolean;
   /** The base. What `work` leaves there is part of every later checkout. */
   withBase<T>(work: (checkout: Checkout) => Promise<T>): Promise<T>;
-  /** The base with these edits and no lent folders. What `work` leaves there is part of each `installed` checkout. */
+  /** The base with these edits and no linked folders. What `work` leaves there is part of each `installed` checkout. */
   withInstall<T>(edits: PathChange[], work: (checkout: Checkout) => Promise<T>): Promise<T>;
   /** The base with these edits. Nothing that `work` leaves reaches another. `isLast` promises that no other follows. */
   withEdits<T>(
@@ -68,17 +68,17 @@ export interface CheckoutSource {
 export const folderNameOf = (mainCheckout: string) => basename(mainCheckout).replace(/[^\w.-]/g, '_');
 
 /** What a command may leave behind, besides what is ignored: `scratch`, its reports, and dependencies. */
-export function exemptPaths({ contract, lent }: CheckoutOptions, hasInstalled: () => boolean): Matcher {
+export function exemptPaths({ contract, linked }: CheckoutOptions, hasInstalled: () => boolean): Matcher {
   const isScratch = coveredPaths([
     ...contract.scratch,
     ...(typeof contract.results === 'object' ? [contract.results.junit] : []),
   ]);
-  // An install makes the folders that would have been lent, whether the main checkout has them or not.
+  // An install makes the folders that would have been linked, whether the main checkout has them or not.
   const isInstallable = matchingNames(linkGlobs(contract.link));
   return (path) =>
     isScratch(path) ||
-    lent.folders.includes(path) ||
-    lent.files.includes(path) ||
+    linked.folders.includes(path) ||
+    linked.files.includes(path) ||
     (hasInstalled() && isInstallable(path));
 }
 

@@ -24,9 +24,9 @@ export async function chooseCheckouts(
   workspace: string,
   { sandbox, edits, mayRemember }: Choice,
 ): Promise<CheckoutSource> {
-  const { repository, mainCheckout, lent } = options;
+  const { repository, mainCheckout, linked } = options;
   const lower = [
-    ...lent.folders.slice(0, 5).map((folder) => realLocation(join(mainCheckout, folder))),
+    ...linked.folders.slice(0, 5).map((folder) => realLocation(join(mainCheckout, folder))),
     ...[cacheFolder()].filter(existsSync),
   ];
   const overlays =

@@ -24,7 +24,7 @@ import { CheckoutStates } from './states.js';
 
 /** Makes one checkout of the base, and keeps a copy of it aside while a command runs there. This works anywhere. */
 export async function copiedCheckouts(options: CheckoutOptions, workspace: string): Promise<CheckoutSource> {
-  const { repository, contract, plannedPaths, mainCheckout, keyFiles, lent } = options;
+  const { repository, contract, plannedPaths, mainCheckout, keyFiles, linked } = options;
   const { request } = repository;
   const states = new CheckoutStates(request, workspace);
   const { live } = states;
@@ -39,7 +39,7 @@ export async function copiedCheckouts(options: CheckoutOptions, workspace: strin
   const snapshot = takeSnapshot(path);
   const ignored = await freezeIgnoreRules(repository, path, ignoreFilesIn(snapshot), join(workspace, 'ignore-rules'));
   const linking = { request, globs: contract.link, mainCheckout, checkout: path, plannedPaths, keyFiles };
-  const linked = await linkDependencies(linking, lent, (folder) => linkFolder(linking, folder));
+  const dependencies = await linkDependencies(linking, linked, (folder) => linkFolder(linking, folder));
   let install: { edits: PathChange[]; checkout: Checkout } | undefined;
   const tolerance = { ignored, isExempt: exemptPaths(options, () => install !== undefined) };
   const pythonFolder =
@@ -49,11 +49,11 @@ export async function copiedCheckouts(options: CheckoutOptions, workspace: strin
   const checkoutOf = (tree: string, expected: Snapshot): Checkout => ({
     path,
     tree,
-    places: [{ at: path, source: path }],
+    mounts: [{ at: path, source: path }],
     gitDir,
     home,
     pythonFolder,
-    readable: [...objectFoldersOf(repository), ...git.submodules.objectFolders, ...linked.outsidePaths],
+    readable: [...objectFoldersOf(repository), ...git.submodules.objectFolders, ...dependencies.outsidePaths],
     onHost: { above: dirname(path), sources: [path], written: path },
     locate: (file) => (expected.has(toRaw(file)) ? join(path, file) : undefined),
     hasFolder: (folder) => hasOwnFolder(path, folder),
@@ -73,11 +73,11 @@ export async function copiedCheckouts(options: CheckoutOptions, workspace: strin
   return {
     isLayered: false,
     get notes() {
-      return [...git.submodules.notes, ...linked.notes];
+      return [...git.submodules.notes, ...dependencies.notes];
     },
     withBase: (work) => keeping(checkoutOf(baseTree, snapshot), work),
     async withInstall(edits, work) {
-      if (!install) await states.branchOff(lent.folders.map((folder) => join(path, folder)));
+      if (!install) await states.branchOff(linked.folders.map((folder) => join(path, folder)));
       states.use(true);
       if (!install) {
         const tree = await edited(edits);

@@ -8,7 +8,7 @@ import { objectFoldersOf } from '../../git/git-folder.js';
 import { hasOwnFolder, isInside, realLocation } from '../../system/files.js';
 import { statsOf, toRaw } from '../../system/fingerprint.js';
 import { removeTree } from '../../system/temp-folders.js';
-import { linkDependencies, sourceOfLentFolder } from '../dependencies/link.js';
+import { linkDependencies, sourceOfLinkedFolder } from '../dependencies/link.js';
 import { requireNoCopyOfProject } from '../dependencies/project-copy.js';
 import { redirectPythonImports } from '../dependencies/python-imports.js';
 import { relink } from '../dependencies/relink.js';
@@ -33,14 +33,14 @@ import { differencesIn, layeredTree } from './written-layer.js';
 const ABOVE = '/tmp/plangate';
 const [ROOT, HOME] = ['', '~'];
 
-/** The lower layers of the root, of the home and of each lent folder. */
+/** The lower layers of the root, of the home and of each linked folder. */
 type Stack = Map<string, string[]>;
 type Uppers = Map<string, NonNullable<Layers['upper']>>;
 
 /** Whether layers can show all that this job needs. */
 export async function canBeLayered(options: CheckoutOptions, edits: PathChange[]): Promise<boolean> {
-  const { repository, contract, mainCheckout, lent, keyFiles } = options;
-  const sources = lent.folders.map((folder) => realLocation(join(mainCheckout, folder)));
+  const { repository, contract, mainCheckout, linked, keyFiles } = options;
+  const sources = linked.folders.map((folder) => realLocation(join(mainCheckout, folder)));
   const isOwn = ({ uid, gid }: { uid: number; gid: number }) =>
     uid === process.getuid?.() && gid === process.getgid?.();
   const reports = typeof contract.results === 'object' ? contract.results.junit : '';
@@ -49,25 +49,25 @@ export async function canBeLayered(options: CheckoutOptions, edits: PathChange[]
     sources.every(
       (source) => isOwn(statSync(source)) && !keyFiles.some((key) => isInside(source, realLocation(key))),
     ) &&
-    !lent.folders.some((folder) => reports.includes(`${basename(folder)}/`)) &&
+    !linked.folders.some((folder) => reports.includes(`${basename(folder)}/`)) &&
     // A filter of the user's own may be a script in the tree, and a layer has only a few files.
     ownFilters(await repository.config()).length === 0
   );
 }
 
-/** Shows the base, the lent folders and each run's edits as layers. Nothing is copied, and each run writes to its own. */
+/** Shows the base, the linked folders and each run's edits as layers. Nothing is copied, and each run writes to its own. */
 export async function layeredCheckouts(
   options: CheckoutOptions,
   workspace: string,
   overlays: Overlays,
   base: BaseLayer,
 ): Promise<CheckoutSource> {
-  const { repository, contract, plannedPaths, mainCheckout, keyFiles, lent } = options;
+  const { repository, contract, plannedPaths, mainCheckout, keyFiles, linked } = options;
   const { git } = base;
   const path = join(ABOVE, folderNameOf(mainCheckout));
-  const [lentFiles, baseGitDir] = [overlays.newFolder(), overlays.newFolder()];
+  const [linkedFiles, baseGitDir] = [overlays.newFolder(), overlays.newFolder()];
   const stack: Stack = new Map([
-    [ROOT, [base.folder, lentFiles]],
+    [ROOT, [base.folder, linkedFiles]],
     [HOME, [overlays.newFolder()]],
   ]);
   const linking = {
@@ -79,13 +79,13 @@ export async function layeredCheckouts(
     keyFiles,
   };
   const layerOver = async (folder: string) => {
-    const [source, patch] = [sourceOfLentFolder(linking, folder), overlays.newFolder()];
+    const [source, patch] = [sourceOfLinkedFolder(linking, folder), overlays.newFolder()];
     stack.set(folder, [source, patch]);
     return relink({ folder, source, copy: join(path, folder), patch, mainCheckout, checkout: path });
   };
-  const [, linked] = await Promise.all([
+  const [, dependencies] = await Promise.all([
     git.makeGitDir(baseGitDir),
-    linkDependencies({ ...linking, filesTo: lentFiles }, lent, layerOver),
+    linkDependencies({ ...linking, filesTo: linkedFiles }, linked, layerOver),
   ]);
   backdate(base.folder, plannedPaths);
   const pythonFolder =
@@ -108,9 +108,15 @@ export async function layeredCheckouts(
   };
   const tolerance = { ignored, isExempt: exemptPaths(options, () => install !== undefined) };
 
-  const newUppers = (below: Stack): Uppers => new Map([...below.keys()].map((place) => [place, overlays.newUpper()]));
+  const newUppers = (below: Stack): Uppers =>
+    new Map([...below.keys()].map((mountPoint) => [mountPoint, overlays.newUpper()]));
   const withUppers = (below: Stack, uppers?: Uppers): Stack =>
-    new Map([...below].map(([place, lower]) => [place, [...lower, ...[uppers?.get(place)?.folder ?? []].flat()]]));
+    new Map(
+      [...below].map(([mountPoint, lower]) => [
+        mountPoint,
+        [...lower, ...[uppers?.get(mountPoint)?.folder ?? []].flat()],
+      ]),
+    );
 
   async function checkoutOver(below: Stack, changes: PathChange[], uppers: Uppers, gitDir = overlays.newFolder()) {
     const [edits, above] = [overlays.newFolder(), overlays.newFolder()];
@@ -120,23 +126,23 @@ export async function layeredCheckouts(
     const lower = [...(below.get(ROOT) ?? []), edits];
     for (const gone of hiddenBy(changes, files, lower.slice(1, -1))) overlays.hide(edits, gone);
     mkdirSync(join(above, basename(path)));
-    const layersAt = (place: string): Layers => ({
-      lower: place === ROOT ? lower : (below.get(place) ?? []),
-      upper: uppers.get(place),
+    const layersAt = (mountPoint: string): Layers => ({
+      lower: mountPoint === ROOT ? lower : (below.get(mountPoint) ?? []),
+      upper: uppers.get(mountPoint),
     });
     const written = uppers.get(ROOT)?.folder ?? '';
-    const folders = [...below.keys()].filter((place) => place !== HOME);
+    const folders = [...below.keys()].filter((mountPoint) => mountPoint !== HOME);
     const checkout: Checkout = {
       path,
       tree,
-      places: [
+      mounts: [
         { at: ABOVE, source: above },
         ...folders.map((folder) => ({ at: join(path, folder), source: layersAt(folder) })),
       ],
       gitDir,
       home: layersAt(HOME),
       pythonFolder,
-      readable: [...objectFoldersOf(repository), ...git.submodules.objectFolders, ...linked.outsidePaths],
+      readable: [...objectFoldersOf(repository), ...git.submodules.objectFolders, ...dependencies.outsidePaths],
       onHost: { above, sources: [edits, base.folder], written },
       locate(file) {
         const layer = files.layerOf(toRaw(file));
@@ -151,13 +157,13 @@ export async function layeredCheckouts(
 
   async function keeping<T>(checkout: Checkout, kept: Stack, work: (checkout: Checkout) => Promise<T>): Promise<T> {
     const result = await work(checkout);
-    for (const [place, layers] of kept) requireNoCopyOfProject(layers.at(-1) ?? '', path, () => false, place);
+    for (const [mountPoint, layers] of kept) requireNoCopyOfProject(layers.at(-1) ?? '', path, () => false, mountPoint);
     return result;
   }
 
   return {
     isLayered: true,
-    notes: [...git.submodules.notes, ...linked.notes],
+    notes: [...git.submodules.notes, ...dependencies.notes],
     async withBase(work) {
       setup ??= newUppers(stack);
       const { checkout } = await checkoutOver(stack, [], setup, baseGitDir);
@@ -165,7 +171,9 @@ export async function layeredCheckouts(
     },
     async withInstall(changes, work) {
       if (!install) {
-        const below = new Map([...withUppers(stack, setup)].filter(([place]) => place === ROOT || place === HOME));
+        const below = new Map(
+          [...withUppers(stack, setup)].filter(([mountPoint]) => mountPoint === ROOT || mountPoint === HOME),
+        );
         const uppers = newUppers(below);
         const { checkout, edits } = await checkoutOver(below, changes, uppers);
         backdate(

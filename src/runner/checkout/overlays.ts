@@ -13,7 +13,7 @@ import type { Layers, Sandbox } from '../sandbox/sandbox.js';
 const HELPER_TIMEOUT_SECONDS = 600;
 const SYSTEM_PATH = { PATH: `${process.env.PATH}:/usr/bin:/bin` };
 
-/** Layers can't rename a lower folder, write a file whose owner the sandbox doesn't know, or remove a lent folder. */
+/** Layers can't rename a lower folder, write a file whose owner the sandbox doesn't know, or remove a linked folder. */
 export const OVERLAY_ERROR = /EXDEV|[Cc]ross-device link|EOVERFLOW|Value too large for defined|EBUSY|[Rr]esource busy/;
 
 /** The kernel's overlay file system, as far as this machine's sandbox can mount it. */
@@ -32,12 +32,12 @@ export class Overlays {
     const overlays = new Overlays(request, sandbox, workspace);
     const [trial, at] = [overlays.newFolder(), overlays.newFolder()];
     mkdirSync(join(trial, 'folder/inner'), { recursive: true });
-    const places = [
+    const mounts = [
       ...lower.map((folder) => ({ at, source: { lower: [folder, trial] } })),
       { at, source: { lower: [trial], upper: overlays.newUpper() } },
     ];
     const outcomes = await Promise.all([
-      overlays.run(sandbox.aroundHelper(['sh', '-c', 'rm -r "$0" && mkdir "$0"', join(at, 'folder')], places)),
+      overlays.run(sandbox.aroundHelper(['sh', '-c', 'rm -r "$0" && mkdir "$0"', join(at, 'folder')], mounts)),
       overlays.run(['mknod', overlays.whiteout, 'c', '0', '0']),
     ]);
     return outcomes.every(({ exitCode }) => exitCode === 0) ? overlays : undefined;

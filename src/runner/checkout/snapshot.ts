@@ -10,7 +10,7 @@ import type { IgnoreRules } from './ignore-rules.js';
 export type Snapshot = Map<RawPath, string>;
 
 export interface Tolerance {
-  /** Lent folders and `scratch`. */
+  /** Linked folders and `scratch`. */
   isExempt: Matcher;
   ignored: IgnoreRules;
 }

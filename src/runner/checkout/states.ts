@@ -5,7 +5,7 @@ import type { RequestScope } from '../../system/request.js';
 import { removeTree } from '../../system/temp-folders.js';
 
 /**
- * The checkout and its home, with the lent dependencies or with the change's own. Installers write absolute paths,
+ * The checkout and its home, with the linked dependencies or with the change's own. Installers write absolute paths,
  * so whichever state is in use lies at the same place.
  */
 export class CheckoutStates {
@@ -20,13 +20,13 @@ export class CheckoutStates {
   }
 
   /** Makes the second state as a copy of the first, less these folders. */
-  async branchOff(lentFolders: string[]): Promise<void> {
-    const moves = lentFolders
+  async branchOff(linkedFolders: string[]): Promise<void> {
+    const moves = linkedFolders
       .filter(existsSync)
-      .map((folder, n) => [folder, join(this.workspace, `lent-${n}`)] as const);
-    for (const [folder, aside] of moves) renameSync(folder, aside);
+      .map((folder, n) => [folder, join(this.workspace, `linked-${n}`)] as const);
+    for (const [folder, parked] of moves) renameSync(folder, parked);
     await copyFolder(this.request, this.live, this.restingPlace(true));
-    for (const [folder, aside] of moves) renameSync(aside, folder);
+    for (const [folder, parked] of moves) renameSync(parked, folder);
   }
 
   use(installed: boolean): void {
@@ -47,6 +47,6 @@ export class CheckoutStates {
   }
 
   private restingPlace(installed: boolean): string {
-    return join(this.workspace, installed ? 'installed' : 'lent');
+    return join(this.workspace, installed ? 'installed' : 'linked');
   }
 }

@@ -18,33 +18,33 @@ export interface LinkOptions {
   checkout: string;
   plannedPaths: string[];
   keyFiles: string[];
-  /** Where lent files go, if not into the checkout. */
+  /** Where linked files go, if not into the checkout. */
   filesTo?: string;
 }
 
-export interface LentPaths {
+export interface LinkedPaths {
   folders: string[];
   files: string[];
 }
 
-export interface LinkedFolders {
+export interface LinkedDependencies {
   /** What they lead to outside the repository, such as a venv's interpreter. */
   outsidePaths: string[];
   notes: Note[];
 }
 
-/** Tools may write their caches, and nothing that a run does reaches the user's own folder. `lend` sees to that. */
+/** Tools may write their caches, and nothing that a run does reaches the user's own folder. `linkOne` sees to that. */
 export async function linkDependencies(
   options: LinkOptions,
-  { folders, files }: LentPaths,
-  lend: (folder: string) => Promise<string[]>,
-): Promise<LinkedFolders> {
+  { folders, files }: LinkedPaths,
+  linkOne: (folder: string) => Promise<string[]>,
+): Promise<LinkedDependencies> {
   const outsidePaths: string[] = [];
-  for (const folder of folders) outsidePaths.push(...(await lend(folder)));
+  for (const folder of folders) outsidePaths.push(...(await linkOne(folder)));
   for (const file of files) linkFile(options, file);
-  const lent = [...folders, ...files];
+  const linked = [...folders, ...files];
   const unmatched = linkGlobs(options.globs).filter(
-    (glob) => !glob.startsWith('!') && !lent.some(matchingNames([glob])),
+    (glob) => !glob.startsWith('!') && !linked.some(matchingNames([glob])),
   );
   const notes = unmatched.map((glob) =>
     note('link-unmatched', `the main checkout has no folder or ignored file to link for ${quote(glob)}`),
@@ -52,7 +52,7 @@ export async function linkDependencies(
   return { outsidePaths, notes };
 }
 
-/** The tested tree's own file comes first, and a signing key is never lent. */
+/** The tested tree's own file comes first, and a signing key is never linked. */
 export function linkFile(
   { mainCheckout, checkout, plannedPaths, keyFiles, filesTo = checkout }: LinkOptions,
   file: string,
@@ -66,7 +66,7 @@ export function linkFile(
 }
 
 /** Throws unless the checkout has room for it. */
-export function sourceOfLentFolder(options: LinkOptions, folder: string): string {
+export function sourceOfLinkedFolder(options: LinkOptions, folder: string): string {
   const { mainCheckout, checkout } = options;
   const [source, copy] = [realpathSync(join(mainCheckout, folder)), join(checkout, folder)];
   const isTracked = existsSync(copy) || options.plannedPaths.some((path) => isInside(folder, path));
@@ -79,10 +79,10 @@ export function sourceOfLentFolder(options: LinkOptions, folder: string): string
   return source;
 }
 
-/** Lends by copying, all or nothing. Gives what the folder leads to outside the repository. */
+/** Links by copying, all or nothing. Gives what the folder leads to outside the repository. */
 export async function linkFolder(options: LinkOptions, folder: string): Promise<string[]> {
   const { request, mainCheckout, checkout } = options;
-  const [source, copy] = [sourceOfLentFolder(options, folder), join(checkout, folder)];
+  const [source, copy] = [sourceOfLinkedFolder(options, folder), join(checkout, folder)];
   request.listener.progress(`Copying ${folder}`);
   mkdirSync(dirname(copy), { recursive: true });
   try {
@@ -101,7 +101,7 @@ export const linkGlobs = (globs: string[]) => globs.map((glob) => glob.replace(/
 
 export async function pathsToLink(
   options: Pick<LinkOptions, 'request' | 'globs' | 'mainCheckout'>,
-): Promise<LentPaths> {
+): Promise<LinkedPaths> {
   const { request, mainCheckout } = options;
   const globs = linkGlobs(options.globs);
   if (globs.length === 0) return { folders: [], files: [] };

@@ -32,8 +32,8 @@ const RUNNERS: Record<RunnerName, () => Promise<{ runner: Runner }>> = {
 const MAX_NAME_LENGTH = 300;
 const MESSAGE_LINES = 8;
 
-/** Starts a command in the sandbox, with more in its reach. */
-export type Launch = (invocation: Invocation, reach: { writable: string[]; readable: string[] }) => Promise<Outcome>;
+/** Starts a command in the sandbox, with more in its extra. */
+export type Launch = (invocation: Invocation, extra: { writable: string[]; readable: string[] }) => Promise<Outcome>;
 
 interface Collecting extends Pick<ReportingRun, 'checkout' | 'only' | 'keepGoing'> {
   source: ResultsSource;

@@ -9,7 +9,7 @@ import { runProcess } from '../../system/process.js';
 import type { RequestScope } from '../../system/request.js';
 import { agentMountFlags } from './agent-mounts.js';
 import { RELOCATED_VARIABLES } from './host-paths.js';
-import { mountFlags, placeFlags, sandboxHome } from './mounts.js';
+import { folderFlags, mountFlags, sandboxHome } from './mounts.js';
 import type { AgentPolicy, Sandbox } from './sandbox.js';
 import { terminalFilter } from './terminal-filter.js';
 
@@ -20,11 +20,11 @@ export const bubblewrap: Sandbox = {
   name: 'bubblewrap',
   whyUnavailable,
   aroundAgent,
-  aroundHelper: (argv, places) => [
+  aroundHelper: (argv, mounts) => [
     bubblewrapProgram(),
     ...CONFINEMENT,
     ...READ_ONLY_ROOT,
-    ...places.flatMap(placeFlags),
+    ...mounts.flatMap(folderFlags),
     '--',
     ...argv,
   ],

@@ -5,7 +5,7 @@ import { ancestorsOf } from '../../core/plan/paths.js';
 import { ifPresent, isInside, realLocation } from '../../system/files.js';
 import type { Mount } from './mount-order.js';
 import { byDepth, isVisible, realPaths, underBothNames } from './mount-order.js';
-import type { Layers, Place, SandboxPolicy } from './sandbox.js';
+import type { Layers, MountedFolder, SandboxPolicy } from './sandbox.js';
 
 /** Programs of every kind keep their secrets in these, so none is shown whole. */
 const SHARED_IN_HOME = ['.local/share', '.config', '.cache', '.cargo'];
@@ -22,9 +22,9 @@ export function mountFlags(policy: SandboxPolicy): string[] {
   const mounts: Mount[] = [
     ...emptied.map((at) => ({ at, flags: ['--tmpfs', at] })),
     { at: '/tmp', flags: ['--bind', policy.tmp, '/tmp'] },
-    ...[{ at: home, source: policy.home }, ...policy.places].map((place) => ({
+    ...[{ at: home, source: policy.home }, ...policy.mounts].map((place) => ({
       at: place.at,
-      flags: placeFlags(place),
+      flags: folderFlags(place),
     })),
     ...policy.writable.map((at) => ({ at, flags: ['--bind', at, at] })),
   ];
@@ -34,7 +34,7 @@ export function mountFlags(policy: SandboxPolicy): string[] {
   for (const [source, place] of shownInHome) show(source, join(home, place));
 
   const hiddenFiles = realPaths(policy.hiddenFiles);
-  const own = [...policy.writable, ...policy.places.map(({ at }) => at)];
+  const own = [...policy.writable, ...policy.mounts.map(({ at }) => at)];
   const wanted = policy.readable.filter((path) => existsSync(path) && !own.some((at) => isInside(at, path)));
   for (const { path, real } of underBothNames(wanted)) {
     const revealsTooMuch = [...secluded, ...SHARED_IN_HOME.map((name) => join(home, name))].some((folder) =>
@@ -59,7 +59,7 @@ export function mountFlags(policy: SandboxPolicy): string[] {
   return [...byDepth(mounts).flatMap(({ flags }) => flags), ...emptied.flatMap((folder) => ['--remount-ro', folder])];
 }
 
-export function placeFlags({ at, source, readOnly }: Place): string[] {
+export function folderFlags({ at, source, readOnly }: MountedFolder): string[] {
   if (typeof source === 'string') return [readOnly ? '--ro-bind' : '--bind', source, at];
   const { lower, upper } = source;
   const how = upper ? ['--overlay', upper.folder, upper.work] : ['--ro-overlay'];

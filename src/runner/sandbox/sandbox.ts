@@ -10,7 +10,7 @@ export interface Layers {
 }
 
 /** A folder of the host's, at another place. */
-export interface Place {
+export interface MountedFolder {
   at: string;
   source: string | Layers;
   readOnly?: boolean;
@@ -19,7 +19,7 @@ export interface Place {
 /** What one command may reach, in terms that any sandbox can enforce. Where two paths overlap, the deeper one decides. */
 export interface SandboxPolicy {
   writable: string[];
-  places: Place[];
+  mounts: MountedFolder[];
   /** Throwaway folders that stand in for the user's home and for /tmp. */
   home: string | Layers;
   tmp: string;
@@ -53,8 +53,8 @@ export interface Sandbox {
   /** Undefined when it works here. Being installed is not enough. */
   whyUnavailable(request: RequestScope): Promise<{ cause: string; hint?: string } | undefined>;
   run(request: RequestScope, invocation: Invocation, policy: SandboxPolicy): Promise<Outcome>;
-  /** The command that runs one of the gate's own helpers, which sees the host and these places. */
-  aroundHelper(argv: Argv, places: Place[]): Argv;
+  /** The command that runs one of the gate's own helpers, which sees the host and these mounts. */
+  aroundHelper(argv: Argv, mounts: MountedFolder[]): Argv;
   /** The command that runs `argv` in the sandbox, and leaves it the terminal. `scratch` is for the sandbox's own files. */
   aroundAgent(argv: Argv, cwd: string, policy: AgentPolicy, scratch: string): Argv;
   /** A command that succeeds where this sandbox can be started, such as inside itself. */

@@ -38,7 +38,7 @@ export function installGitHooks(folder: string, editor: FileEditor, managed: str
   writeShim(editor, folder, FINDER);
   for (const name of GATE_HOOKS) {
     takeOutMovedShim(folder, name, editor);
-    if (names.includes(name) && isThere(join(folder, name)) && !isShim(join(folder, name))) setAside(folder, name);
+    if (names.includes(name) && isThere(join(folder, name)) && !isShim(join(folder, name))) moveToChain(folder, name);
   }
   // Only now, since one hook may be a link to the other. A shim that someone has added lines to stays.
   for (const name of names) {
@@ -49,7 +49,7 @@ export function installGitHooks(folder: string, editor: FileEditor, managed: str
   }
 }
 
-function setAside(folder: string, name: string): void {
+function moveToChain(folder: string, name: string): void {
   const earlier = earlierFolderOf(folder);
   mkdirSync(earlier, { recursive: true });
   for (const file of [name, legacyOf(name)].filter((candidate) => isThere(join(folder, candidate)))) {

@@ -12,7 +12,7 @@ export function amendments({ commits }: Change): CommitFacts[] {
 }
 
 /**
- * V5. The plan stays as first committed: one that follows the work would permit anything. Under `amendable` it may
+ * The plan stays as first committed: one that follows the work would permit anything. Under `amendable` it may
  * change in a commit of its own, if every version is valid and the last one names every changed path.
  */
 export function* planStaysAsCommitted(change: Change): Generator<Finding> {

@@ -33,7 +33,7 @@ export function approvedByPerson(change: Change, tests: TestsClaim | null): Revi
   return { reasons, approver: approver ?? null, pending: approver ? [] : pending };
 }
 
-/** Every commit counts, as in V4. Until there is any work, the plan says what is coming. */
+/** Every commit counts, since each lands in history. Until there is any work, the plan says what is coming. */
 function reviewPathsOf({ contract, commits, edits, plan }: Change): ReviewReason[] {
   const [isAllowed, isForReview] = [allowedPaths(contract.paths), coveredPaths(contract.reviewPaths)];
   const touched = new Set(commits.flatMap((commit) => commit.touched.map(({ path }) => path)));
@@ -95,7 +95,7 @@ function howToApprove({ displayName, id, policy, contract }: Change): string {
   return `the policy lists nobody who may approve. On the target, add "approvers": [{ "name": "NAME", "key": "the line in ~/.ssh/id_ed25519.pub" }]. Then rebase the branch, and run \`${command}\`.`;
 }
 
-/** V4 lets the approval's file through. Where nobody will read it as one, it must not be a way to carry anything in. */
+/** Any change may have an approval's file. Where nobody will read it as one, it must not be a way to carry anything in. */
 export function approvalIsWellFormed({ approval, id }: Change, { reasons }: Review): Finding[] {
   if (approval?.problem === undefined || reasons.length > 0) return [];
   const path = approvalPathOf(id);

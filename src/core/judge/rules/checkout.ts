@@ -1,4 +1,5 @@
-// V4 before anything is committed. These rules give an agent early feedback; nothing that lands rests on them.
+// Only planned paths may change, also before anything is committed.
+// These rules give an agent early feedback; nothing that lands rests on them.
 
 import { evidencePathsOf, planPathOf } from '../../evidence/files.js';
 import { type Finding, finding } from '../../findings.js';

@@ -44,7 +44,7 @@ export function orWidenPlan(change: Change, command: string | undefined): string
 }
 
 /**
- * V4. Each commit touches only the evidence and the paths that its plan names, and leaves them plain files.
+ * Each commit touches only the evidence and the paths that its plan names, and leaves them plain files.
  * Every commit counts: a secret that is added and removed again still lands in history.
  */
 export function* onlyPlannedPaths(change: Change): Generator<Finding> {
@@ -89,7 +89,7 @@ function surpriseHint(change: Change, commit: CommitFacts, path: string, command
     : `drop the edit with \`${undo}\`, ${orWidenPlan(change, command)}.`;
 }
 
-/** V9. Each written file is the plan applied to the merge base. The signer's word is not enough: the plan is replayed. */
+/** Each written file is the plan applied to the merge base. The signer's word is not enough: the plan is replayed. */
 export function filesFollowPlan({ displayName, writes, edits }: Change): Finding[] {
   const actual = byPath(edits);
   return writes
@@ -99,7 +99,7 @@ export function filesFollowPlan({ displayName, writes, edits }: Change): Finding
     );
 }
 
-/** Finished work changes a planned file. V3 can tell that for a plan with content, but not for an open one. */
+/** Finished work changes a planned file. A plan with content shows that by itself, but an open one does not. */
 export function changesSomething({ displayName, plan, edits }: Change): Finding[] {
   if (edits.length > 0 || !isOpenPlan(plan)) return [];
   const hint = 'commit the work, then run `gate attest`.';

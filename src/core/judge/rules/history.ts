@@ -2,13 +2,13 @@ import { type Finding, finding } from '../../findings.js';
 import type { CommitNode } from '../../objects/commit-graph.js';
 import type { BranchFacts } from '../facts.js';
 
-/** V1. History must reach the merge base. In a shallow clone git can name an older, wrong merge base without complaint. */
+/** History must reach the merge base. In a shallow clone git can name an older, wrong merge base without complaint. */
 export function historyIsComplete({ displayName, history }: BranchFacts): Finding | undefined {
   if (history.complete) return undefined;
   return finding('history-incomplete', `this clone is too shallow to tell where ${displayName} leaves the target`);
 }
 
-/** V2. There is one merge base, and the commits form one line. A side branch would bring commits that no rule looks at. */
+/** There is one merge base, and the commits form one line. A side branch would bring commits that no rule looks at. */
 export function oneLineOfCommits({ displayName, history }: BranchFacts): Finding | undefined {
   const bases = history.mergeBases.length;
   if (bases !== 1) {
@@ -40,7 +40,7 @@ export function firstOffTheLine(nodes: CommitNode[]): CommitNode | undefined {
   );
 }
 
-/** V2. A merge is git's automatic merge of its parents. An edit made while merging belongs to neither parent, so reviewers rarely see it. */
+/** A merge is git's automatic merge of its parents. An edit made while merging belongs to neither parent, so reviewers rarely see it. */
 export function mergesAreAutomatic({ displayName, history }: BranchFacts): Finding[] {
   return history.editedMerges.map((commit) =>
     finding('history-unsupported', `${displayName} has a merge that is not git's automatic merge of its parents`, {

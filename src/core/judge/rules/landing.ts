@@ -13,7 +13,7 @@ export function conflictFindings(displayName: string, { conflicts }: LandingFact
 }
 
 /**
- * V12. The merge with the target is clean, and changes exactly what was signed.
+ * The merge with the target is clean, and changes exactly what was signed.
  * A clean merge can still follow a rename, or blend two edits into a file that nobody tested.
  */
 export function whatLandsWasSigned({ displayName, changes }: Change, landing: LandingFacts): Finding[] {
@@ -27,7 +27,7 @@ export function whatLandsWasSigned({ displayName, changes }: Change, landing: La
   );
 }
 
-/** V12 for a merge that someone has already made, on a person's branch or in a queue. */
+/** The same for a merge that someone has already made, on a person's branch or in a queue. */
 export function laterMergesKeepSignedFiles({ displayName, edits }: Change, laterMerges: LaterMerge[]): Finding[] {
   return laterMerges.flatMap(({ id: commit, states }) =>
     edits

@@ -23,7 +23,7 @@ const lastLinesOf = ({ tail }: ObservedRun) =>
     .slice(-TAIL_LINES)
     .join('\n') || undefined;
 
-/** P1. The results are complete, and some test passed. An exit code of 0 can be had by leaving before any test. */
+/** The results are complete, and some test passed. An exit code of 0 can be had by leaving before any test. */
 function testsRanToTheirEnd(run: ObservedRun, { tests, gaps }: TestResults): Finding[] {
   const name = `the test ${quote(run.command)}`;
   const excerpt = lastLinesOf(run);
@@ -41,7 +41,7 @@ function testsRanToTheirEnd(run: ObservedRun, { tests, gaps }: TestResults): Fin
 }
 
 /**
- * P2. No test failed, whatever the exit code, since a wrapper can swallow that. The exit code is 0 too, unless some
+ * No test failed, whatever the exit code, since a wrapper can swallow that. The exit code is 0 too, unless some
  * test failed and `quarantine` lists all that did.
  */
 function noTestFailed(

@@ -6,7 +6,7 @@ import { findContract } from '../../policy/policy.js';
 import { listed, quote, shellWord } from '../../text.js';
 import type { BranchFacts, PlanFile, WorkFacts } from '../facts.js';
 
-/** A change whose plan could be read. Every rule after V3 starts from one. */
+/** A change whose plan could be read. Every later rule starts from one. */
 export interface Change extends WorkFacts, PlanRules {
   displayName: string;
   id: string;
@@ -18,7 +18,7 @@ export interface Change extends WorkFacts, PlanRules {
 }
 
 /**
- * V3. A branch holds exactly one change, and its plan is valid under the target's policy as it is now.
+ * A branch holds exactly one change, and its plan is valid under the target's policy as it is now.
  * Valid means, in `checkPlan`: no path escapes the repository, and each is one that the contract allows; the test
  * command is on the allowlist; the plan has the right shape and size, and satisfies the team's schema; each entry
  * can be applied; no frozen file changes; and something does change.

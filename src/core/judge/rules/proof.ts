@@ -11,7 +11,7 @@ export function proofFindings(job: TestJob, comparison: Comparison): Finding[] {
   return [...targetsTestsHold(job, comparison), ...someTestProves(job, comparison)];
 }
 
-/** P3. Under `failFirst`, some test must prove the change. Otherwise the suite would be green whatever the change did. */
+/** Under `failFirst`, some test must prove the change. Otherwise the suite would be green whatever the change did. */
 function someTestProves(job: TestJob, comparison: Comparison): Finding[] {
   if (!mustFailFirst(job) || provingTests(comparison).length > 0) return [];
   const message = 'no test goes from failing to passing';
@@ -59,7 +59,7 @@ function passesByFamily({ tallies }: Outcomes): Map<string, number> {
 }
 
 /**
- * P4. Every test that the baseline ran must pass on the new code, as the target wrote it. That stops a change from
+ * Every test that the baseline ran must pass on the new code, as the target wrote it. That stops a change from
  * getting to green by deleting, skipping or rewriting the test that it breaks. Under `"retiring": "review"` a person decides.
  */
 function targetsTestsHold({ contract }: TestJob, comparison: Comparison): Finding[] {

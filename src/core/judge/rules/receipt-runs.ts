@@ -10,7 +10,7 @@ const SANDBOXES = ['bubblewrap'];
 const lacks = (what: string) => finding('receipt-insufficient', `the receipt does not show that ${what}`);
 
 /**
- * V8. The receipt's runs show what the contract asks now: the test and each check passed, the test failed first,
+ * The receipt's runs show what the contract asks now: the test and each check passed, the test failed first,
  * and it ran in a sandbox if one is required. So a contract that is tightened applies at once to older receipts.
  */
 export function* runsMeetContract(change: Change, { statement: { predicate } }: SignedReceipt): Generator<Finding> {
@@ -36,7 +36,7 @@ export function* runsMeetContract(change: Change, { statement: { predicate } }: 
     yield lacks('the test ran in a sandbox');
 }
 
-/** V8 under a contract with `results`: the receipt shows P1 to P4. An exit code alone is no longer enough. */
+/** Under a contract with `results`, the receipt shows what each test did. An exit code alone is not enough. */
 function* testsMeetContract(change: Change, { tests, runs }: ChangeClaim): Generator<Finding> {
   const { contract } = change;
   if (!tests) return yield lacks("each test's own result was read");

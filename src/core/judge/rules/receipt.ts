@@ -21,7 +21,7 @@ const BASE_IS_GONE =
   '`git pull --rebase`, undo that (`git reflog` has the old tip) and merge instead.';
 
 /**
- * V6. The receipt is well formed, and signed by someone whom the contract accepts.
+ * The receipt is well formed, and signed by someone whom the contract accepts.
  * Keys come from the target's policy, so a branch can't vouch for itself.
  */
 export function signedReceipt(change: Change): { signed: SignedReceipt | null; findings: Finding[] } {
@@ -44,7 +44,7 @@ export function signedReceipt(change: Change): { signed: SignedReceipt | null; f
   return { signed: { envelope, statement: statement.value, signer: signer.name }, findings: [] };
 }
 
-/** V7. The receipt names this id, contract and plan, so it can't be borrowed from another change or a looser contract. */
+/** The receipt names this id, contract and plan, so it can't be borrowed from another change or a looser contract. */
 export function* namesThisChange(change: Change, { statement: { predicate } }: SignedReceipt): Generator<Finding> {
   const mismatch = (what: string) =>
     finding('receipt-mismatch', `the receipt is for ${what}`, { path: receiptPathOf(change.id) });
@@ -57,14 +57,14 @@ export function* namesThisChange(change: Change, { statement: { predicate } }: S
 const unsignedPaths = ({ edits }: Change, { statement }: SignedReceipt) =>
   disagreements(statement.predicate.changes, edits);
 
-/** V10. The branch changes exactly the signed files, from and to the signed versions. So no edit can be added or moved. */
+/** The branch changes exactly the signed files, from and to the signed versions. So no edit can be added or moved. */
 export function changesAreSigned(change: Change, signed: SignedReceipt): Finding[] {
   return unsignedPaths(change, signed).map((path) =>
     finding('receipt-mismatch', `${change.displayName} and its receipt disagree about a file`, { path }),
   );
 }
 
-/** Whether only the base can have moved. V10 answers for other edits, by path. */
+/** Whether only the base can have moved. `changesAreSigned` answers for other edits, by path. */
 function isOnAnotherBase(change: Change, signed: SignedReceipt): boolean {
   if (unsignedPaths(change, signed).length > 0) return false;
   return change.testedTree === null
@@ -72,14 +72,14 @@ function isOnAnotherBase(change: Change, signed: SignedReceipt): boolean {
     : change.testedTree !== signedTreeOf(signed.statement);
 }
 
-/** V11. The receipt's tree is the head's. Stale is the mild verdict, for intact edits on a base that has moved. */
+/** The receipt's tree is the head's. Stale is the mild verdict, for intact edits on a base that has moved. */
 export function treeWasTested(change: Change, signed: SignedReceipt): Finding[] {
   if (change.signedBase !== 'in-target' || !isOnAnotherBase(change, signed)) return [];
   const message = `the signed edits of ${change.displayName} are intact, but were tested on an earlier base`;
   return [finding('receipt-stale', message)];
 }
 
-/** V11. That other base must be one that the target really had, or the tests may have run on anything. */
+/** That other base must be one that the target really had, or the tests may have run on anything. */
 export function signedBaseIsKnown(change: Change, signed: SignedReceipt): Finding[] {
   const { displayName, signedBase } = change;
   if (signedBase === 'in-target' || !isOnAnotherBase(change, signed)) return [];

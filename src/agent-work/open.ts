@@ -1,0 +1,125 @@
+import { existsSync } from 'node:fs';
+import planSchema from '../../schemas/plan.schema.json' with { type: 'json' };
+import { baseToRecord, createChangeBranch, newId, requireFreeName } from '../changes/branches/create.js';
+import type { WorkRecord } from '../changes/branches/work-record.js';
+import { readRecord, writeRecord } from '../changes/branches/work-record.js';
+import { prepareCheckout, prepareCheckoutOrUndo } from '../changes/branches/worktree-dependencies.js';
+import type { StartOptions } from '../changes/open.js';
+import { openChange } from '../changes/open.js';
+import { signerFor } from '../changes/sign/receipt.js';
+import { branchOf, idOfBranch, isChangeId } from '../core/evidence/files.js';
+import type { Note } from '../core/findings.js';
+import { refusal } from '../core/findings.js';
+import { judgeChange } from '../core/judge/change.js';
+import { chosenContract, DEFAULT_CONTRACT } from '../core/policy/policy.js';
+import { quote } from '../core/text.js';
+import { branchFacts } from '../facts/branch.js';
+import type { Target } from '../facts/target/policy.js';
+import { notesOnRenamedTarget } from '../facts/target/renamed.js';
+import { loadTarget } from '../facts/target/target.js';
+import type { Context } from '../git/context.js';
+import { HEADS } from '../git/read/refs.js';
+import { listWorktrees, requireLinked } from '../git/read/worktrees.js';
+import type { Repository } from '../git/repository.js';
+import { removeWorktree } from '../git/write/branches.js';
+import { requireIdentity } from '../git/write/commits.js';
+import { checkOutInWorktree, withBranchLock, worktreeAmong, worktreePathFor } from '../git/write/publish.js';
+import { armWorktree } from '../setup/hooks/shims.js';
+
+export interface OpenWork {
+  id: string;
+  branch: string;
+  checkout: string;
+  target: Target;
+  record: WorkRecord;
+  /** Says whether the agent gets a sandbox. */
+  contractName: string;
+  /** Its checkout had gone, and is new. */
+  isRestored?: boolean;
+  notes: readonly Note[];
+}
+
+export type NewWork = Omit<StartOptions, 'file' | 'here' | 'switch'> & { file?: string[] };
+
+/** A branch and a checkout, with the plan if the user has named the files. */
+export async function openNewWork(context: Context, goal: string, options: NewWork): Promise<OpenWork> {
+  const { repository } = context;
+  const target = await loadTarget(repository, options);
+  const contractName = options.contract ?? target.policy.startContract ?? DEFAULT_CONTRACT;
+  // An hour of an agent's work should not end in a missing key.
+  signerFor(target, contractName);
+  const { id, branch, notes } = options.file
+    ? await openChange(context, goal, { ...options, file: options.file })
+    : await openWithoutPlan(context, target, goal, { ...options, contractName });
+  const checkout = worktreePathFor(repository, id);
+  const record = { goal, contract: options.contract };
+  writeRecord(checkout, record);
+  return { id, branch, checkout, target, record, contractName, notes };
+}
+
+async function openWithoutPlan(
+  context: Context,
+  target: Target,
+  goal: string,
+  options: NewWork & { contractName: string },
+) {
+  const { repository } = context;
+  const { minLength: min, maxLength: max } = planSchema.properties.goal;
+  if ([...goal].length < min || [...goal].length > max)
+    throw refusal('plan-invalid', `a goal has ${min} to ${max} characters`, {
+      hint: 'give the details in the prompt.',
+    });
+  if (options.test !== undefined || options.message !== undefined)
+    throw refusal('usage', '--test and --message belong to a plan, so they need --file');
+  const id = options.name ?? newId(goal);
+  await requireFreeName(repository, target, id);
+  await requireIdentity(repository);
+  const base = await baseToRecord(repository, target, options.base);
+  const created = await createChangeBranch(repository, { id, commit: target.commit, base, keep: true });
+  const { link } = chosenContract(target.policy, options.contractName);
+  return {
+    ...created,
+    notes: [
+      ...(await notesOnRenamedTarget(repository, target, options.base)),
+      ...created.notes,
+      ...(await prepareCheckoutOrUndo(context, id, link)),
+    ],
+  };
+}
+
+/** Any change on a branch of gate's, however it began. One whose checkout has gone gets a new one. */
+export async function reopenWork(context: Context, name: string): Promise<OpenWork> {
+  const { repository } = context;
+  const id = idOfBranch(name);
+  const branch = branchOf(id);
+  const commit = (await repository.branches()).commits.get(HEADS + branch);
+  if (!isChangeId(id) || commit === undefined)
+    throw refusal('usage', `there is no change ${quote(name)}`, { hint: '`gate list` shows them.' });
+  const target = await loadTarget(repository, { branch, head: commit });
+  const { change } = judgeChange(await branchFacts(repository, target, { name: branch, commit }), { name: 'start' });
+  const worktrees = await listWorktrees(repository);
+  const checkout = worktreeAmong(worktrees, repository, id);
+  requireLinked(checkout);
+  const record = readRecord(checkout) ?? { goal: change?.plan.goal ?? id };
+  const contractName = record.contract ?? change?.contractName ?? target.policy.startContract ?? DEFAULT_CONTRACT;
+  signerFor(target, contractName);
+
+  const elsewhere = worktrees.find((other) => other.branch === branch && other.present && other.path !== checkout);
+  if (elsewhere)
+    throw refusal('checkout-busy', `${branch} is checked out in ${elsewhere.path}`, {
+      hint: 'switch to another branch there.',
+    });
+  const isNew = !existsSync(checkout);
+  if (isNew) await restoreCheckout(repository, checkout, branch, commit);
+  const notes = isNew ? await prepareCheckout(context, checkout, chosenContract(target.policy, contractName).link) : [];
+  return { id, branch, checkout, target, record, contractName, isRestored: isNew, notes };
+}
+
+function restoreCheckout(repository: Repository, checkout: string, branch: string, commit: string): Promise<void> {
+  return withBranchLock(repository, async () => {
+    if ((await listWorktrees(repository)).some(({ path }) => path === checkout))
+      await removeWorktree(repository, checkout);
+    await checkOutInWorktree(repository, { branch, commit, worktree: checkout });
+    armWorktree(checkout, await repository.setting('core.hookspath'));
+  });
+}

@@ -1,0 +1,96 @@
+import type { Note } from '../../core/findings.js';
+import { note, Refusal, report, withNotes } from '../../core/findings.js';
+import { judgeChange } from '../../core/judge/change.js';
+import type { BranchFacts } from '../../core/judge/facts.js';
+import type { Change } from '../../core/judge/rules/plan.js';
+import { judgeRuns } from '../../core/judge/runs.js';
+import { summarise } from '../../core/judge/summary.js';
+import { branchFacts } from '../../facts/branch.js';
+import { planOriginOf } from '../../facts/evidence/plan-origin.js';
+import type { Target } from '../../facts/target/policy.js';
+import type { Context } from '../../git/context.js';
+import type { Revision } from '../../git/read/revision.js';
+import { readStatus, uncommittedFiles } from '../../git/read/status.js';
+import type { Repository } from '../../git/repository.js';
+import { advanceBranch } from '../../git/write/branches.js';
+import { composeMessage, makeCommit, requireIdentity, treeWith } from '../../git/write/commits.js';
+import { runningWork } from '../../system/environment.js';
+import { runContractTests } from '../../testing/run-tests.js';
+import type { ChangeResult } from '../verify/result.js';
+import { resultOfVerdict } from '../verify/result.js';
+import { receiptJob, requireAcceptedAsSigned, signerFor, testAndSign } from './receipt.js';
+
+/** Tests a commit, signs, and commits the receipt on top. */
+export async function attestBranch(
+  context: Context,
+  target: Target,
+  head: Revision,
+  unsaved: Note[],
+): Promise<ChangeResult> {
+  const { repository } = context;
+  const { change } = await withNotes(unsaved, () => finishedChange(repository, target, head));
+  const signer = signerFor(target, change.contractName);
+  await requireIdentity(repository);
+  const unsigned = { ...change, planBytes: change.planFile.bytes, baseCommit: change.base.commit };
+  const tested = await withNotes(unsaved, () => testAndSign(context, unsigned, signer));
+  const tree = await treeWith(repository, (await repository.objects.commit(head.commit)).tree, [tested.receipt]);
+  const message = await composeMessage(repository, target.policy.commits, change.plan.goal);
+  const commit = await makeCommit(repository, tree, [head.commit], message);
+
+  const verdict = await requireAcceptedAsSigned(context, target, { ...head, commit });
+  await advanceBranch(repository, { branch: head.branch, from: head.commit, to: commit });
+  return report(
+    { notes: [...unsaved, ...tested.notes, ...verdict.notes] },
+    { id: change.id, branch: head.branch, commit, target: target.name, changes: summarise(verdict, commit) },
+  );
+}
+
+/** The same runs and the same report, with no key and no receipt. */
+export async function tryBranch(
+  context: Context,
+  target: Target,
+  head: Revision,
+  unsaved: Note[],
+): Promise<ChangeResult> {
+  const { repository } = context;
+  const { change, facts } = await withNotes(unsaved, () => finishedChange(repository, target, head));
+  const job = receiptJob({ ...change, baseCommit: change.base.commit });
+  // The agent's sandbox is around these runs already, and may not be able to hold another.
+  if (runningWork()?.isSandboxed && job.contract.sandbox === 'required')
+    job.contract = { ...job.contract, sandbox: 'auto' };
+  const { probe, ...session } = await withNotes(unsaved, () => runContractTests(context, job));
+  const verdict = judgeChange(facts, { name: 'dry-run', rerun: [session] });
+  const { passed } = judgeRuns(session);
+  const changes = summarise(verdict, head.commit).map(({ signer: _signer, signedAt: _signedAt, ...summary }) => ({
+    ...summary,
+    ...(passed && {
+      status: 'open' as const,
+      runs: passed.runs,
+      sandbox: passed.sandbox,
+      probe: probe?.probe,
+      unprobed: probe?.unprobed,
+    }),
+  }));
+  return report(
+    { findings: verdict.findings, notes: [...unsaved, ...verdict.notes] },
+    { id: change.id, branch: head.branch, commit: head.commit, target: target.name, changes },
+  );
+}
+
+export async function notesOnUnsavedWork(repository: Repository): Promise<Note[]> {
+  return uncommittedFiles(await readStatus(repository)).map((file) =>
+    note('uncommitted-work', 'only what is committed is tested, and this is not', file),
+  );
+}
+
+async function finishedChange(
+  repository: Repository,
+  target: Target,
+  head: Revision,
+): Promise<{ change: Change; facts: BranchFacts }> {
+  const facts = await branchFacts(repository, target, head);
+  const verdict = judgeChange(facts, { name: 'test', origin: await planOriginOf(repository, head, facts) });
+  if (verdict.change && verdict.findings.length === 0) return { change: verdict.change, facts };
+  const { findings, changes } = await resultOfVerdict(repository, verdict, head.commit);
+  throw new Refusal(findings, { fields: { changes } });
+}

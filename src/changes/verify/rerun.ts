@@ -1,0 +1,62 @@
+import { isEvidence } from '../../core/evidence/files.js';
+import type { LandingFacts } from '../../core/judge/facts.js';
+import type { RangeRerun, Rerun } from '../../core/judge/occasions.js';
+import type { RangeVerdict } from '../../core/judge/range.js';
+import type { Change } from '../../core/judge/rules/plan.js';
+import type { TestJob } from '../../core/runs/session.js';
+import type { Target } from '../../facts/target/policy.js';
+import type { Context } from '../../git/context.js';
+import { runContractTests } from '../../testing/run-tests.js';
+
+/** Runs each change's test and checks on the merge with the target. It needs no key. */
+export async function rerunOnMerge(
+  context: Context,
+  target: Target,
+  { merged }: LandingFacts,
+  changes: Change[],
+  asks: 'rerun' | 'passing',
+): Promise<Rerun> {
+  if (!merged) return [];
+  const edits = merged.changes.filter(({ path }) => !isEvidence(path));
+  const messagePrefix = `on the merge with ${target.name}, `;
+  const distinct = new Map(changes.map((change) => [`${change.contractName} ${change.plan.test_command}`, change]));
+  const sessions: Rerun = [];
+  for (const { contract, plan } of distinct.values()) {
+    const job = { contract, testCommand: plan.test_command, baseCommit: target.commit, edits, asks, messagePrefix };
+    sessions.push(await runContractTests(context, job));
+  }
+  return sessions;
+}
+
+/**
+ * A range also holds people's commits, which may change tests as they like. So each change proves itself on the
+ * commit that it builds on, and the merge of them all only has to pass.
+ */
+export async function rerunRange(
+  context: Context,
+  target: Target,
+  landing: LandingFacts,
+  found: RangeVerdict['mayRerun'],
+): Promise<RangeRerun> {
+  const ofChanges = new Map<string, Rerun>();
+  for (const { commit, change } of landing.merged ? found.filter(({ change: { contract } }) => contract.results) : []) {
+    const { contract, plan, base, edits, id } = change;
+    const job: TestJob = {
+      contract,
+      testCommand: plan.test_command,
+      baseCommit: base.commit,
+      edits,
+      asks: 'rerun',
+      messagePrefix: `for the change ${id}, `,
+    };
+    ofChanges.set(commit, [await runContractTests(context, job)]);
+  }
+  const onMerge = await rerunOnMerge(
+    context,
+    target,
+    landing,
+    found.map(({ change }) => change),
+    'passing',
+  );
+  return { landing, ofChanges, onMerge };
+}

@@ -1,0 +1,72 @@
+import { type Report, report } from '../../core/findings.js';
+import type { ChangeSummary } from '../../core/generated/types.js';
+import { classifyBranch } from '../../core/judge/branch.js';
+import { judgeRange } from '../../core/judge/range.js';
+import { landingOf } from '../../facts/landing.js';
+import { changesIn, rangeFacts } from '../../facts/range.js';
+import type { Target } from '../../facts/target/policy.js';
+import { loadTarget } from '../../facts/target/target.js';
+import type { Context } from '../../git/context.js';
+import { contains } from '../../git/read/history.js';
+import { plainBranchName, type Revision, resolveRevision } from '../../git/read/revision.js';
+import { judgeForMerge } from './merge.js';
+import { rerunRange } from './rerun.js';
+import { resultOfVerdict } from './result.js';
+
+export interface VerifyOptions {
+  base?: string;
+  branch?: string;
+  agentsOnly?: boolean;
+  rerun?: boolean;
+  strict?: boolean;
+}
+
+export type VerifyResult = Report<{
+  changes: ChangeSummary[];
+  /** On a person's branch: how many commits belong to no change. */
+  otherCommits?: number;
+  target: string;
+  /** False when there was nothing to judge. */
+  gated: boolean;
+}>;
+
+/** The control before a merge, for the command and for the action. */
+export async function verifyRevision(context: Context, rev: string, options: VerifyOptions): Promise<VerifyResult> {
+  const { repository } = context;
+  const given = await resolveRevision(repository, rev);
+  const branch = options.branch ? await plainBranchName(repository, options.branch) : given.branch;
+  const head = { ...given, branch, name: options.branch ? `${branch}` : given.name };
+  const target = await loadTarget(repository, { base: options.base, branch, head: head.commit });
+  // Both names count: `agent/x` is an agent's even where a remote happens to be called `agent`.
+  const { holds } = classifyBranch([branch, options.branch || undefined], target.policy, 'agent');
+  if (options.agentsOnly && holds === 'range') return verifyRange(context, target, head, options);
+
+  const rerun = options.rerun ? 'always' : 'never';
+  const { verdict } = await judgeForMerge(context, target, head, { strict: Boolean(options.strict), rerun });
+  return { ...(await resultOfVerdict(repository, verdict, head.commit)), target: target.name, gated: true };
+}
+
+/** A person's branch or a merge queue: only the changes in it are judged. */
+async function verifyRange(
+  context: Context,
+  target: Target,
+  head: Revision,
+  options: VerifyOptions,
+): Promise<VerifyResult> {
+  const { repository } = context;
+  const history = await changesIn(repository, { include: [head.commit], exclude: [target.commit] });
+  const facts = await rangeFacts(repository, target, head.name, history);
+  const strict = Boolean(options.strict);
+  let verdict = judgeRange(facts, { name: 'merge', strict, rerun: null });
+  if (options.rerun && verdict.mayRerun.length > 0) {
+    const behind = !(await contains(repository, head.commit, target.commit));
+    const landing = await landingOf(repository, target, head.commit, behind);
+    verdict = judgeRange(facts, {
+      name: 'merge',
+      strict,
+      rerun: await rerunRange(context, target, landing, verdict.mayRerun),
+    });
+  }
+  const { changes, gated } = verdict;
+  return report(verdict, { changes, otherCommits: history.others.length, gated, target: target.name });
+}
