@@ -4,10 +4,12 @@ import type { Launch } from '../agents/agent.js';
 import { agentOfProgram } from '../agents/known.js';
 import type { WorkRecord } from '../changes/branches/work-record.js';
 import { writeRecord } from '../changes/branches/work-record.js';
+import { submodulesHoldWork } from '../changes/branches/worktree-submodules.js';
 import type { Note } from '../core/findings.js';
 import { note, refusal } from '../core/findings.js';
 import type { Argv } from '../core/policy/command.js';
 import { shellWord } from '../core/text.js';
+import { isAgentCheckout } from '../git/agent-checkout.js';
 import { git, gitIn } from '../git/process.js';
 import { HEADS } from '../git/read/refs.js';
 import type { Repository } from '../git/repository.js';
@@ -24,6 +26,7 @@ import type { AgentTip, InSandbox } from './git/agent-git.js';
 import { AgentGit } from './git/agent-git.js';
 import type { AgentPaths } from './sandbox-policy.js';
 import { agentPolicy, makeStateOf } from './sandbox-policy.js';
+import { redirectedVariables } from './variables.js';
 
 const GIT_TIMEOUT_SECONDS = 3600;
 
@@ -75,12 +78,13 @@ export class AgentCheckout {
   /** Gives its exit code. */
   async runAgent(command: Argv, outputToStderr: boolean): Promise<number> {
     const { repository, checkout, folder, record } = this.options;
+    const redirected = redirectedVariables(this.env, this.options);
     const run = {
       gate: shellWord(this.writeGateCommand()),
       prompt: `Goal: ${record.goal}`,
       checkout,
       folder,
-      path: this.env.PATH ?? '',
+      path: redirected.PATH ?? '',
       gitDir: this.agentGit?.gitDir,
     };
     const agent = agentOfProgram(command[0]);
@@ -90,7 +94,7 @@ export class AgentCheckout {
       const invocation = {
         argv: await this.confined(argv),
         cwd: checkout,
-        env: { ...this.env, ...env },
+        env: { ...this.env, ...redirected, ...env },
         outputToStderr,
       };
       return await runAttached(repository.request, invocation);
@@ -102,23 +106,37 @@ export class AgentCheckout {
 
   /** Puts the agent's commits on the user's branch. A checkout that has just been restored gets their files too. */
   async collect(isRestored = false): Promise<{ state: AgentTip['state']; notes: Note[] }> {
-    const { checkout, record, branch } = this.options;
+    const { record, branch } = this.options;
     if (record.handedOver === undefined) return { state: 'ready', notes: [] };
     if (!this.agentGit)
       throw refusal(
         'sandbox-unavailable',
         "the last agent's commits can be fetched only in a sandbox, and there is none now",
       );
-    const { commit, state, aside } = await this.agentGit.fetchTip();
+    const { commit, state } = await this.agentGit.fetchTip();
     const tip = await this.tip();
     const hasDiverged = ![record.handedOver, commit].includes(tip) && commit !== record.handedOver;
     if (tip === record.handedOver || tip === commit) await this.moveBranch(tip, commit, isRestored);
-    record.aside = aside;
+    await this.agentGit.bringBranchesIn();
     record.handedOver = undefined;
-    writeRecord(checkout, record);
+    await this.unsharedWork();
     const message = `${branch} has moved meanwhile, so the agent's commits are not on it. Their edits are in the checkout`;
     const hint = `\`git log ${commit}\` shows those commits.`;
     return { state, notes: hasDiverged ? [note('branch-moved', message, { hint })] : [] };
+  }
+
+  /** Commits, tags and stashes that only this checkout has, in words. The record tells `gate discard` of them too. */
+  async unsharedWork(): Promise<string | undefined> {
+    const { repository, checkout, record } = this.options;
+    // What a sandboxed agent has written can be looked into only in a sandbox.
+    if (!this.agentGit && isAgentCheckout(checkout)) return record.aside;
+    const run = this.agentGit ? (argv: Argv) => this.inSandbox(argv) : undefined;
+    const inSubmodule = (await submodulesHoldWork(repository.request, checkout, run))
+      ? 'work inside a submodule'
+      : undefined;
+    record.aside = (await this.agentGit?.unsharedWork()) ?? inSubmodule;
+    writeRecord(checkout, record);
+    return record.aside;
   }
 
   /** The branch's tree with these files as they are on disk. `worktree` is the checkout's own repository. */

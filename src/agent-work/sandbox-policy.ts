@@ -1,6 +1,6 @@
-import { existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
-import { isAbsolute, join } from 'node:path';
+import { join } from 'node:path';
 import type { Agent } from '../agents/agent.js';
 import { AGENTS } from '../agents/known.js';
 import { refusal } from '../core/findings.js';
@@ -9,9 +9,9 @@ import { objectFoldersOf } from '../git/git-folder.js';
 import type { Repository } from '../git/repository.js';
 import { DOWNLOADED_PROGRAMS, hostSockets, toolchainPaths } from '../runner/sandbox/host-paths.js';
 import type { AgentPolicy } from '../runner/sandbox/sandbox.js';
-import { keyFiles } from '../signing/keys.js';
+import { secretPaths } from '../runner/sandbox/secrets.js';
 import type { Variables } from '../system/environment.js';
-import { ifPresent, isInside, realLocation } from '../system/files.js';
+import { isInside, realLocation } from '../system/files.js';
 import { GATE_SCRIPT, PACKAGE_ROOT } from '../system/package.js';
 import { userFolder } from '../system/user-folders.js';
 
@@ -62,16 +62,6 @@ export async function agentPolicy(paths: AgentPaths, env: Variables): Promise<Ag
 /** A program from npm needs the packages beside it. */
 function installationsOf(path: string): string[] {
   return [path, /^.*?\/node_modules(?=\/)/.exec(realLocation(path))?.[0] ?? path];
-}
-
-/** The signing keys, and the keys with which a person approves. */
-async function secretPaths(repository: Repository): Promise<string[]> {
-  const ssh = join(homedir(), '.ssh');
-  const signingKey = (await repository.setting('user.signingkey'))
-    ?.replace(/^~(?=\/)/, homedir())
-    .replace(/\.pub$/, '');
-  const linked = (ifPresent(() => readdirSync(ssh)) ?? []).map((name) => join(ssh, name));
-  return [...keyFiles(), ssh, ...linked, ...(signingKey && isAbsolute(signingKey) ? [signingKey] : [])];
 }
 
 /** Whoever may write above a key can move it out from under its cover, and whoever may write the repository owns it. */

@@ -64,7 +64,7 @@ export async function openChange(context: Context, goal: string, asked: StartOpt
   const tree = await treeWith(repository, parent.tree, [await storeFile(repository, planPathOf(id), stored)]);
   const message = await composeMessage(repository, target.policy.commits, goal, options.message);
   const commit = await makeCommit(repository, tree, [parent.id], message);
-  const facts = await branchFacts(repository, target, { name: head?.name ?? branchOf(id), commit });
+  const facts = await branchFacts(repository, target, { name: branchOf(id), branch: branchOf(id), ...head, commit });
   const verdict = judgeChange(facts, { name: 'start' });
   refuseIfAny({ findings: verdict.findings });
   const unhooked = await notesOnInactiveHooks(request, repository.cwd);
@@ -72,7 +72,7 @@ export async function openChange(context: Context, goal: string, asked: StartOpt
 
   // Which of several `gate.base` an existing branch was cut from is only a guess.
   const base = head && options.base === undefined ? undefined : await baseToRecord(repository, target, options.base);
-  const changes = summarise(verdict, commit).map((change) => ({ ...change, status: 'open' as const }));
+  const changes = summarise(verdict, commit);
   const started = { target: target.name, cwd: contract.cwd, changes };
   const advice = [
     ...(await notesOnRenamedTarget(repository, target, options.base)),

@@ -13,10 +13,10 @@ export const MEANINGS: Record<FindingCode | NoteCode, string> = {
   'surprise-file':
     'A file was added, changed or deleted, and the plan does not name it. An agent or a test may have done that.',
   'content-mismatch': 'A file is not what the plan says that it should be, or a test command has changed it.',
-  'test-already-passes': 'The change has no proving test. Every test that passes with it passes without it too.',
+  'test-already-passes': 'The change has no proving test. No test that passes with it was seen to fail without it.',
   'test-failed': 'A test fails with the change in place.',
   'no-tests-ran':
-    'The test command did not report whole results, or no test passed. The code may have left the process early.',
+    'The test command did not report whole results, its results disagree with its own summary, or no test passed. The code may have left the process early.',
   'test-retired':
     "The change retires a test: one of the target's tests does not pass on the new code. Deleting, skipping or rewriting that test does not hide this.",
   'test-timeout': 'A command ran for longer than "timeoutSeconds".',
@@ -62,7 +62,7 @@ export const MEANINGS: Record<FindingCode | NoteCode, string> = {
   'branch-moved': 'Someone moved the branch while gate was working.',
   'io-failed': 'A file could not be read or written.',
   interrupted:
-    'Gate was told to stop, as by Ctrl-C. It has undone what it had begun, unless a maintenance tool was running.',
+    'Gate was told to stop, as by Ctrl-C. It has undone what it had begun, unless a note says otherwise or a maintenance tool was running.',
   'internal-error': 'Gate has met a fault in its own code.',
 
   'path-escape': 'A path leaves the repository, enters .git, or goes through a symlink or a submodule.',
@@ -83,7 +83,7 @@ export const MEANINGS: Record<FindingCode | NoteCode, string> = {
   'submodule-empty': 'A submodule stayed empty, because the main checkout does not have it.',
   'link-unmatched': 'The contract\'s "link" names a folder that the main checkout does not have.',
   'uncommitted-work': 'These files differ from the commit, and only the commit was tested.',
-  'work-kept': '`gate work` did not end in a signed branch. The branch and its checkout are still there.',
+  'work-kept': '`gate work` has kept its checkout, since it holds work that is not on a signed branch.',
   'context-omitted': 'The prompt leaves out the text of some files.',
   'model-unset': 'No model is set. Only `gate plan`, `gate run GOAL` and `gate tool run REQUEST` need one.',
   'manual-step': 'Something is left for you to do. The message says what.',

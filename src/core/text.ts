@@ -10,7 +10,10 @@ export function printable(text: string): string {
 
 /** The same for several lines. JSON keeps its meaning, since the escapes are JSON's. */
 export function printableLines(text: string): string {
-  return text.replace(/(?:[^\r\n]|\r(?!\n))+/g, printable);
+  return text
+    .split(/(\r?\n)/)
+    .map((part, index) => (index % 2 ? part : printable(part)))
+    .join('');
 }
 
 export function singleLine(text: string): string {

@@ -10,6 +10,11 @@ import type { Repository } from '../git/repository.js';
 import type { Target } from './target/policy.js';
 import { type InTarget, readWork, workFactsOf } from './work.js';
 
+export const namesOf = ({ name, branch }: Revision) => ({
+  displayName: name,
+  branch: branch === undefined ? null : name,
+});
+
 /** What every occasion needs to know of a branch. */
 export async function branchFacts(repository: Repository, target: Target, head: Revision): Promise<BranchFacts> {
   const [nodes, mergeBases] = await Promise.all([
@@ -17,28 +22,28 @@ export async function branchFacts(repository: Repository, target: Target, head: 
     mergeBasesOf(repository, target.commit, [head.commit]),
   ]);
   const complete = !(await isCutOff(repository, { include: [head.commit, target.commit], exclude: mergeBases }));
-  return lineFacts(repository, target, head.name, { complete, mergeBases, nodes });
+  return lineFacts(repository, target, namesOf(head), { complete, mergeBases, nodes });
 }
 
 /** The same for commits that the caller has picked out, as an audit does. */
 export async function lineFacts(
   repository: Repository,
   target: Target,
-  displayName: string,
+  names: Pick<BranchFacts, 'displayName' | 'branch'>,
   line: Omit<HistoryFacts, 'editedMerges'>,
   inTarget?: InTarget,
 ): Promise<BranchFacts> {
   const { complete, mergeBases, nodes } = line;
   const { policy } = target;
   if (nodes.length > LIMITS.branchCommits) {
-    throw refusal('too-large', `${displayName} has more than ${LIMITS.branchCommits} commits of its own`);
+    throw refusal('too-large', `${names.displayName} has more than ${LIMITS.branchCommits} commits of its own`);
   }
   const [mergeBase, ...otherBases] = mergeBases;
   if (!complete || !mergeBase || otherBases.length > 0 || firstOffTheLine(nodes)) {
-    return { displayName, policy, history: { ...line, editedMerges: [] }, work: null };
+    return { ...names, policy, history: { ...line, editedMerges: [] }, work: null };
   }
   const work = await workFactsOf(repository, target, await readWork(repository, mergeBase, nodes), inTarget);
-  return { displayName, policy, history: { ...line, editedMerges: await editedMerges(repository, nodes) }, work };
+  return { ...names, policy, history: { ...line, editedMerges: await editedMerges(repository, nodes) }, work };
 }
 
 export async function editedMerges(repository: Repository, nodes: CommitNode[]): Promise<string[]> {
@@ -67,6 +72,6 @@ export async function factsOfBranches(repository: Repository, target: Target, he
       below = node.parents[0] ?? '';
     }
     const line = { complete: true, mergeBases: [below], nodes: nodes.reverse() };
-    return nodes.length > 0 ? () => lineFacts(repository, target, head.name, line) : undefined;
+    return nodes.length > 0 ? () => lineFacts(repository, target, namesOf(head), line) : undefined;
   });
 }

@@ -8,6 +8,7 @@ import type { Revision } from '../git/read/revision.js';
 import type { Status } from '../git/read/status.js';
 import type { Repository } from '../git/repository.js';
 import { textIfPresent } from '../system/files.js';
+import { namesOf } from './branch.js';
 import { newFoldersIn } from './evidence/files.js';
 import type { Target } from './target/policy.js';
 import { type Step, stateAfter, workFactsOf } from './work.js';
@@ -30,7 +31,7 @@ export async function pendingFacts(
   const mergeBases = sitsOnTarget ? [target.commit] : await mergeBasesOf(repository, target.commit, heads);
   const complete = !(await isCutOff(repository, { include: [...heads, target.commit], exclude: mergeBases }));
   const history = { complete, mergeBases, nodes: [], editedMerges: [] };
-  const facts: BranchFacts = { displayName: head.name, policy: target.policy, history, work: null };
+  const facts: BranchFacts = { ...namesOf(head), policy: target.policy, history, work: null };
   if (!complete || mergeBases[0] === undefined) return facts;
 
   const base = await objects.commit(mergeBases[0]);

@@ -75,7 +75,13 @@ export async function changeInRange(
     const target = current ?? (await withPolicy(repository, { name: shortId(commit), commit }));
     const inTarget = async (signedBase: string) =>
       graph.between(signedBase, commit).length > 0 || inHistoryOf(repository, commit)(signedBase);
-    const facts = await lineFacts(repository, target, displayName, { complete: true, mergeBases, nodes }, inTarget);
+    const facts = await lineFacts(
+      repository,
+      target,
+      { displayName, branch: null },
+      { complete: true, mergeBases, nodes },
+      inTarget,
+    );
     return { ...named, facts, laterMerges: current ? await mergesOf(repository, graph, last.id, facts) : [] };
   } catch (error) {
     return { ...named, unreadable: expectedFindings(error, [...POLICY_CODES, 'too-large']) };

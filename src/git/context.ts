@@ -1,7 +1,7 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { basename, isAbsolute, join, relative, resolve } from 'node:path';
 import type { Report } from '../core/findings.js';
-import { reportOfError } from '../core/findings.js';
+import { Refusal, reportOfError } from '../core/findings.js';
 import { realLocation } from '../system/files.js';
 import { deliverSignals, type RequestScope } from '../system/request.js';
 import { GitKilled } from './process.js';
@@ -29,7 +29,12 @@ export async function serve<T>(request: RequestScope, work: () => Promise<T>): P
 export async function causeOfEnd(request: RequestScope, error: unknown): Promise<unknown> {
   request.listener.failed(error);
   await (error instanceof GitKilled ? request.waitForLateCancel() : deliverSignals());
-  return request.signal.aborted ? request.signal.reason : error;
+  if (!request.signal.aborted) return error;
+  // Its notes may say what could not be undone.
+  return new Refusal(reportOfError(request.signal.reason).findings, {
+    notes: reportOfError(error).notes,
+    cause: error,
+  });
 }
 
 export async function inRepository<T>(

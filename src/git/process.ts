@@ -47,6 +47,8 @@ export function startGit(location: GitLocation, args: string[], { env, settings 
   const child = spawn('git', [...flags, ...args], {
     cwd,
     env: { ...location.env, ...PINNED_VARIABLES, ...safePathIn(cwd), ...env },
+    // What starts after Ctrl-C is undoing. In a group of its own, the next Ctrl-C does not end it.
+    detached: request.signal.aborted,
   });
   // Git removes its own lock files on SIGTERM.
   const stopListening = request.onCancel(() => child.kill());

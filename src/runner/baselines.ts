@@ -3,7 +3,7 @@ import { homedir } from 'node:os';
 import { delimiter, dirname, isAbsolute, join } from 'node:path';
 import { crypto } from '../core/crypto.js';
 import { GATE_VERSION } from '../core/generated/version.js';
-import type { ObservedRun } from '../core/runs/session.js';
+import type { ObservedRun } from '../core/runs/run.js';
 import { recallValue, rememberValue } from '../system/cache.js';
 import type { Variables } from '../system/environment.js';
 import { ifPresent } from '../system/files.js';
@@ -22,13 +22,13 @@ export class Baselines {
 
   /** The key holds all that a run sees besides its tree. `sandbox` is its name, and `env` what commands get. */
   static open(
-    { repository, contract, mainCheckout, linked: { folders, files } }: CheckoutOptions,
+    { repository, settings, mainCheckout, linked: { folders, files } }: CheckoutOptions,
     sandbox: string,
     env: Variables,
   ): Baselines {
     const hash = crypto()
       .createHash('sha256')
-      .update(JSON.stringify([GATE_VERSION, contract, mainCheckout, sandbox, env]));
+      .update(JSON.stringify([GATE_VERSION, settings, mainCheckout, sandbox, env]));
     for (const file of files) hash.update(`${file} ${statSync(join(mainCheckout, file)).ctimeMs}\n`);
     for (const folder of folders) hash.update(`${folder} ${stampOf(join(mainCheckout, folder), CACHE_FOLDER)}\n`);
     // Installing, removing or upgrading a program or a package changes the time of the folder that holds it.
@@ -40,13 +40,13 @@ export class Baselines {
   }
 
   recall(tree: string, command: string): ObservedRun | undefined {
-    const run = recallValue<ObservedRun>('baselines', [this.environmentKey, tree, command], MAX_AGE_MS);
+    const run = recallValue<ObservedRun>('runs', [this.environmentKey, tree, command], MAX_AGE_MS);
     return run && { ...run, role: 'baseline', remembered: true };
   }
 
   remember(run: ObservedRun): void {
-    if (run.narrowed || run.timedOut || run.leftovers.length > 0 || run.results?.gaps.length !== 0) return;
-    rememberValue('baselines', [this.environmentKey, run.tree, run.command], run, MAX_KEPT);
+    if (run.narrowed || run.outcome.ending !== 'complete' || run.leftovers.length > 0) return;
+    rememberValue('runs', [this.environmentKey, run.treeId, run.command], run, MAX_KEPT);
   }
 }
 

@@ -1,7 +1,7 @@
 import { mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { argvOf } from '../core/policy/command.js';
-import type { TestJob } from '../core/runs/session.js';
+import type { TestJob } from '../core/runs/job.js';
 import type { CachedFolder } from '../system/cached-folders.js';
 import { claimFolder } from '../system/cached-folders.js';
 import { copyFolder } from '../system/copy.js';
@@ -22,22 +22,22 @@ type BuildMount = (folder: string, checkout: string) => Omit<BuildFolder, 'folde
 
 /** Undefined unless the project compiles with a tool that knows when its earlier output is out of date. */
 export function buildMountFor(
-  { contract, testCommand }: TestJob,
+  { settings, command: testCommand }: TestJob,
   has: { sandbox: boolean; layers: boolean },
 ): BuildMount | undefined {
-  const tool = contract.results ?? argvOf(testCommand)[0];
+  const tool = settings.results ?? argvOf(testCommand)[0];
   const inVariable = (variable: string) => (folder: string) => ({
     variable,
     mountPoint: has.sandbox ? '/tmp/build-cache' : folder,
   });
-  if (tool === 'go' && !contract.env.includes('GOCACHE')) return inVariable('GOCACHE');
+  if (tool === 'go' && !settings.env.includes('GOCACHE')) return inVariable('GOCACHE');
   if (tool === 'gradle' && has.sandbox) return inVariable('GRADLE_USER_HOME');
   // Its output names the checkout, so that must have the same path each time. Setup may have built there already.
   const isFree =
-    !contract.setup.some((command) => !/^cargo fetch\b/.test(command)) &&
-    !contract.link.some((glob) => glob.includes('target'));
+    !settings.setup.some((command) => !/^cargo fetch\b/.test(command)) &&
+    !settings.link.some((glob) => glob.includes('target'));
   if (tool === 'cargo' && has.layers && isFree)
-    return (_, checkout) => ({ mountPoint: join(checkout, contract.cwd ?? '', 'target') });
+    return (_, checkout) => ({ mountPoint: join(checkout, settings.cwd ?? '', 'target') });
   return undefined;
 }
 

@@ -1,7 +1,9 @@
 import { availableParallelism } from 'node:os';
 import { type Note, refusal } from '../core/findings.js';
 import { withoutEvidence } from '../core/objects/ids.js';
-import type { NeededRun, ObservedRun, Role, TestJob } from '../core/runs/session.js';
+import type { TestJob } from '../core/runs/job.js';
+import { isFailure } from '../core/runs/results.js';
+import { type ObservedRun, plainExitCode, type Role, type RunRequest } from '../core/runs/run.js';
 import { listWorktrees, mainCheckoutAmong } from '../git/read/worktrees.js';
 import type { Repository } from '../git/repository.js';
 import { commandEnvironment } from '../system/environment.js';
@@ -17,6 +19,7 @@ import { pathsToLink } from './dependencies/link.js';
 import { durationMemory } from './durations.js';
 import { runCommand } from './run-command.js';
 import { chooseSandbox, type SandboxChoice } from './sandbox/choose.js';
+import { secretPaths } from './sandbox/secrets.js';
 
 const DOING: Record<Role, string> = {
   setup: 'Setting up',
@@ -25,6 +28,7 @@ const DOING: Record<Role, string> = {
   'old-tests': "Running the target's tests on the new code",
   'fail-first': 'Testing without the change',
   test: 'Testing',
+  'test-alone': 'Running the same tests with the change',
   check: 'Checking',
   probe: 'Testing with one edit undone',
 };
@@ -39,7 +43,6 @@ export class TestEnvironment {
   /** A command has failed for what layers can't do. These runs then say nothing about the change. */
   hasTrippedOverLayers = false;
   private hasInstalled = false;
-  private readonly unneeded = new AbortController();
 
   private constructor(
     private readonly options: CheckoutOptions,
@@ -48,27 +51,41 @@ export class TestEnvironment {
     private readonly memory: { baseTree: string; baselines?: Baselines; builds?: BuildCache },
   ) {}
 
-  /** `workspace` is an empty folder. Only a receipt's runs use what earlier jobs have left. */
+  /** `workspace` is an empty folder. `isSandboxed`: a sandbox is around gate itself, so none is required. */
   static async open(
     repository: Repository,
     job: TestJob,
     workspace: string,
-    { keyFiles, mayLayer }: { keyFiles: string[]; mayLayer: boolean },
+    { mayLayer, isSandboxed }: { mayLayer: boolean; isSandboxed: boolean },
   ) {
-    const { contract, baseCommit, edits } = job;
+    const { settings, baseCommit, baseBranch, edits, mayRemember } = job;
     const { request, objects } = repository;
-    const [choice, found] = await Promise.all([chooseSandbox(request, contract.sandbox), listWorktrees(repository)]);
+    const mode = isSandboxed && settings.sandbox === 'required' ? 'auto' : settings.sandbox;
+    const [choice, found, secrets] = await Promise.all([
+      chooseSandbox(request, mode),
+      listWorktrees(repository),
+      secretPaths(repository),
+    ]);
     const mainCheckout = mainCheckoutAmong(found, repository);
     if (isInside(mainCheckout, workspace)) {
       throw refusal('setup-failed', 'the temporary folder is inside the checkout', {
         hint: 'set TMPDIR to a folder outside it.',
       });
     }
-    const [plannedPaths, worktrees] = [edits.map(({ path }) => path), found.map(({ path }) => path)];
-    const linked = await pathsToLink({ request, globs: contract.link, mainCheckout });
-    const options = { repository, contract, baseCommit, plannedPaths, mainCheckout, linked, worktrees, keyFiles };
+    const [editedPaths, worktrees] = [edits.map(({ path }) => path), found.map(({ path }) => path)];
+    const linked = await pathsToLink({ request, globs: settings.link, mainCheckout });
+    const options = {
+      repository,
+      settings,
+      baseCommit,
+      baseBranch,
+      editedPaths,
+      mainCheckout,
+      linked,
+      worktrees,
+      secrets,
+    };
     const baseTree = withoutEvidence(await objects.tree((await objects.commit(baseCommit)).tree)).id;
-    const mayRemember = job.asks === 'receipt';
     const { sandbox } = choice;
     const source = await chooseCheckouts(options, workspace, {
       sandbox: mayLayer ? sandbox : null,
@@ -78,17 +95,12 @@ export class TestEnvironment {
     const mount = buildMountFor(job, { sandbox: sandbox !== null, layers: source.isLayered });
     const way = `${sandbox?.name ?? 'none'} ${source.isLayered}`;
     const baselines =
-      mayRemember && (contract.results || mount)
-        ? Baselines.open(options, way, commandEnvironment(contract.env, contract))
+      mayRemember && (settings.results || mount)
+        ? Baselines.open(options, way, commandEnvironment(settings.env, settings))
         : undefined;
     const builds =
       mount && (await BuildCache.open(request, mount, workspace, baselines && [baselines.environmentKey, baseTree]));
     return new TestEnvironment(options, choice, source, { baseTree, baselines, builds });
-  }
-
-  /** Ends the runs that are still under way. */
-  abandon(): void {
-    this.unneeded.abort();
   }
 
   async close(): Promise<void> {
@@ -98,7 +110,7 @@ export class TestEnvironment {
 
   /** Runs share nothing only where each has its own folders and its own network. A first build goes ahead alone. */
   get runsAtOnce(): number {
-    const { parallel, network } = this.options.contract;
+    const { parallel, network } = this.options.settings;
     const mayShare = this.source.isLayered && parallel && !network && this.memory.builds?.isWarm !== false;
     return mayShare ? Math.min(availableParallelism(), MAX_AT_ONCE) : 1;
   }
@@ -112,37 +124,42 @@ export class TestEnvironment {
     return [...this.choice.notes, ...this.source.notes];
   }
 
-  async perform(run: NeededRun, options: { isLast: boolean }): Promise<ObservedRun> {
+  async perform(run: RunRequest, signal: AbortSignal): Promise<ObservedRun> {
     const { baseTree, baselines, builds } = this.memory;
     // Without the target's build output, each of the other runs would build from nothing.
     const recalled = run.mayBeRemembered && builds?.isWarm !== false && baselines?.recall(baseTree, run.command);
     if (recalled) return recalled;
-    const { role, command, edits, only } = run;
-    const duration = durationMemory(this.options.mainCheckout, this.options.contract.cwd, role, command, !only);
+    const { role, command, edits, selection, isLast = false } = run;
+    const duration = durationMemory(this.options.mainCheckout, this.options.settings.cwd, role, command, !selection);
     this.options.repository.request.listener.progress(`${DOING[role]}: ${command}`, duration.recall());
     const execute = async (checkout: Checkout) => {
       const observed = await (builds && !downloads(role)
         ? builds.use(checkout.path, edits.length === 0 && !this.usesInstall(role), (build) =>
-            this.execute(run, checkout, build),
+            this.execute(run, signal, checkout, build),
           )
-        : this.execute(run, checkout));
+        : this.execute(run, signal, checkout));
       duration.remember(observed.durationMs);
       return observed;
     };
     if (role === 'setup') return this.source.withBase(execute);
     this.hasInstalled ||= role === 'install';
     if (role === 'install') return this.source.withInstall(edits, execute);
-    const observed = await this.source.withEdits(edits, { ...options, installed: this.usesInstall(role) }, execute);
+    const observed = await this.source.withEdits(edits, { isLast, installed: this.usesInstall(role) }, execute);
     if (role === 'baseline' && !this.hasTrippedOverLayers) baselines?.remember(observed);
     return observed;
   }
 
-  /** Once a change has landed, the run that tested it is the next change's baseline. */
-  rememberAsBaseline(runs: ObservedRun[]): void {
-    for (const run of runs.filter(({ role }) => role === 'test')) this.memory.baselines?.remember(run);
+  /** Keeps a run, to be the baseline of a later job on its tree. */
+  remember(run: ObservedRun): void {
+    this.memory.baselines?.remember(run);
   }
 
-  private async execute(run: NeededRun, checkout: Checkout, build?: BuildFolder): Promise<ObservedRun> {
+  private async execute(
+    run: RunRequest,
+    signal: AbortSignal,
+    checkout: Checkout,
+    build?: BuildFolder,
+  ): Promise<ObservedRun> {
     const { role } = run;
     const { isLayered } = this.source;
     let complaint = '';
@@ -152,13 +169,11 @@ export class TestEnvironment {
     const context = { ...this.options, role, checkout, usesInstall: this.usesInstall(role), build };
     const observed = await runCommand(run, context, {
       sandbox: this.choice.sandbox,
-      signal: this.unneeded.signal,
+      signal,
       listen,
     });
-    const failures = (observed.results?.tests ?? []).flatMap(({ status, message }) =>
-      status === 'failed' ? (message ?? '') : [],
-    );
-    if (isLayered && (observed.exitCode !== 0 || failures.length > 0))
+    const failures = observed.tests.filter(isFailure).map(({ message }) => message ?? '');
+    if (isLayered && (plainExitCode(observed) !== 0 || failures.length > 0))
       this.hasTrippedOverLayers ||= [complaint, ...failures].some((text) => OVERLAY_ERROR.test(text));
     return observed;
   }

@@ -57,10 +57,9 @@ export function pythonInstall({ root, files }: Project, venv: string): Install |
     pyproject,
   )?.[1];
   if (files.includes('uv.lock') && venv === '.venv') {
-    return {
-      files: ['**/{pyproject.toml,uv.lock}'],
-      run: [`uv sync --locked --no-build${extra ? ` --extra ${extra}` : ''}`],
-    };
+    const sync = `uv sync --locked${extra ? ` --extra ${extra}` : ''}`;
+    // Some versions of uv won't build even the project itself under --no-build. The second command adds only that.
+    return { files: ['**/{pyproject.toml,uv.lock}'], run: [`${sync} --no-build --no-install-workspace`, sync] };
   }
   if (files.some((file) => /^(poetry|pdm|uv|Pipfile)\.lock$/.test(file))) return undefined;
 

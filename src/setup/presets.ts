@@ -26,7 +26,35 @@ export interface Preset extends Pick<ContractFile, 'link' | 'scratch' | 'setup' 
   excluded: string[];
 }
 
+/** Data, mocks and helpers: an edit there can hide broken code as well as an edit of a test can. */
+export const TEST_SUPPORT =
+  '**/{testdata,test-data,test_data,__fixtures__,__mocks__,testutil,testutils,test-utils,test_utils}/**';
+
 type Recogniser = (project: Project) => Preset | undefined;
+
+const RUNNER_SETTINGS = /^(package\.json|(jest|vitest|vite|ava)\.config\.\w+|\.mocharc\.\w+)$/;
+const SETUP_KEY =
+  /\b(setupFiles\w*|globalSetup|require|file)["']?\s*:\s*(\[[^\]]*\]|\S+)|--(?:require|import|file)[= ]+([^\s"]+)/g;
+
+/** The files that a runner's settings or the test script have it load before the tests, whatever they are called. */
+function setupFilesOf({ root, files }: Project): string[] {
+  const texts = files
+    .filter((file) => RUNNER_SETTINGS.test(file))
+    .map((file) => {
+      if (file !== 'package.json') return textIfPresent(join(root, file)) ?? '';
+      const manifest = readJsonObject(join(root, file));
+      return JSON.stringify([dig(manifest, 'scripts', 'test'), manifest?.jest, manifest?.mocha, manifest?.ava]);
+    });
+  const values = texts.flatMap((text) => [...text.matchAll(SETUP_KEY)].map((match) => match[2] ?? match[3] ?? ''));
+  const named = new Set(
+    values
+      .flatMap((value) => value.replaceAll('<rootDir>', '.').match(/[\w./-]+/g) ?? [])
+      .map((path) => path.replace(/^\.\//, '')),
+  );
+  return files.filter(
+    (file) => /\.[cm]?[jt]sx?$/.test(file) && (named.has(file) || named.has(file.replace(/\.\w+$/, ''))),
+  );
+}
 
 const node: Recogniser = (project) => {
   const { root } = project;
@@ -40,7 +68,15 @@ const node: Recogniser = (project) => {
     name: `Node (${manager})`,
     install,
     test: typeof script === 'string' && !script.includes('no test specified') ? `${manager} test` : undefined,
-    testPaths: ['**/*.{test,spec}.*', 'test.js', '**/{test,tests,__tests__,__snapshots__}/**'],
+    testPaths: [
+      ...setupFilesOf(project),
+      '**/*.{test,spec,test-d,spec-d}.*',
+      '**/*{_test,-test}.{js,mjs,cjs,ts,mts,cts}',
+      'test.js',
+      '**/{test,tests,__tests__,__snapshots__}/**',
+      '**/{{jest,vitest,mocha,test,tests}{.,-}setup,setupTests,setup{-,.}{jest,vitest,test,tests}}.*',
+      TEST_SUPPORT,
+    ],
     extensions: ['js', 'mjs', 'cjs', 'jsx', 'ts', 'mts', 'cts', 'tsx', 'vue', 'svelte', 'css'],
     excluded: ['**/{package,package-lock,tsconfig*}.json', '**/{yarn.lock,pnpm-*.yaml}', '**/*.{config,workspace}.*'],
     ...(existsSync(join(root, '.pnp.cjs')) ? { setup: ['yarn install --immutable'] } : {}),
@@ -60,7 +96,7 @@ const python: Recogniser = (project) => {
     name: 'Python',
     install: venv ? pythonInstall(project, venv) : undefined,
     test: `${venv ? `${venv}/bin/python` : 'python3'} -m pytest -q`,
-    testPaths: ['**/{test,tests}/**', '**/{test_*,*_test}.py'],
+    testPaths: ['**/{test,tests}/**', '**/{test_*,*_test,tests,conftest}.py', TEST_SUPPORT],
     extensions: ['py', 'pyi'],
     excluded: [
       '**/{conftest,setup,noxfile,pytest,sitecustomize}.py',
@@ -80,7 +116,7 @@ const go: Recogniser = ({ root, files }) => {
     name: 'Go',
     install: isVendored ? undefined : { files: ['**/go.{mod,sum}'], run: ['go mod download'] },
     test: 'go test ./...',
-    testPaths: ['**/*_test.go', '**/testdata/**'],
+    testPaths: ['**/*_test.go', TEST_SUPPORT],
     extensions: ['go'],
     link: isVendored && !files.includes('vendor/modules.txt') ? ['vendor'] : undefined,
     excluded: ['**/go.{mod,sum,work}'],
@@ -99,7 +135,7 @@ const rust: Recogniser = ({ root, files }) => {
       run: [`cargo fetch${files.includes('Cargo.lock') ? ' --locked' : ''}`],
     },
     test: 'cargo test --offline',
-    testPaths: ['**/tests/**'],
+    testPaths: ['**/tests/**', TEST_SUPPORT],
     extensions: ['rs'],
     excluded: ['**/Cargo.{toml,lock}', '**/build.rs'],
     // A library often has no lockfile in git, and cargo then writes one.
@@ -114,14 +150,18 @@ const cmake: Recogniser = ({ files }) =>
         kind: 'cmake',
         name: 'CMake',
         test: 'ctest --build-and-test . build --build-generator "Unix Makefiles" --test-command ctest --output-on-failure --no-tests=error',
-        testPaths: ['**/{test,tests}/**', '**/{test_*,*_test}.*'],
+        testPaths: ['**/{test,tests}/**', '**/{test_*,*_test}.*', TEST_SUPPORT],
         extensions: ['c', 'cc', 'cpp', 'cxx', 'h', 'hh', 'hpp'],
         excluded: ['**/CMakeLists.txt', '**/*.cmake'],
         scratch: ['build'],
       }
     : undefined;
 
-const JVM = { kind: 'jvm', testPaths: ['**/src/test/**'], extensions: ['java', 'kt', 'groovy', 'scala'] };
+const JVM = {
+  kind: 'jvm',
+  testPaths: ['**/src/{test,testFixtures}/**', '**/testdata/**'],
+  extensions: ['java', 'kt', 'groovy', 'scala'],
+};
 
 const maven: Recogniser = ({ files }) => {
   if (!files.includes('pom.xml')) return undefined;

@@ -18,7 +18,7 @@ const SIGNS: [RunnerName, RegExp][] = [
   ['tap', /(^|[\s"'])(tape|tap|bats --tap)(?![\w-])/],
   ['pytest', /\bpy\.?test\b/],
   ['unittest', /-m unittest\b|\bmanage\.py test\b/],
-  ['go', /\bgo test\b|\bgotestsum\b|\(GO\w*\) test\b/],
+  ['go', /\bgo( -C[ =]\S+)? test\b|\bgotestsum\b|\(GO\w*\) test\b/],
   ['cargo', /\bcargo( \+\S+)? test\b/],
   ['ctest', /\bctest\b/],
   ['maven', /\bmvnw?\b/],

@@ -7,7 +7,7 @@ import { allowedPaths } from '../core/policy/globs.js';
 import { DEFAULT_CONTRACT } from '../core/policy/policy.js';
 import { isInside } from '../system/files.js';
 import { commitStyleOf } from './commit-style.js';
-import type { Project } from './presets.js';
+import { type Project, TEST_SUPPORT } from './presets.js';
 import type { FoundProject } from './projects.js';
 import { resultsFor } from './runners.js';
 import { asGlob, derivedPaths, pathsGlobFor } from './starter-paths.js';
@@ -17,7 +17,7 @@ export interface Wishes {
   tests: string[];
 }
 
-const USUAL_TEST_PATHS = ['**/{test,tests,spec}/**'];
+const USUAL_TEST_PATHS = ['**/{test,tests,spec}/**', TEST_SUPPORT];
 export const WORK_CONTRACT = 'work';
 
 /** For an agent that edits files: any honest commit either lands or waits for a person. */

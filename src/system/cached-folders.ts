@@ -7,7 +7,7 @@ import { sha256 } from '../core/objects/ids.js';
 import { quote } from '../core/text.js';
 import { cacheFolder } from './cache.js';
 import { entriesBelow, ifPresent, makeFolders, textIfPresent } from './files.js';
-import { isRunning, processScope, startTimeOf } from './liveness.js';
+import { isMarkedProcessRunning, processMark } from './liveness.js';
 import type { Lock } from './lock.js';
 import { tryLock } from './lock.js';
 import { removeTree } from './temp-folders.js';
@@ -55,13 +55,11 @@ export async function claimFolder(key: unknown): Promise<CachedFolder | undefine
   return { path, assertHeld: lock.assertHeld, release: (isRenewed) => release(isRenewed).catch(() => {}) };
 }
 
-/** A lock lapses while its holder is suspended, so the holder's own life counts as well. */
 async function lockEntry(path: string): Promise<Lock | undefined> {
   const file = `${path}.holder`;
-  const own = `${processScope()} ${process.pid} ${startTimeOf(process.pid) ?? ''}`;
+  const own = processMark();
   try {
-    const [scope, pid, startTime] = textIfPresent(file)?.split(' ') ?? [];
-    if (scope === processScope() && isRunning(Number(pid), startTime)) return undefined;
+    if (isMarkedProcessRunning(file)) return undefined;
     makeFolders(path, 0o700);
     const lock = await tryLock(path);
     if (!lock) return undefined;

@@ -6,6 +6,10 @@ const ALWAYS = /^(PATH|HOME|USER|LOGNAME|SHELL|TMPDIR|TZ|LANG|LANGUAGE|LC_[A-Z]+
 const TOOLCHAINS =
   /^((RUSTUP|CARGO|JAVA|VOLTA|PNPM|COREPACK)_HOME|RUSTUP_TOOLCHAIN|(PYENV|RBENV|NODENV)_(ROOT|VERSION)|GO(ROOT|PATH|MODCACHE)|(NVM|ASDF|ASDF_DATA|MISE_DATA)_DIR|SDKROOT)$/;
 
+/** Which compiler, libraries and Python environment the user builds with. */
+const BUILD =
+  /^(CC|CXX|(LD_)?LIBRARY_PATH|PKG_CONFIG_PATH|CMAKE_PREFIX_PATH|CGO_ENABLED|GOTOOLCHAIN|VIRTUAL_ENV|CONDA_PREFIX|(MAVEN|M2|GRADLE|ANDROID)_HOME|DOTNET_ROOT)$/;
+
 /** What a package manager needs to reach its registry. */
 const NETWORK =
   /^((https?|all|no)_proxy|SSL_CERT_(FILE|DIR)|(NODE_EXTRA_CA_CERTS|(REQUESTS|CURL)_CA_BUNDLE)|npm_config_registry|PIP_(INDEX_URL|CERT)|UV_(DEFAULT_INDEX|INDEX_URL)|GO(PROXY|SUMDB|PRIVATE)|CARGO_HTTP_CAINFO)$/i;
@@ -25,7 +29,6 @@ const FIXED: Variables = {
   NX_DAEMON: 'false',
   TURBO_FORCE: 'true',
   // pnpm would reinstall before each script, because the folder has moved.
-  npm_config_verify_deps_before_run: 'false',
   pnpm_config_verify_deps_before_run: 'false',
   npm_config_update_notifier: 'false',
   npm_config_audit: 'false',
@@ -35,7 +38,11 @@ const FIXED: Variables = {
 export function commandEnvironment(named: string[], { network }: { network: boolean }): Variables {
   const passes = (name: string) =>
     !NEVER.test(name) &&
-    (named.includes(name) || ALWAYS.test(name) || TOOLCHAINS.test(name) || (network && NETWORK.test(name)));
+    (named.includes(name) ||
+      ALWAYS.test(name) ||
+      TOOLCHAINS.test(name) ||
+      BUILD.test(name) ||
+      (network && NETWORK.test(name)));
   return { ...variablesWhere(passes), ...FIXED };
 }
 

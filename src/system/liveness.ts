@@ -23,6 +23,15 @@ export function isRunning(pid: number, startTime: string | undefined): boolean {
   return startTime ? startTimeOf(pid) === startTime : signal(pid, 0);
 }
 
+/** Names this process in a file, for `isMarkedProcessRunning`. */
+export const processMark = () => `${processScope()} ${process.pid} ${startTimeOf(process.pid) ?? ''}`;
+
+/** A lock lapses while its holder is suspended, so the holder's own life counts as well. */
+export function isMarkedProcessRunning(file: string): boolean {
+  const [scope, pid, startTime] = textIfPresent(file)?.split(' ') ?? [];
+  return scope === processScope() && isRunning(Number(pid), startTime);
+}
+
 export function endProcessGroup(leader: number): void {
   signal(-leader, 'SIGKILL');
 }

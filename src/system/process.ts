@@ -29,6 +29,8 @@ export interface Outcome {
   /** 128 plus the signal's number for a command that was killed. */
   exitCode: number;
   timedOut: boolean;
+  /** `watch` has ended it. */
+  wasStopped: boolean;
   durationMs: number;
   outputSha256: string;
   tail: string;
@@ -63,12 +65,13 @@ export async function runProcess(request: RequestScope, invocation: Invocation):
   const hash = createHash('sha256');
   let tail = Buffer.alloc(0);
   let status = '';
-  let timedOut = false;
+  let [timedOut, wasStopped] = [false, false];
   for (const stream of ['stdout', 'stderr'] as const) {
     subprocess[stream].on('data', (chunk: Buffer) => {
       hash.update(chunk);
       tail = Buffer.concat([tail, chunk.subarray(-TAIL_BYTES)]).subarray(-TAIL_BYTES);
-      if (watch?.(chunk, stream) === false) endGroup();
+      wasStopped ||= watch?.(chunk, stream) === false;
+      if (wasStopped) endGroup();
     });
   }
   subprocess.stdio[3]?.on('data', (chunk: Buffer) => {
@@ -98,6 +101,7 @@ export async function runProcess(request: RequestScope, invocation: Invocation):
       startError: pid ? undefined : code === 'ENOENT' ? 'it was not found' : `the system said ${code}`,
       exitCode: exitCode ?? 128 + (signal ? constants.signals[signal] : 0),
       timedOut,
+      wasStopped,
       durationMs: Math.round(durationMs),
       outputSha256: hash.digest('hex'),
       tail: excerptOf(tail.toString(), tail.length < TAIL_BYTES),

@@ -4,6 +4,7 @@ import { refusal } from '../core/findings.js';
 import { TempFolders } from './temp-folders.js';
 
 const LATE_SIGNAL_MS = 2000;
+const MAX_UNDO_TRIES = 10;
 
 export interface GitCall {
   args: string[];
@@ -64,10 +65,18 @@ export class RequestScope {
     await sleep(LATE_SIGNAL_MS, undefined, { signal: this.signal }).catch(() => {});
   }
 
-  /** Gives `undo` a second go: Ctrl-C can end its git too, even the same Ctrl-C, if it reached a child before us. */
+  /** Gives `undo` more goes: each Ctrl-C can end its git too, even the first, if it reached a child before us. */
   async undoDespiteCancel(undo: () => Promise<unknown>): Promise<void> {
-    // Otherwise a late signal would have us end the git of the second go as well.
-    await undo().catch(() => this.waitForLateCancel().then(undo));
+    for (let tries = 1; ; tries++) {
+      try {
+        await undo();
+        return;
+      } catch (error) {
+        if (tries >= (this.signal.aborted ? MAX_UNDO_TRIES : 2)) throw error;
+        // Otherwise a late signal would have us end the git of the next go as well.
+        await this.waitForLateCancel();
+      }
+    }
   }
 }
 

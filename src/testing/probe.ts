@@ -1,20 +1,22 @@
-import type { ChangeClaim, PathChange } from '../core/generated/types.js';
+import type { PathChange } from '../core/generated/types.js';
+import type { Probe } from '../core/judge/runs.js';
 import { MIB } from '../core/limits.js';
 import { type FileState, idOf, modeOf } from '../core/objects/file-state.js';
 import { allowedPaths } from '../core/policy/globs.js';
+import type { Comparison } from '../core/runs/compare/compare.js';
 import { type Hunk, hunksOf, isDocument, showsNeed } from '../core/runs/hunks.js';
-import { patternFinder, type TestOutcome, testIdOf } from '../core/runs/results.js';
-import { type ObservedRun, splitEdits, type TestJob, type TestSession } from '../core/runs/session.js';
+import type { TestJob } from '../core/runs/job.js';
+import { quarantineFinder, type TestOutcome, testIdOf } from '../core/runs/results.js';
+import { type ObservedRun, type RunRequest, testRun } from '../core/runs/run.js';
 import type { Repository } from '../git/repository.js';
 import { storeBlob } from '../git/write/commits.js';
 import type { TestEnvironment } from '../runner/test-environment.js';
+import { schedule } from './scheduler.js';
 
 const MAX_HUNKS = 1000;
 
 /** A run that takes this much longer than the real one has hung. */
 const patienceFor = ({ durationMs }: ObservedRun) => 5 + (3 * durationMs) / 1000;
-
-export type Probe = Pick<ChangeClaim, 'probe' | 'unprobed'>;
 
 interface Candidate {
   edit: PathChange;
@@ -22,45 +24,47 @@ interface Candidate {
   needed?: boolean;
 }
 
-/** Undoes each hunk in turn and runs the tests again, until the contract's time is used. It decides nothing. */
+/** Undoes each hunk in turn and runs the tests again, until the job's time is used. It decides nothing. */
 export async function probeEdits(
   repository: Repository,
   environment: TestEnvironment,
-  { job, runs }: TestSession,
-  proving: string[],
+  job: TestJob,
+  test: ObservedRun,
+  { split, proofs, passedAlone }: Comparison,
 ): Promise<Probe> {
-  const { contract } = job;
-  const deadline = Date.now() + contract.probeSeconds * 1000;
-  const test = runs.find(({ role }) => role === 'test');
-  const all = test?.results?.tests ?? [];
-  const candidates = await candidatesOf(repository, job);
-  const ids = new Set(proving);
-  const first = all.filter((outcome) => ids.has(testIdOf(outcome)));
+  const { settings } = job;
+  const deadline = Date.now() + settings.probeSeconds * 1000;
+  const patience = Math.min(patienceFor(test), settings.timeoutSeconds);
+  const candidates = await candidatesOf(repository, job, split.code);
 
-  const tryEach = async (only: TestOutcome[] | undefined) => {
+  async function* tryEach(selection: TestOutcome[] | null): AsyncGenerator<RunRequest, void, ObservedRun> {
     for (const candidate of candidates.slice(0, MAX_HUNKS).filter(({ needed }) => needed === undefined)) {
       const secondsLeft = (deadline - Date.now()) / 1000;
-      if (!test || secondsLeft <= 0) return;
-      const patience = Math.min(patienceFor(test), contract.timeoutSeconds);
+      if (secondsLeft <= 0) return;
       const edits = await editsWithout(repository, job, candidate);
-      const run = await environment.perform(
-        { role: 'probe', command: job.testCommand, edits, only, timeoutSeconds: Math.min(patience, secondsLeft) },
-        { isLast: false },
-      );
-      if (run.timedOut && secondsLeft < patience) return;
-      if (showsNeed(run, only ?? all, patternFinder(contract.quarantine))) candidate.needed = true;
-      else if (!only) candidate.needed = false;
+      const run = yield testRun(job, 'probe', edits, { selection, timeoutSeconds: Math.min(patience, secondsLeft) });
+      if (run.outcome.ending === 'timed-out' && secondsLeft < patience) return;
+      if (showsNeed(run, selection ?? test.tests, quarantineFinder(settings.quarantine))) candidate.needed = true;
+      else if (!selection) candidate.needed = false;
     }
-  };
-  try {
-    // The proving tests are few, and need most hunks. Only the other hunks cost a whole run.
-    if (test?.results?.canNarrow && first.length > 0) await tryEach(first);
-    await tryEach(undefined);
-  } catch (error) {
+  }
+  async function* steps(): AsyncGenerator<RunRequest, void, ObservedRun> {
+    const ids = new Set(proofs.map(({ id }) => id));
+    const selection = test.tests.filter((outcome) => ids.has(testIdOf(outcome)));
+    // The proving tests are few, and need most hunks. But if they fail alone anyway, that shows nothing.
+    if (test.canNarrow && selection.length > 0) {
+      const alone = passedAlone
+        ? undefined
+        : yield testRun(job, 'probe', job.edits, { selection, timeoutSeconds: patience });
+      if (!alone || !showsNeed(alone, selection, () => false)) yield* tryEach(selection);
+    }
+    yield* tryEach(null);
+  }
+  await schedule(environment, steps()).catch((error) => {
     // The hunks that are left count as not probed.
     repository.request.signal.throwIfAborted();
     repository.request.listener.failed(error);
-  }
+  });
   const probe = candidates.flatMap(({ edit, hunk: { line, endLine }, needed }) =>
     needed === undefined ? [] : { path: edit.path, line, endLine, needed },
   );
@@ -68,10 +72,10 @@ export async function probeEdits(
 }
 
 /** A review path is left out: a person reads that anyway. */
-async function candidatesOf({ objects }: Repository, job: TestJob): Promise<Candidate[]> {
-  const isAllowed = allowedPaths(job.contract.paths);
+async function candidatesOf({ objects }: Repository, job: TestJob, code: PathChange[]): Promise<Candidate[]> {
+  const isAllowed = allowedPaths(job.settings.paths);
   const candidates: Candidate[] = [];
-  for (const edit of splitEdits(job).ofCode.filter(({ path }) => isAllowed(path) && !isDocument(path))) {
+  for (const edit of code.filter(({ path }) => isAllowed(path) && !isDocument(path))) {
     const read = (state: FileState | null) => (state === null ? null : objects.blobWithin(idOf(state), MIB));
     const [before, after] = [await read(edit.before), await read(edit.after)];
     if (before !== undefined && after !== undefined)

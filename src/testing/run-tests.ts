@@ -1,75 +1,49 @@
-import { judgeRuns } from '../core/judge/runs.js';
-import { runsAhead, runsNeeded } from '../core/runs/needed.js';
-import type { NeededRun, ObservedRun, TestJob, TestSession } from '../core/runs/session.js';
-import { installCommands } from '../core/runs/session.js';
-import type { Context } from '../git/context.js';
+import { stepsOf, type TestSession } from '../core/judge/runs.js';
+import { installCommands, type References, type TestJob } from '../core/runs/job.js';
 import type { Repository } from '../git/repository.js';
 import type { TestEnvironment } from '../runner/test-environment.js';
-import { keyFiles } from '../signing/keys.js';
-import type { Probe } from './probe.js';
+import { referencesIn } from './references.js';
+import { schedule } from './scheduler.js';
 
-type ProbedSession = TestSession & { probe?: Probe };
-
-/** A pure function says which runs are needed, and the runner performs them. What they mean is for the judge to say. */
-export async function runContractTests({ request, repository }: Context, job: TestJob): Promise<ProbedSession> {
+/**
+ * Tests one tree against another, and gives what was seen. What that means is for `judgeRuns` to say.
+ * `isSandboxed` says that gate itself is in a sandbox, which may not be able to hold another.
+ */
+export async function runTests(
+  repository: Repository,
+  job: TestJob,
+  { isSandboxed = false }: { isSandboxed?: boolean } = {},
+): Promise<TestSession> {
+  const { request } = repository;
   // Most commands that judge run nothing, so the runner loads on demand.
   const runner = await import('../runner/test-environment.js');
+  const references = await referencesIn(repository, job);
   const attempt = (mayLayer: boolean) =>
     request.temp.withFolder(async (workspace) => {
-      const environment = await runner.TestEnvironment.open(repository, job, workspace, {
-        keyFiles: keyFiles(),
-        mayLayer,
-      });
-      try {
-        const runs = await performAll(environment, job);
-        const session = { job, runs, sandbox: environment.sandboxName, notes: environment.notes };
-        return environment.hasTrippedOverLayers ? undefined : await withProbe(repository, environment, session);
-      } finally {
-        await environment.close();
-      }
+      const environment = await runner.TestEnvironment.open(repository, job, workspace, { mayLayer, isSandboxed });
+      return sessionIn(repository, environment, job, references).finally(() => environment.close());
     });
   const layered = await attempt(true);
   if (layered) return layered;
   request.listener.progress('A command needs plain folders, so the runs start again in copies');
-  return (await attempt(false)) as ProbedSession;
+  return (await attempt(false)) as TestSession;
 }
 
-/** Later runs start early where there is room. Their results are taken in the order in which they are needed. */
-async function performAll(environment: TestEnvironment, job: TestJob): Promise<ObservedRun[]> {
-  const runs: ObservedRun[] = [];
-  const started = new Map<string, Promise<ObservedRun>>();
-  const keyOf = ({ role, command }: NeededRun) => `${role} ${command}`;
-  try {
-    for (let needed = runsNeeded(job, runs); needed[0]; needed = runsNeeded(job, runs)) {
-      const [next] = needed;
-      const isLast = needed.length === 1 && !mayProbe(job);
-      for (const run of [next, ...runsAhead(job, runs)]) {
-        if (started.has(keyOf(run)) || (run !== next && started.size >= environment.runsAtOnce)) continue;
-        const performing = environment.perform(run, { isLast });
-        performing.catch(() => {});
-        started.set(keyOf(run), performing);
-      }
-      runs.push(await (started.get(keyOf(next)) as Promise<ObservedRun>));
-      started.delete(keyOf(next));
-    }
-    return runs;
-  } finally {
-    if (started.size > 0) environment.abandon();
-    await Promise.allSettled(started.values());
-  }
-}
-
-const mayProbe = ({ asks, contract }: TestJob) => asks === 'receipt' && contract.probeSeconds > 0;
-
-async function withProbe(
+/** Undefined if a command has tripped over layers. */
+async function sessionIn(
   repository: Repository,
   environment: TestEnvironment,
-  session: TestSession,
-): Promise<ProbedSession> {
-  const { job, runs } = session;
-  const tests = job.asks === 'receipt' && judgeRuns(session).passed?.tests;
-  if (tests && installCommands(job).length === 0) environment.rememberAsBaseline(runs);
-  if (!tests || !mayProbe(job) || tests.proving.length === 0) return session;
+  job: TestJob,
+  references: References,
+): Promise<TestSession | undefined> {
+  const { answer, runs } = await schedule(environment, stepsOf(job, references));
+  if (environment.hasTrippedOverLayers) return undefined;
+  const session = { job, references, runs, probe: {}, sandbox: environment.sandboxName, notes: environment.notes };
+  if ('findings' in answer || !answer.comparison) return session;
+  const { test, comparison } = answer;
+  // Once a change has landed, the run that tested it is the next change's baseline.
+  if (installCommands(job.settings, job.edits).length === 0) environment.remember(test);
+  if (job.settings.probeSeconds === 0 || comparison.proofs.length === 0) return session;
   const { probeEdits } = await import('./probe.js');
-  return { ...session, probe: await probeEdits(repository, environment, session, tests.proving) };
+  return { ...session, probe: await probeEdits(repository, environment, job, test, comparison) };
 }

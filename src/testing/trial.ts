@@ -1,41 +1,50 @@
 import { type Finding, Refusal, type Remarks } from '../core/findings.js';
 import { judgeRuns } from '../core/judge/runs.js';
 import { allOf } from '../core/judge/verdict.js';
-import type { Contract } from '../core/policy/policy.js';
-import { patternFinder, type TestOutcome, testIdOf } from '../core/runs/results.js';
-import type { ObservedRun, TestJob } from '../core/runs/session.js';
+import type { TestSettings } from '../core/runs/job.js';
+import { countsOf, failedTestsOf, quarantineFinder, type TestOutcome } from '../core/runs/results.js';
+import type { ObservedRun } from '../core/runs/run.js';
 import { counted, listed } from '../core/text.js';
-import type { Context } from '../git/context.js';
-import { runContractTests } from './run-tests.js';
+import type { Repository } from '../git/repository.js';
+import { runTests } from './run-tests.js';
 
 const NEEDS_NETWORK =
   /ENOTFOUND|EAI_AGAIN|ENETUNREACH|name resolution|[Nn]etwork is unreachable|Could not resolve host|dial tcp/;
 const NEEDS_PACKAGE = /Cannot find (module|package) '[^./]|ModuleNotFoundError|no matching package|cannot find module/;
 
 /** Runs the tests once as the gate will, with no change. Each finding's hint is the line to add to the contract. */
-export async function trial(context: Context, contract: Contract, baseCommit: string): Promise<Trial> {
+export async function trial(
+  repository: Repository,
+  settings: TestSettings,
+  commands: string[],
+  base: { commit: string; branch?: string },
+): Promise<Trial> {
   const verdicts: Remarks[] = [];
-  const runs: ObservedRun[] = [];
-  for (const testCommand of contract.tests) {
-    const job: TestJob = { contract, testCommand, baseCommit, edits: [], asks: 'passing', messagePrefix: '' };
-    const judged = runContractTests(context, job).then((session) => {
-      runs.push(...session.runs.filter(({ role }) => role === 'test'));
-      return judgeRuns(session);
-    });
+  const all: ObservedRun[] = [];
+  for (const command of commands) {
+    const job = { settings, command, baseCommit: base.commit, baseBranch: base.branch, edits: [] };
+    const judged = runTests(repository, { ...job, compares: false, mayRemember: false, messagePrefix: '' }).then(
+      (session) => {
+        all.push(...session.runs.values());
+        return judgeRuns(session);
+      },
+    );
     verdicts.push(await judged.catch(remarksOfSetUp));
   }
-  const tests = runs.flatMap(({ results }) => results?.tests ?? []);
-  const failing = [...new Set(tests.filter(({ status }) => status === 'failed').map(testIdOf))];
+  const runs = all.filter(({ role }) => role === 'test');
+  const tests = runs.flatMap((run) => run.tests);
   const { findings, notes } = allOf(verdicts);
-  const leftBehind = findings.flatMap(({ state, path }) => (state === 'added' && path ? path : []));
+  const leftBehind = all.flatMap(({ leftovers }) =>
+    leftovers.flatMap(({ path, difference }) => (difference === 'added' ? path : [])),
+  );
   const hintFor = (found: Finding) =>
     found.test && !NEEDS_PACKAGE.test(found.excerpt ?? '')
-      ? quarantineHint(contract, failing)
-      : remedyFor(found, contract, leftBehind);
+      ? quarantineHint(settings, tests)
+      : remedyFor(found, settings, leftBehind);
   return {
     findings: findings.map((found) => ({ ...found, hint: hintFor(found) })),
     notes,
-    summary: contract.results && summaryOf(tests),
+    summary: settings.results && summaryOf(tests),
     durationMs: Math.max(0, ...runs.map(({ durationMs }) => durationMs)),
   };
 }
@@ -48,14 +57,13 @@ export interface Trial extends Remarks {
 }
 
 function summaryOf(tests: TestOutcome[]): string {
-  const count = (wanted: TestOutcome['status']) =>
-    `${tests.filter(({ status }) => status === wanted).length} ${wanted}`;
-  return `${counted(tests.length, 'test')}: ${count('passed')}, ${count('failed')}, ${count('skipped')}`;
+  const { passed, failed, skipped } = countsOf(tests);
+  return `${counted(tests.length, 'test')}: ${passed} passed, ${failed} failed, ${skipped} skipped`;
 }
 
-function quarantineHint({ quarantine }: Contract, failing: string[]): string {
-  const isListed = patternFinder(quarantine);
-  const unlisted = failing.filter((id) => !isListed(id));
+function quarantineHint({ quarantine }: TestSettings, tests: TestOutcome[]): string {
+  const isListed = quarantineFinder(quarantine);
+  const unlisted = failedTestsOf(tests).flatMap(([id, { test }]) => (isListed(test) ? [] : id));
   // Many tests are named by their files, to keep the line short.
   const patterns = unlisted.length > 20 ? unlisted.map((id) => id.replace(/::.*/s, '::*')) : unlisted;
   const line = JSON.stringify([...new Set([...quarantine, ...patterns])]).replaceAll('","', '", "');
@@ -69,11 +77,11 @@ function remarksOfSetUp(error: unknown): Remarks {
 }
 
 function remedyFor(
-  { code, state, hint, excerpt = '' }: Finding,
-  { scratch, network }: Contract,
+  { code, path = '', hint, excerpt = '' }: Finding,
+  { scratch, network }: TestSettings,
   leftBehind: string[],
 ): string {
-  if (state === 'added') {
+  if (leftBehind.includes(path)) {
     const globs = new Set([...scratch, ...leftBehind.map(scratchGlobFor)]);
     return `add to the contract: "scratch": [${listed(
       [...globs].map((glob) => JSON.stringify(glob)),

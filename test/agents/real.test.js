@@ -108,7 +108,12 @@ slow('codex: where its sandbox keeps .git read-only, it gets to a signed branch 
   assert.is((await scene.verify()).exit, 0, result.text + result.heard.slice(-1500));
 });
 
-slow('claude: its own sandbox starts inside, and leaves nothing that counts as a surprise', async (scene) => {
+test.slow(
+  'bubblewrap',
+  'registry',
+  'socat',
+  'ripgrep',
+)('claude: its own sandbox starts inside, and leaves nothing that counts as a surprise', async (scene) => {
   project(scene, 'claude').write(
     { '.claude/settings.json': '{ "sandbox": { "enabled": true, "failIfUnavailable": true } }' },
     scene.home,

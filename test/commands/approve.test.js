@@ -183,4 +183,18 @@ withSsh('an approver whom the base does not list yet is sent to rebase, and init
   ]);
 });
 
+withSsh("audit lists an approved squash once, and notes an agent's commit that had no plan", async (scene) => {
+  const lead = reviewed(scene);
+  scene.editPolicy((policy) => Object.assign(policy, { agentEmails: ['bot@example.com'] }));
+  await scene.change(WITH_CI);
+  accepted(await approve(scene, lead));
+  accepted(await scene.gate('merge', 'add', '--squash'));
+  const unplanned = scene.with({ GIT_AUTHOR_EMAIL: 'bot@example.com' }).commit({ 'NOTES.txt': 'by a bot\n' });
+  const { changes, notes } = accepted(await scene.gate('audit'));
+  assert.equal(
+    [changes.map(({ id, status }) => `${id} ${status}`), notes.map(({ code, commit }) => `${code} ${commit}`)],
+    [['add verified'], [`plan-missing ${unplanned}`]],
+  );
+});
+
 test.run();

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import picomatch from 'picomatch';
 import * as assert from 'uvu/assert';
 import { accepted, refused, says } from '../support/expect.js';
 import { plan } from '../support/sample.js';
@@ -140,7 +141,7 @@ test.each(
       'test-failed',
       /"link".*build output/,
     ],
-    'the trial says how to pass a variable on': ['test -n "$CC"', 'test-failed', /"env"/],
+    'the trial says how to pass a variable on': ['test -n "$DATABASE_URL"', 'test-failed', /"env"/],
     'the trial names a missing network': ['echo getaddrinfo EAI_AGAIN; exit 1', 'test-failed', /"network": true/],
   },
   async (scene, [script, code, hint]) => {
@@ -160,6 +161,31 @@ test('behind a wrapper, the runner is the one that the tests import', async (sce
   });
   accepted(await scene.gate('init', '--no-trial', '--hooks', 'git'));
   assert.is(JSON.parse(scene.read('.gaterc.json')).contracts.default.results, 'vitest');
+});
+
+test("data, mocks and a runner's set-up files count as test files", async (scene) => {
+  const support = [
+    'src/math_test.js',
+    'src/a.test-d.ts',
+    'src/testdata/a.json',
+    'src/__fixtures__/a',
+    'src/__mocks__/a.js',
+    'testutils/a.js',
+    'src/setupTests.ts',
+    'tools/prepare.js',
+  ];
+  const code = ['src/math.js', 'src/setup.js', 'src/latest.js'];
+  scene.repository({
+    ...Object.fromEntries([...support, ...code].map((path) => [path, ''])),
+    'package.json': '{ "scripts": { "test": "jest" } }',
+    'jest.config.js': "module.exports = { setupFilesAfterEnv: ['<rootDir>/tools/prepare'] };\n",
+  });
+  accepted(await scene.gate('init', '--no-trial', '--hooks', 'git'));
+  const isTestFile = picomatch(JSON.parse(scene.read('.gaterc.json')).contracts.default.testPaths);
+  assert.equal(
+    [...support, ...code].filter((path) => isTestFile(path)),
+    support,
+  );
 });
 
 test.run();

@@ -29,7 +29,11 @@ function runsSince(scene) {
 }
 
 test('a baseline is remembered for the same tree, contract and dependencies, and never for a rerun', async (scene) => {
-  project(scene, { link: ['deps'] }).commit({ '.gitignore': 'deps\n', 'deps/x': '' });
+  project(scene, { link: ['deps'], failFirst: false }).commit({
+    '.gitignore': 'deps\n',
+    'deps/x': '',
+    'lib/add.sh': library(5, 0),
+  });
   let count = 0;
   const runs = async () =>
     (await scene.change(writing(library(5, ++count)), '--name', `n${count}`)) && runsSince(scene);
@@ -40,12 +44,12 @@ test('a baseline is remembered for the same tree, contract and dependencies, and
     scene.exec(
       'sh',
       '-c',
-      'for file in ~/.cache/gate/baselines/*; do printf x | dd of=$file bs=1 seek=40 conv=notrunc; done',
+      'for file in ~/.cache/gate/runs/*; do printf x | dd of=$file bs=1 seek=40 conv=notrunc; done',
     );
   for (const change of [
     damage,
     () => scene.write({ 'deps/x': 'new' }),
-    () => scene.editPolicy((_, contract) => Object.assign(contract, { failFirst: false })),
+    () => scene.editPolicy((_, contract) => Object.assign(contract, { timeoutSeconds: 99 })),
   ]) {
     await change();
     assert.is(await runs(), 2);
@@ -180,6 +184,50 @@ test('init and doctor say how many tests they read, and give the line that quara
   const result = await scene.gate('doctor', '--test');
   assert.is(refused(result, 'test-failed').test, 'test/a.test.js::needs the network');
   says(result, 'read 2 tests', 'the contract \\"old\\" goes by the exit code alone');
+});
+
+test('the report tells a test that failed from one that could not be loaded', async (scene) => {
+  scene.project({
+    contract: { tests: ['node --test'], results: 'node', testPaths: ['spec'] },
+    files: { 'lib/a.js': 'exports.a = 0;\n' },
+  });
+  const testOf = (name) => ({
+    path: `spec/${name}.test.js`,
+    content: `const { ${name} } = require('../lib/${name}.js');\nrequire('node:test')('${name}', () => require('node:assert').ok(${name}));\n`,
+  });
+  const code = ['a', 'b'].map((name) => ({ path: `lib/${name}.js`, content: `exports.${name} = 1;\n` }));
+  scene.editPolicy((_, contract) => Object.assign(contract, { maxFiles: 4 }));
+  await scene.change({ ...plan(...code, testOf('a'), testOf('b')), test_command: 'node --test' });
+  says(
+    await scene.exec('gate', 'show', 'add'),
+    'Proof: 1 test went from failing to passing. 1 new test passes, and could not be loaded without the change.',
+    'spec/b.test.js::b  could not be loaded',
+  );
+});
+
+test('a JUnit report may have a long attribute, and must list the failures that it counts', async (scene) => {
+  const report = (counts) =>
+    `<testsuite ${counts}><properties><property value="${'x'.repeat(140_000)}"/></properties><testcase classname="a" name="b"/></testsuite>`;
+  scene.project({
+    contract: {
+      tests: ['cp lib/report out.xml'],
+      results: { junit: 'out.xml' },
+      failFirst: false,
+      maxContentLength: 200_000,
+    },
+    files: { 'lib/report': report('') },
+  });
+  const reporting = (counts) => ({
+    ...plan({ path: 'lib/report', content: report(counts) }),
+    test_command: 'cp lib/report out.xml',
+  });
+  assert.match(refused(await scene.run(reporting('failures="1"')), 'no-tests-ran').message, 'counts 1 failure');
+  await scene.change(reporting('failures="0"'));
+});
+
+test.needs('bubblewrap')('results past the limit are too large, in the sandbox too', async (scene) => {
+  scene.project({ contract: { tests: ['yes'], results: 'tap', sandbox: 'required', parallel: false } });
+  refused(await scene.run({ ...plan(), test_command: 'yes' }), 'too-large');
 });
 
 test.run();

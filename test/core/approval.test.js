@@ -9,7 +9,7 @@ import { judgeChange } from '../../src/core/judge/change.ts';
 import { sha256 } from '../../src/core/objects/ids.ts';
 import { hunksOf } from '../../src/core/runs/hunks.ts';
 import { accepted, codesOf } from '../support/expect.js';
-import { mergeOf, observed, sessionOf, signedBranch } from '../support/facts.js';
+import { added, mergeOf, observed, policyWith, sessionOf, signedBranch } from '../support/facts.js';
 import { situations } from '../support/situations.js';
 import { sshKeyIn, sshSign } from '../support/ssh.js';
 
@@ -63,11 +63,13 @@ const wire = (...parts) =>
 const hash = (name, bytes) => createHash(name).update(bytes).digest();
 
 withSsh(
-  "a hardware key's signature, made in software, is one that stock ssh-keygen and gate both accept",
+  "a hardware key's signature, made in software, passes stock ssh-keygen, and counts for gate if the key was touched",
   async (scene) => {
-    for (const [type, algorithm, options] of [
-      ['sk-ssh-ed25519@openssh.com', 'ed25519'],
-      ['sk-ecdsa-sha2-nistp256@openssh.com', 'ec', { namedCurve: 'P-256' }],
+    for (const [type, algorithm, options, isTouched] of [
+      ['sk-ssh-ed25519@openssh.com', 'ed25519', undefined, true],
+      ['sk-ssh-ed25519@openssh.com', 'ed25519', undefined, false],
+      ['sk-ecdsa-sha2-nistp256@openssh.com', 'ec', { namedCurve: 'P-256' }, true],
+      ['sk-ecdsa-sha2-nistp256@openssh.com', 'ec', { namedCurve: 'P-256' }, false],
     ]) {
       const { privateKey, publicKey } = generateKeyPairSync(algorithm, options);
       const [x, y] = ['x', 'y'].map((name) =>
@@ -78,7 +80,7 @@ withSsh(
         : wire(type, x, 'ssh:');
       const [signed, touch] = [
         Buffer.concat([Buffer.from('SSHSIG'), wire('plangate', '', 'sha512', hash('sha512', MESSAGE))]),
-        Buffer.of(1, 0, 0, 0, 7),
+        Buffer.of(Number(isTouched), 0, 0, 0, 7),
       ];
       const raw = sign(
         options ? 'sha256' : null,
@@ -110,8 +112,10 @@ withSsh(
       accepted(await scene.at(scene.top).launch('ssh-keygen', args, { input: MESSAGE }).ended);
       assert.equal(
         [MESSAGE, Buffer.from('other')].map((message) => isSshSignature(signature, line, 'plangate', message)),
-        [true, false],
+        [isTouched, false],
       );
+      const { approvers } = await policyWith({}, { approvers: [{ name: 'lead', key: `no-touch-required ${line}` }] });
+      assert.ok(isSshSignature(signature, approvers[0].key, 'plangate', MESSAGE));
     }
   },
 );
@@ -156,6 +160,7 @@ withSsh('an approval holds for just what was approved, and otherwise says why no
   const table = [
     [{}, /^none$/],
     [{ retired: [] }, /^none$/],
+    [{ retired: ['old[a row]'] }, /^none$/],
     [{ approvers: [other.entry] }, /no valid signature/],
     [{ edit: { id: 'other' } }, /for another change/],
     [{ edit: { planSha256: '0' } }, /outdated: the plan/],
@@ -166,11 +171,12 @@ withSsh('an approval holds for just what was approved, and otherwise says why no
   for (const [difference, expected] of table) assert.match(await faultOf(difference), expected);
 
   const results = (...names) => ({
-    results: { gaps: [], tests: names.map((name) => ({ suite: '', name, file: null, status: 'passed' })) },
+    tests: names.map((name) => ({ suite: '', name, file: null, status: 'passed' })),
   });
   const rerunOf = (...baseline) =>
     sessionOf([observed('baseline', 0, results('a', ...baseline)), observed('test', 0, results('a'))], {
-      asks: 'rerun',
+      compares: true,
+      edits: [added('lib/b')],
       contract: { results: 'node', retiring: 'review', failFirst: false },
     });
   assert.is(await faultOf({}, [await rerunOf('old')]), 'none');
@@ -187,7 +193,7 @@ withSsh('a missing approval is a note until the change would land', async (scene
       .filter((list) => verdict[list].filter(({ code }) => code === 'approval-needed').length === 2)
       .join();
   };
-  const push = (toAgentBranch) => ({ name: 'push', workingFiles: [], toAgentBranch });
+  const push = (toAgentBranch) => ({ name: toAgentBranch ? 'push' : 'push-to-land', workingFiles: [] });
   for (const occasion of [
     { name: 'start' },
     { name: 'commit', workingFiles: [] },

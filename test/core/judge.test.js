@@ -10,15 +10,16 @@ import { classifyBranch } from '../../src/core/judge/branch.ts';
 import { judgeChange } from '../../src/core/judge/change.ts';
 import { judgeRange } from '../../src/core/judge/range.ts';
 import { judgeRuns } from '../../src/core/judge/runs.ts';
-import { runsNeeded } from '../../src/core/runs/needed.ts';
 import { loadSigner } from '../../src/signing/keys.ts';
 import { seal } from '../../src/signing/signer.ts';
 import { codesOf } from '../support/expect.js';
 import {
   added,
   HEAD,
+  jobOf,
   mergeOf,
   observed,
+  play,
   policyWith,
   runOf,
   SIGNER,
@@ -118,6 +119,17 @@ test('each occasion says what a stale or missing receipt means', async () => {
   for (const [occasion, ...expected] of table) assert.equal(refuses(occasion), expected, JSON.stringify(occasion));
 });
 
+test('the judge calls a change open only where its receipt is still to come', async () => {
+  const [signed, unsigned] = [await signedBranch(), await signedBranch(withWork({ receipt: null }))];
+  const faulty = await signedBranch({
+    facts: (work) => touching(added('other')).facts(Object.assign(work, { receipt: null })),
+  });
+  const statuses = (occasion) => [signed, unsigned, faulty].map((facts) => judgeChange(facts, occasion).status);
+  assert.equal(statuses({ name: 'start' }), ['open', 'open', 'refused']);
+  assert.equal(statuses({ name: 'list', landing: 'landed' }), ['verified', 'open', 'refused']);
+  assert.equal(statuses(mergeOf(signed)), ['verified', 'refused', 'refused']);
+});
+
 test('only a rerun that was complete and passed clears a stale receipt', async () => {
   const facts = await signedBranch(STALE);
   const after = async (...session) =>
@@ -133,15 +145,18 @@ test('only a rerun that was complete and passed clears a stale receipt', async (
 
 test('the runs that are needed come in order, and stop at the first fault', async () => {
   const contract = { setup: ['make'], checks: ['lint'], testPaths: ['spec'] };
-  const { job } = await sessionOf([], { contract, asks: 'receipt', edits: [added('lib/b'), added('spec/b')] });
-  const needed = (...done) =>
-    runsNeeded(job, done).map(({ role, edits }) => `${role} ${edits.map(({ path }) => path)}`);
-  assert.equal(needed(), ['setup ', 'fail-first spec/b', 'test lib/b,spec/b', 'check lib/b,spec/b']);
-  const done = [observed('setup', 0), observed('fail-first', 0)];
-  assert.equal(
-    [needed(...done), codesOf(judgeRuns({ job, runs: done, notes: [] }).findings)],
-    [[], ['test-already-passes']],
-  );
+  const played = async (firstExit, edits = [added('lib/b'), added('spec/b')]) => {
+    const asked = [];
+    const session = play(await jobOf({ contract, compares: true, edits }), ({ role, edits: applied }) => {
+      asked.push(`${role} ${applied.map(({ path }) => path)}`);
+      return observed(role, role === 'fail-first' ? firstExit : 0);
+    });
+    return [...asked, ...codesOf(judgeRuns(session).findings)];
+  };
+  assert.equal(await played(1), ['setup ', 'fail-first spec/b', 'test lib/b,spec/b', 'check lib/b,spec/b']);
+  assert.equal(await played(0), ['setup ', 'fail-first spec/b', 'test-already-passes']);
+  // With no edit of the code, the two runs are one, and it can't both fail and pass.
+  assert.equal(await played(1, [added('spec/b')]), ['setup ', 'fail-first spec/b', 'test-failed']);
 });
 
 test('a verdict cannot be edited', async () => {
@@ -169,7 +184,9 @@ test("a range refuses an agent's work outside its changes, and a change that can
   const change = { id: 'add', commit: HEAD, facts: await signedBranch(), laterMerges: [] };
   const codes = (changes, ...works) => {
     const agentCommits = works.map((addsWork) => ({ id: HEAD, address: 'bot@example.com', addsWork }));
-    return codesOf(judgeRange({ displayName: 'mine', changes, agentCommits }, { name: 'push' }).findings);
+    return codesOf(
+      judgeRange({ displayName: 'mine', changes, agentCommits }, { name: 'push', hasOtherPolicy: false }).findings,
+    );
   };
   assert.equal(
     [codes([change], false), codes([change], true), codes([], false)],

@@ -3,61 +3,71 @@ import * as assert from 'uvu/assert';
 import { hashOfList, testsClaimOf } from '../../src/core/evidence/test-lists.ts';
 import { judgeChange } from '../../src/core/judge/change.ts';
 import { judgeRuns } from '../../src/core/judge/runs.ts';
-import { runsNeeded } from '../../src/core/runs/needed.ts';
 import { patternFinder } from '../../src/core/runs/results.ts';
 import { codesOf } from '../support/expect.js';
-import { added, mergeOf, observed, runOf, sessionOf, signedBranch, stateOf } from '../support/facts.js';
+import { added, jobOf, mergeOf, observed, play, runOf, signedBranch, stateOf } from '../support/facts.js';
 
-const STATUS = { '+': 'passed', '-': 'failed', '~': 'skipped' };
+const STATUS = { '+': 'passed', '-': 'failed', '~': 'skipped', '!': 'unloadable', '?': 'expected-failure' };
+const ENDINGS = {
+  '...': { ending: 'incomplete', reason: 'it crashed', isMiscounted: false },
+  miscounted: { ending: 'incomplete', reason: 'it counts otherwise', isMiscounted: true },
+  hangs: { ending: 'timed-out' },
+  missing: { ending: 'not-started', reason: 'it was not found' },
+};
 
-/** `a+ b- other:c~ :-` are tests that pass, fail and are skipped, then a file that fails to load. `...` is a crash. */
+/**
+ * `a+ b- other:c~ d? :!` are tests that pass, fail, are skipped and fail as expected, then a file that fails to load.
+ * `a[row]#2+` has a row and its number, a name with a dot is an inline test, and `@spec/x` is a build error there.
+ */
 function resultsOf(text) {
-  const tests = text
-    .split(' ')
-    .filter((word) => word && word !== '...')
+  const words = text.split(' ').filter(Boolean);
+  const tests = words
+    .filter((word) => !ENDINGS[word] && word[0] !== '@')
     .map((word) => {
-      const [, file, name, sign] = /^(?:(\w*):)?(.*)(.)$/.exec(word);
-      const suite = `spec/${file || 'x'}`;
-      return { suite, file: suite, name: name.replaceAll('_', ' '), status: STATUS[sign], message: null };
+      const [, file, name, row, position, sign] = /^(?:([\w/]*):)?(.*?)(\[.*\])?(#\d)?(.)$/.exec(word);
+      const suite = file?.includes('/') ? file : `spec/${file || 'x'}`;
+      const test = { suite, file: suite, name: name.replaceAll('_', ' '), row, position, isInline: name.includes('.') };
+      return { ...test, status: STATUS[sign], message: null };
     });
-  return { tests, gaps: text.includes('...') ? ['it crashed'] : [], canNarrow: true };
+  const buildErrors = words.flatMap((word) => (word[0] === '@' ? word.slice(1) : []));
+  return { tests, buildErrors, outcome: ENDINGS[words.at(-1)] ?? { ending: 'complete' } };
 }
 
 const CODE = added('lib/b');
-const TESTS = { path: 'spec/x', before: stateOf('old'), after: stateOf('new') };
+const edited = (path) => ({ path, before: stateOf('old'), after: stateOf('new') });
+const TESTS = edited('spec/x');
 
 /** Plays a session: each role answers with its next results, and then with its last ones again. */
-async function play({ contract, exit, remembered, edits, ...roles }) {
-  const settings = {
+async function judged({ contract, exit, remembered, edits, references, canNarrow = true, ...roles }) {
+  const job = await jobOf({
     contract: { results: 'node', testPaths: ['spec'], ...contract },
-    asks: 'receipt',
+    compares: true,
     edits: edits ?? (roles['old-tests'] === undefined ? [CODE] : [CODE, TESTS]),
+  });
+  const answer = ({ role, selection, mayBeRemembered }, runs) => {
+    const answers = [roles[role] ?? roles.test].flat();
+    const results = resultsOf(answers[runs.filter((run) => run.role === role).length] ?? answers.at(-1));
+    const hasFailure = results.tests.some(({ status }) => status === 'failed' || status === 'unloadable');
+    return observed(role, role === 'test' ? (exit ?? 0) : 0, {
+      ...results,
+      runnerExits: hasFailure ? [{ code: 1, hasFailure }] : [],
+      canNarrow,
+      narrowed: Boolean(selection),
+      remembered: remembered && mayBeRemembered,
+    });
   };
-  const session = await sessionOf([], settings);
-  const { job, runs } = session;
-  for (let [next] = runsNeeded(job, runs); next; [next] = runsNeeded(job, runs)) {
-    const answers = [roles[next.role]].flat();
-    const results = resultsOf(answers[runs.filter(({ role }) => role === next.role).length] ?? answers.at(-1));
-    const exitCode =
-      (next.role === 'test' ? exit : undefined) ?? Number(results.tests.some(({ status }) => status === 'failed'));
-    runs.push(
-      observed(next.role, exitCode, {
-        results,
-        narrowed: Boolean(next.only),
-        remembered: remembered && next.mayBeRemembered,
-      }),
-    );
-  }
+  const session = play(job, answer, new Map(references));
   const { findings, passed, notes } = judgeRuns(session);
   const short = (id) => id.replace(/^spec\/(x::)?/, '');
   const said = passed
-    ? ['proving', 'retired', 'removed', 'quarantined'].flatMap((list) =>
+    ? ['proving', 'unloadable', 'retired', 'removed', 'quarantined', 'collected'].flatMap((list) =>
         passed.tests[list].map((id) => `${list} ${short(id)}`),
       )
     : findings.map(({ code, test: id }) => [code, id && short(id)].filter(Boolean).join(' '));
   return {
     said: [...said, ...codesOf(notes)].join(', '),
-    roles: runs.map(({ role, narrowed }) => role + (narrowed ? '*' : '')).join(' '),
+    states: findings.map(({ state }) => state),
+    roles: [...session.runs.values()].map(({ role, narrowed }) => role + (narrowed ? '*' : '')).join(' '),
   };
 }
 
@@ -79,7 +89,7 @@ const SESSIONS = {
   'nothing ran': [{ baseline: 'a-', test: '' }, 'no-tests-ran'],
   'every test is skipped': [{ baseline: 'a-', test: 'a~' }, 'no-tests-ran'],
   'the run was cut short': [{ baseline: 'a- b+', test: 'a+ ...' }, 'no-tests-ran'],
-  'the only file fails to load': [{ baseline: 'a-', test: ':-' }, 'no-tests-ran, test-failed x'],
+  'the only file fails to load': [{ baseline: 'a-', test: ':!' }, 'no-tests-ran, test-failed x'],
   'a failure behind exit 0': [{ baseline: 'a- b+', test: 'a+ b-', exit: 0 }, 'test-failed b'],
   'a failure wins among tests of one id': [{ baseline: 'a-', test: 'a+ a-', exit: 0 }, 'test-failed a'],
   'exit 1 with no failure': [{ baseline: 'a-', test: 'a+', exit: 1, contract: { quarantine: ['*'] } }, 'test-failed'],
@@ -98,14 +108,14 @@ const SESSIONS = {
   'nor is one that was skipped': [{ baseline: 'a+ b~', test: 'a+ b+' }, 'test-already-passes'],
   'a new test that fails first': [withTests('a+', 'a+ b-', 'a+ b+', 'a+'), 'proving b'],
   'a new test that passes first': [withTests('a+', 'a+ b+', 'a+ b+', 'a+'), 'test-already-passes'],
-  'of a file that fails to load, only the new test': [withTests('a+', ':-', 'a+ b+', 'a+'), 'proving b'],
-  'an old test that is extended': [withTests('a+', 'a-', 'a+', 'a+'), 'test-already-passes a'],
+  'of a file that fails to load, only the new test': [withTests('a+', ':!', 'a+ b+', 'a+'), 'proving b, unloadable b'],
+  'an old test that is extended': [withTests('a+', 'a-', 'a+', 'a+'), 'proving a'],
   'a new row of a group': [withTests('a+ a+', 'a- a+ a+', 'a+ a+ a+', 'a+ a+'), 'proving a'],
   'a new row that takes an old number': [
     withTests('row_0+', 'row_0- row_1+', 'row_0+ row_1+', 'row_0+'),
     'proving row 0',
   ],
-  'a row that is only renumbered': [withTests('row_0+', ':-', 'row_1+', 'row_0+'), 'test-already-passes'],
+  'a row that is only renumbered': [withTests('row_0+', ':!', 'row_1+', 'row_0+'), 'test-already-passes'],
   'a new test with a random name that passes first': [
     withTests('a+', 'a+ at_qx+', 'a+ at_zy+', 'a+'),
     'test-already-passes',
@@ -135,11 +145,11 @@ const SESSIONS = {
     'test-retired old::m.b',
   ],
   'a renamed test is only removed': [withTests('a- b+', 'a- c+', 'a+ c+', 'a+ b+'), 'proving a, removed b'],
-  'a file that the target cannot load yet': [{ baseline: ':-', test: 'a+' }, 'proving a'],
-  'such a file may not be replaced': [withTests(':-', 'b-', 'b+', 'a-'), 'test-retired a'],
-  'nor left with no test': [{ baseline: ':- y:a+', test: 'y:a+', contract: REFACTOR }, 'test-retired x'],
+  'a file that the target cannot load yet': [{ baseline: ':!', test: 'a+' }, 'proving a, unloadable a'],
+  'such a file may not be replaced': [withTests(':!', 'b-', 'b+', 'a-'), 'test-retired a'],
+  'nor left with no test': [{ baseline: ':! y:a+', test: 'y:a+', contract: REFACTOR }, 'test-retired x'],
   'a file that fails to load retires its own tests': [
-    withTests('a+ y:b+', 'a+', 'a+ y:b+', ':- y:b+', { contract: REFACTOR }),
+    withTests('a+ y:b+', 'a+', 'a+ y:b+', ':! y:b+', { contract: REFACTOR }),
     'test-retired a',
   ],
   'tests that a crash cut off get another run': [
@@ -154,7 +164,7 @@ const SESSIONS = {
     withTests('y:b+', '', 'y:b+', '...', { contract: REFACTOR }),
     'test-retired y::b',
   ],
-  'tests that run on neither code': [withTests('...', 'a-', 'a+', '...'), 'test-retired x'],
+  'tests that run on neither code': [withTests('...', 'a-', 'a+', '...'), 'test-retired (the test command)'],
   'a target whose tests crash is noted': [{ baseline: 'a- ...', test: 'a+' }, 'proving a, baseline-incomplete'],
   'a name that differs between two baselines is a group': [
     { baseline: ['a- at_17+', 'a- at_29+'], test: 'a+ at_53+' },
@@ -165,18 +175,151 @@ const SESSIONS = {
     { baseline: ['a- b+', 'a- b~'], test: 'a+ b~', remembered: true },
     'proving a',
   ],
+  'a remembered failure proves nothing': [
+    { baseline: ['a-', 'a+'], test: 'a+', remembered: true },
+    'test-already-passes',
+  ],
+  'a remembered skip hides no test that the change breaks': [
+    withTests(['a+ b~', 'a+ b+'], 'a+', 'a+', 'a+ b-', { contract: REFACTOR, remembered: true }),
+    'test-retired b',
+  ],
+  'nor one that the new code skips': [
+    { baseline: ['a+ b~', 'a+ b+'], test: 'a+ b~', contract: REFACTOR, remembered: true },
+    'test-retired b',
+  ],
+  'nor does a remembered absence': [
+    { baseline: ['a+', 'a+ b+'], test: 'a+ b~', contract: REFACTOR, remembered: true },
+    'test-retired b',
+  ],
+  'or make an old test look new': [
+    withTests(['a+', 'a+ b+'], ':!', 'a+ b+', 'a+ b+', { remembered: true }),
+    'test-already-passes',
+  ],
+  'a test that no run without the change mentions is no proof': [
+    withTests('a+', 'a+', 'a+ b+', 'a+'),
+    'test-already-passes',
+  ],
+  'nor is one that a crash cut off': [withTests('a+', '...', 'a+ b+', 'a+'), 'test-already-passes'],
+  'nor one that the old code merely does not generate': [{ baseline: 'a+', test: 'a+ b+' }, 'test-already-passes'],
+  'one that narrowing leaves out is looked for in the whole run': [
+    withTests('y:a+', ['', 'y:a+ b-'], 'y:a+ b+', 'y:a+'),
+    'proving b',
+  ],
+  'failing alone is not failing': [
+    withTests('y:a+', ['b-', 'y:a+ b+'], 'y:a+ b+', 'y:a+', { 'test-alone': 'b-' }),
+    'test-already-passes',
+  ],
+  'unless the whole run fails it too': [
+    withTests('y:a+', ['b-', 'y:a+ b-'], 'y:a+ b+', 'y:a+', { 'test-alone': 'b-' }),
+    'proving b',
+  ],
+  'a test that gains a row from a data file': [
+    withTests('a+', 'a-', 'a+', 'a+', { edits: [CODE, edited('spec/data')] }),
+    'proving a',
+  ],
+  'a build error stands for the file that it names': [
+    withTests('a+ y:a+', '@spec/x ...', 'a+ b+ y:a+ y:b+', 'a+ y:a+', { edits: [CODE, TESTS, edited('spec/y')] }),
+    'proving b, unloadable b',
+  ],
+  'a test is not known to be new after a crash on the target': [
+    withTests('...', ':!', 'a+', 'a+'),
+    'test-already-passes',
+  ],
+  'a mended expected failure is proof': [withTests('a+ b?', 'a+ b-', 'a+ b+', 'a+ b-'), 'proving b'],
+  'also where the code marks it': [{ baseline: 'a+ b?', test: 'a+ b+' }, 'proving b'],
+  'a test that turns into one is retired': [{ baseline: 'a- b+', test: 'a+ b?' }, 'test-retired b'],
+  'a hang that names no test proves no more than its file': [withTests('a+', 'hangs', 'a+ b+', 'a+'), 'proving x'],
+  'a mended failure outside any test does too': [{ baseline: 'a+ :-', test: 'a+' }, 'proving x'],
+  'a retired test is no proof': [withTests('a+', 'a-', 'a+', 'a-'), 'test-retired a, test-already-passes'],
+  'a failure outside any test retires its file': [
+    withTests('a+', 'a+', 'a+', 'a+ :-', { contract: REFACTOR }),
+    'test-retired x',
+  ],
+  'results that disagree with the summary retire the command': [
+    withTests('a+', 'a+', 'a+', 'a+ q- miscounted', { contract: { ...REFACTOR, quarantine: ['*q'] } }),
+    'test-retired (the test command)',
+  ],
+  'a row that starts makes up for none that stops': [
+    { baseline: 'a- b[m]+ b[km]~', test: 'a+ b[m]~ b[km]+' },
+    'test-retired b[m]',
+  ],
+  'nor does a numbered one': [{ baseline: 'a- b#1+ b#2~', test: 'a+ b#1~ b#2+' }, 'test-retired b'],
+  'but numbers may shift': [{ baseline: 'a- b#1+ b#2~', test: 'a+ b#1+ b#2+ b#3~' }, 'proving a'],
+  'rows with random names are a group': [
+    { baseline: ['a- b[1]+ b[2]+', 'a- b[1]+ b[7]+'], test: 'a+ b[8]+ b[9]+' },
+    'proving a',
+  ],
+  "quarantine covers a test's rows": [
+    { baseline: 'a- b[m]+', test: 'a+ b[m]-', contract: { quarantine: ['spec/x::b'] } },
+    'proving a, quarantined b[m]',
+  ],
+  'it does not forgive the rest of the script': [
+    { baseline: 'a- b+', test: 'a+ b-', exit: 2, contract: { quarantine: ['*::b'] } },
+    'test-failed',
+  ],
+  'a file that the runner collects is a test file': [
+    withTests('lib/t:a+', '', 'lib/t:a+', 'lib/t:a-', { edits: [CODE, edited('lib/t')], contract: REFACTOR }),
+    'test-retired lib/t::a',
+  ],
+  'and the receipt says so': [
+    withTests('lib/t:a+', 'lib/t:a-', 'lib/t:a+', 'lib/t:a+', { edits: [CODE, edited('lib/t')] }),
+    'proving lib/t::a, collected lib/t',
+  ],
+  'code that the runner collects too is still tested as code': [
+    withTests('lib/t:+ a+', '', 'lib/t:+', 'lib/t:+ a-', { edits: [edited('lib/t'), TESTS], contract: REFACTOR }),
+    'test-retired a',
+  ],
+  'old tests that cannot start without a new file get it': [
+    withTests('a+', 'y:b-', 'a+ y:b+', ['...', 'a+ y:b-'], { edits: [CODE, added('spec/y'), TESTS] }),
+    'proving y::b',
+  ],
+  'one that fails to load gets it only if the code names it': [
+    withTests('a+', '', 'a+', [':!', 'a+'], { edits: [CODE, added('spec/y'), TESTS], contract: REFACTOR }),
+    'test-retired a',
+  ],
+  'as here': [
+    withTests('a+', 'a+', 'a+', [':!', 'a+'], {
+      edits: [CODE, added('spec/y'), TESTS],
+      references: [['spec/y', ['lib/b']]],
+      contract: REFACTOR,
+    }),
+    '',
+  ],
+  'a new inline test is never retired': [withTests('a+', 'a+', 'a+ m.b+', 'a+ m.b-', { contract: REFACTOR }), ''],
+  'a target whose tests cannot start decides nothing': [{ baseline: 'missing', test: 'a+' }, 'command-not-found'],
   'nor does it deny a proof': [{ baseline: ['a+', 'a-'], test: 'a+', remembered: true }, 'proving a'],
 };
 
 for (const [name, [session, expected]] of Object.entries(SESSIONS)) {
-  test(name, async () => assert.is((await play(session)).said, expected));
+  test(name, async () => assert.is((await judged(session)).said, expected));
 }
 
 test('a change runs the whole suite once if it edits no test, and twice if it does', async () => {
-  assert.is((await play({ baseline: 'a-', test: 'a+' })).roles, 'baseline test');
-  assert.is((await play(withTests('a+', 'b-', 'a+ b+', 'a+'))).roles, 'baseline test old-tests fail-first*');
-  assert.is((await play({ baseline: 'a+', test: 'a+ b+', edits: [TESTS], contract: REFACTOR })).roles, 'baseline test');
-  assert.is((await play(withTests('a+', 'b-', 'a+ b-', 'a+'))).roles, 'baseline test');
+  const rolesOf = async (session) => (await judged(session)).roles;
+  assert.is(await rolesOf({ baseline: 'a-', test: 'a+' }), 'baseline test');
+  assert.is(
+    await rolesOf(withTests('y:a+', 'b-', 'y:a+ b+', 'y:a+')),
+    'baseline test old-tests fail-first* test-alone*',
+  );
+  assert.is(await rolesOf({ baseline: 'a+', test: 'a+ b+', edits: [TESTS], contract: REFACTOR }), 'baseline test');
+  assert.is(await rolesOf(withTests('a+', 'b-', 'a+ b-', 'a+')), 'baseline test');
+});
+
+test('a remembered baseline spares its run, but for the tests that it skipped', async () => {
+  const rolesOf = async (session) => (await judged({ ...session, remembered: true })).roles;
+  assert.is(
+    await rolesOf(withTests('y:a+', ':!', 'y:a+ b+', 'y:a+')),
+    'baseline test old-tests fail-first* test-alone*',
+  );
+  assert.is(await rolesOf({ baseline: 'a+ b~', test: 'a+ b~', contract: REFACTOR }), 'baseline test baseline*');
+});
+
+test('a message says what the change did to a test only if it touched that file', async () => {
+  const { states } = await judged(withTests('a+ y:b+', 'c+', 'c+ y:b~', 'a- y:b~', { contract: REFACTOR }));
+  assert.equal(states, [
+    'passes on the target, fails on the new code, and the change deletes it',
+    'passes on the target, is skipped on the new code',
+  ]);
 });
 
 const TESTED = { passed: 2, skipped: 0, proving: ['a'], retired: [], removed: [] };
@@ -218,7 +361,7 @@ for (const [name, [claimed, code, contract, files]] of Object.entries(RECEIPTS))
 
 test('a long list is cut, with its count and its hash beside it', () => {
   const proving = Array.from({ length: 5000 }, (_, index) => `${'x'.repeat(200)}${index}`);
-  const claim = testsClaimOf({ ...TESTED, proving, quarantined: [], quarantine: [] });
+  const claim = testsClaimOf({ ...TESTED, proving, unloadable: [], quarantined: [], quarantine: [], collected: [] });
   assert.equal(
     [claim.provingCount, claim.provingSha256, claim.proving],
     [5000, hashOfList(proving), proving.slice(0, claim.proving.length)],

@@ -1,5 +1,5 @@
 import * as assert from 'uvu/assert';
-import { accepted, refused } from '../support/expect.js';
+import { accepted, codesOf, refused } from '../support/expect.js';
 import { MENDED, plan } from '../support/sample.js';
 import { withJson } from '../support/scene.js';
 import { situations, until } from '../support/situations.js';
@@ -18,12 +18,20 @@ async function stalling(scene) {
   const { child, ended } = scene.launch('gate', ['merge', 'agent/add', '--json'], { detached: true });
   await until(() => !scene.has('../hold'), 'git to reach the last file');
   assert.is(scene.read('lib/add.sh'), MENDED);
-  return { before, stop: (signal) => process.kill(-child.pid, signal) && ended };
+  return { before, child, ended, stop: (signal) => process.kill(-child.pid, signal) && ended };
 }
 
 test('Ctrl-C undoes it', async (scene) => {
   const { before, stop } = await stalling(scene);
   refused(withJson(await stop('SIGINT')), 'interrupted');
+  assert.is(scene.state(), before);
+});
+
+test('more Ctrl-C does not stop the undoing', async (scene) => {
+  const { before, child, ended } = await stalling(scene);
+  const timer = setInterval(() => process.kill(-child.pid, 'SIGINT'), 40);
+  child.on('exit', () => clearInterval(timer));
+  assert.equal(codesOf(withJson(await ended).json.findings), ['interrupted']);
   assert.is(scene.state(), before);
 });
 

@@ -1,7 +1,10 @@
+import { cpSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import * as assert from 'uvu/assert';
 import { accepted, refused } from '../support/expect.js';
 import { PLAN, RECEIPT } from '../support/receipts.js';
 import { plan, TEST } from '../support/sample.js';
+import { PROJECT } from '../support/scene.js';
 import { situations } from '../support/situations.js';
 
 const test = situations('limits, and files as people save them');
@@ -82,6 +85,26 @@ test('anything else gets the file, the place and the cause', async (scene) => {
     scene.commit({ '.gaterc.json': content });
     assert.match(refused(await scene.gate('list'), 'policy-invalid').message, message);
   }
+});
+
+test('check shows the diff of a file with one line of 8 MiB', async (scene) => {
+  scene.project({ files: { 'lib/long': 'x'.repeat(8 * 2 ** 20) } });
+  accepted(await scene.exec('gate', 'check', scene.input(plan({ path: 'lib/long', content: 'short\n' }))));
+});
+
+test('damaged bytecode is written anew', async (scene) => {
+  const copy = join(scene.top, 'package');
+  cpSync(join(PROJECT, 'dist'), join(copy, 'dist'), { recursive: true, filter: (file) => !file.endsWith('.cache') });
+  const clean = () => scene.exec(process.execPath, join(copy, 'dist/gate.cjs'), 'clean');
+  accepted(await scene.project().exec('ln', '-s', join(PROJECT, 'node_modules'), copy));
+  accepted(await clean());
+  const [cache] = readdirSync(join(copy, 'dist')).flatMap((name) =>
+    name.endsWith('.cache') ? join(copy, 'dist', name) : [],
+  );
+  const damaged = readFileSync(cache).fill(255, 1000, 500_000);
+  writeFileSync(cache, damaged);
+  accepted(await clean());
+  assert.not.ok(readFileSync(cache).equals(damaged));
 });
 
 test.run();

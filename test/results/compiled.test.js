@@ -1,47 +1,17 @@
+import { execFileSync } from 'node:child_process';
 import * as assert from 'uvu/assert';
 import { accepted } from '../support/expect.js';
-import {
-  acceptsHonestChange,
-  projectOf,
-  propose,
-  refusesDeletedTest,
-  testRunner,
-  testsNamedIn,
-} from '../support/proof.js';
+import { projectOf, propose, refusesDeletedTest, testRunner, testsNamedIn } from '../support/proof.js';
 import { cargo, ctest, go, gradle, maven } from '../support/samples.js';
 import { situations } from '../support/situations.js';
 
 const test = situations('runners of compiled languages');
-const BOTH = [acceptsHonestChange, refusesDeletedTest];
 
 testRunner(test.needs('bubblewrap', 'cmake'), 'ctest', ctest());
 testRunner(test.slow('go'), 'go', go());
 testRunner(test.slow('bubblewrap', 'cargo'), 'cargo', cargo());
 testRunner(test.slow('bubblewrap', 'maven'), 'maven', maven());
 testRunner(test.slow('bubblewrap', 'gradle'), 'gradle', gradle());
-
-const inScript = (sampleOf, script, contract) => {
-  const sample = sampleOf('sh test.sh');
-  return { ...sample, files: { ...sample.files, 'test.sh': script }, contract: { ...sample.contract, ...contract } };
-};
-testRunner(
-  test.slow('go', 'bubblewrap'),
-  'go in the sandbox, behind go vet and go list',
-  inScript(go, 'go vet . && go test -failfast $(go list ./...)\n', { sandbox: 'required', env: ['CGO_ENABLED'] }),
-  [refusesDeletedTest],
-);
-testRunner(
-  test.slow('bubblewrap', 'cargo'),
-  'cargo, quiet and with its output shown',
-  inScript(cargo, 'cargo build -q --offline && cargo test -q --offline -- --nocapture\n'),
-  BOTH,
-);
-testRunner(
-  test.slow('bubblewrap', 'cmake'),
-  'ctest through make, in parallel',
-  inScript(ctest, 'cmake -S . -B build && make -C build test ARGS=-j2\n'),
-  BOTH,
-);
 
 test.slow('go')('go: a panic or a build failure retires no bystander', async (scene) => {
   const sample = go();
@@ -62,6 +32,22 @@ test.slow('go')('go: a panic or a build failure retires no bystander', async (sc
     sample.id('adds'),
     sample.id('keeps'),
   ]);
+});
+
+test.slow(
+  'bubblewrap',
+  'go',
+  'registry',
+)('go: behind `go tool gotestsum`, in the sandbox', async (scene) => {
+  const sample = { ...go('go tool gotestsum -- ./...'), contract: {} };
+  projectOf(scene, sample);
+  Object.assign(scene.env, {
+    CGO_ENABLED: '0',
+    GOMODCACHE: execFileSync('go', ['env', 'GOMODCACHE']).toString().trim(),
+  });
+  execFileSync('go', ['get', '-tool', 'gotest.tools/gotestsum@v1.13.0'], { cwd: scene.dir, stdio: 'pipe' });
+  scene.commit();
+  await refusesDeletedTest(scene, sample);
 });
 
 test.slow('bubblewrap', 'cargo')('cargo: a doctest may move, and an inline test may not go', async (scene) => {

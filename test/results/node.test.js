@@ -17,9 +17,9 @@ const [quick, slow] = [test.needs('bubblewrap', 'registry'), test.slow('bubblewr
 const BOTH = [acceptsHonestChange, refusesDeletedTest];
 
 testRunner(test.needs('bubblewrap'), 'node:test', { ...node(), command: 'node --test' });
-testRunner(slow, 'TAP', { ...tap(), command: 'node --test --test-reporter=tap test/lib.test.js' });
+testRunner(slow, 'TAP', { ...tap(), others: 0, command: 'node --test --test-reporter=tap test/lib.test.js' });
 testRunner(quick, 'mocha', mocha());
-testRunner(slow, 'jest', { ...jest(), exitCodes: ['no-tests-ran'] });
+testRunner(slow, 'jest', jest());
 testRunner(slow, 'vitest', vitest());
 testRunner(slow, 'ava', ava());
 
@@ -106,7 +106,7 @@ slow('node:test: a file that leaves between two tests is no pass', async (scene)
   projectOf(scene, sample, { failFirst: false });
   const leaving =
     "const { test } = require('node:test');\ntest('a', () => {});\ntest('b', () => new Promise(() => setTimeout(process.exit, 300, 0)));\ntest('c', () => {});\n";
-  refused(await propose(scene, sample, { 'test/new.test.js': leaving }), 'no-tests-ran');
+  refused(await propose(scene, sample, { 'test/new.test.js': leaving }), 'no-tests-ran', 'test-failed');
 });
 
 quick('names that hold a time or a random value neither retire a test nor prove a change', async (scene) => {
@@ -117,6 +117,43 @@ quick('names that hold a time or a random value neither retire a test nor prove 
   refused(await propose(scene, sample, sample.code('1 + x', '')), 'test-already-passes');
   await acceptsHonestChange(scene, { ...sample, others: 3 });
   accepted(await scene.verify('--rerun'));
+});
+
+test('npm is given no setting that it warns of', async (scene) => {
+  const sample = node('node --test && test -z "$npm_config_verify_deps_before_run"');
+  await acceptsHonestChange(projectOf(scene, sample, { sandbox: 'off' }), sample);
+});
+
+test('a new test that only the new script starts is seen to fail without the change, and retires nothing', async (scene) => {
+  const sample = { ...node('node --test test/lib.test.js'), others: 0 };
+  const manifest = node('node --test test/lib.test.js test/new.test.js').files['package.json'];
+  const adding = (fn, y) => ({
+    'package.json': manifest,
+    ...sample.code('x + 1', sample.twice),
+    ...sample.file(sample.test('new', sample.check(fn, 2, y)), 'new'),
+  });
+  projectOf(scene, sample, { sandbox: 'off' });
+  refused(await propose(scene, sample, adding('inc', 3)), 'test-already-passes');
+  const { tests } = accepted(await propose(scene, sample, adding('twice', 4))).changes[0];
+  assert.equal([tests.proving, tests.retired], [['test/new.test.js::new'], []]);
+});
+
+test('a new test that the old code cannot compile is proof, and a failure of an earlier step is none', async (scene) => {
+  const compiler =
+    "const { twice } = require('./src/lib.js');\nif (!twice && /twice/.test(require('fs').readFileSync('test/lib.test.js'))) { console.log(process.argv[2]); process.exit(2); }\n";
+  const sampleOf = (says) => node(`node compile.js '${says}' && node --test`);
+  const sample = sampleOf('test/lib.test.js(9,1): error TS2339: no twice');
+  projectOf(scene, sample, { sandbox: 'off' }).commit({ 'compile.js': compiler });
+  await acceptsHonestChange(scene, { ...sample, isCompiled: true });
+  scene.commit(sampleOf('the database is down').files);
+  const files = {
+    ...sample.code('x + 1', sample.twice),
+    ...sample.tests(['adds', 'inc', 2, 3], ['keeps', 'inc', -1, 0], ['doubles', 'twice', 2, 4]),
+  };
+  assert.match(
+    refused(await propose(scene, sample, files, '--name', 'down'), 'test-already-passes').detail,
+    'node reported nothing',
+  );
 });
 
 test.run();

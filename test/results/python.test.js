@@ -32,10 +32,9 @@ testRunner(
   inScript(unittest, 'PYTHONPATH=. python3 -m unittest discover -s tests --failfast\n'),
   BOTH,
 );
-testRunner(test.slow('bubblewrap', 'xdist'), 'pytest with xdist', pytest('/usr/bin/python3 -m pytest -q -n 2'), BOTH);
 
 quick(
-  'pytest: rows are a group, an expected failure is a skip, and a file that fails to load spares the others',
+  'pytest: numbered rows are a group, an expected failure is a skip, and a file that fails to load spares the others',
   async (scene) => {
     const sample = pytest();
     const rows = (...values) =>

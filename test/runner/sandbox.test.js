@@ -27,14 +27,13 @@ function toolchain(scene) {
   return join(scene.home, 'sdk');
 }
 
-sandboxed('writes reach only the checkout, the home and /tmp, and git is read-only', async (scene) => {
+sandboxed('writes reach only the checkout, the home and /tmp', async (scene) => {
   scene
     .project({ contract: { ...REQUIRED, scratch: ['out'] } })
     .write({ '.ssh/id': 'secret', '.aws/credentials': 'secret' }, scene.home);
   const script = noneWorks(
     `touch ${scene.dir}/x`,
     `cat ${scene.dir}/.git/config`,
-    'touch .git/x',
     'cat ~/.ssh/id',
     'cat ~/.aws/credentials',
     'cat ~/.config/gate/key.pem',
@@ -42,6 +41,31 @@ sandboxed('writes reach only the checkout, the home and /tmp, and git is read-on
   );
   await scene.change(planRunning(`${script}\ntouch out ~/x /tmp/x && git log -1 && git diff --quiet || exit 1`));
   assert.equal([statementOn(scene).predicate.sandbox, scene.has('../home/x')], ['bubblewrap', false]);
+});
+
+sandboxed(
+  "a test has the git that it has in the user's checkout: a branch, the target, a remote and an identity",
+  async (scene) => {
+    const check = `sh -c 'test "$(git diff --name-only main...HEAD)$(git diff --name-only origin/main)" = lib/add.shlib/add.sh'`;
+    scene.project({ contract: { ...REQUIRED, checks: [check] }, files: { '.gate/old/plan.json': '{}' } }).withRemote();
+    scene.git('remote', 'set-url', 'origin', 'https://me:token@example.com/a.git');
+    const script = [
+      'git symbolic-ref -q HEAD',
+      'test -z "$(git status --short)"',
+      'test "$(git remote get-url origin)" = https://example.com/a.git',
+      'git tag mine',
+      'git init -q /var/tmp/own',
+      'git -C /var/tmp/own commit -q --allow-empty -m First',
+    ];
+    await scene.change(planRunning(`${script.join(' && ')} || exit 1`));
+    assert.is(scene.git('tag'), '');
+  },
+);
+
+sandboxed("an approver's key is hidden from the tests too, wherever it lies", async (scene) => {
+  const sdk = toolchain(scene.project({ contract: REQUIRED }));
+  scene.write({ approver: 'SECRET' }, sdk).git('config', 'user.signingkey', join(sdk, 'approver.pub'));
+  await scene.change(planRunning(noneWorks(`grep SECRET ${sdk}/approver`)));
 });
 
 sandboxed('a toolchain in the home runs, but a key or a socket kept inside it stays hidden', async (scene) => {

@@ -1,8 +1,10 @@
 // Facts for the pure judge, made without git: the sample project's change, as `gate run` would sign it.
 import { parseReceipt, receiptStatement } from '../../src/core/evidence/receipt.ts';
 import { parseJson } from '../../src/core/input/document.ts';
+import { stepsOf } from '../../src/core/judge/runs.ts';
 import { sha256, stateOfContent } from '../../src/core/objects/ids.ts';
 import { parsePolicy } from '../../src/core/policy/policy.ts';
+import { keyOf } from '../../src/core/runs/run.ts';
 import { envelopeOf, PLAN, RECEIPT } from './receipts.js';
 import { ADD_TEST, BROKEN, MENDED, plan, TEST } from './sample.js';
 import { makeSigner } from './scene.js';
@@ -68,6 +70,7 @@ export async function signedBranch({ contract, top, files = {}, claim, signer = 
   const changes = [added(PLAN), added(RECEIPT), ...edits];
   const facts = {
     displayName: 'agent/add',
+    branch: 'agent/add',
     policy: await policyWith(contract, top),
     history: {
       complete: true,
@@ -103,24 +106,34 @@ export const mergeOf = ({ work }, more = {}) => ({
 /** What the runner would report of a command that ends so and leaves nothing. */
 export const observed = (role, exitCode, more = {}) => ({
   ...runOf(role, exitCode),
-  tree: TREE,
-  startError: null,
-  timedOut: false,
+  treeId: TREE,
+  outcome: { ending: 'complete' },
+  runnerExits: [],
+  tests: [],
+  buildErrors: [],
   tail: '',
   leftovers: [],
-  results: null,
   ...more,
 });
 
-export async function sessionOf(runs, { contract, ...job } = {}) {
+export async function jobOf({ contract, ...job } = {}) {
   const { contracts } = await policyWith(contract);
-  const usual = {
-    contract: contracts.default,
-    testCommand: TEST,
-    baseCommit: BASE,
-    edits: [],
-    asks: 'passing',
-    messagePrefix: '',
-  };
-  return { job: { ...usual, ...job }, runs, sandbox: 'none', notes: [] };
+  const usual = { settings: contracts.default, command: TEST, baseCommit: BASE, edits: [] };
+  return { ...usual, compares: false, mayRemember: true, messagePrefix: '', ...job };
 }
+
+/** Gives each run that the job asks for, once, until `answer` has none. */
+export function play(job, answer, references = new Map()) {
+  const runs = new Map();
+  const steps = stepsOf(job, references);
+  for (let step = steps.next(); !step.done; ) {
+    const run = runs.get(keyOf(step.value)) ?? answer(step.value, [...runs.values()]);
+    if (!run) break;
+    runs.set(keyOf(step.value), run);
+    step = steps.next(run);
+  }
+  return { job, references, runs, probe: {}, sandbox: 'none', notes: [] };
+}
+
+export const sessionOf = async (runs, job) =>
+  play(await jobOf(job), ({ role }) => runs.find((run) => run.role === role));

@@ -5,6 +5,9 @@ import { PROJECT } from './scene.js';
 
 const VERSIONS = {
   ava: ['ava@6.4.1'],
+  ava8: ['ava@8.6.0'],
+  jest29: ['jest@29.7.0'],
+  vitest5: ['vitest@5.1.2'],
   '@commitlint': ['@commitlint/cli@19', '@commitlint/config-conventional@19'],
   jest: ['jest@30.5.2'],
   mocha: ['mocha@12.0.3'],
@@ -46,7 +49,8 @@ export function linkPackages(scene, ...names) {
   for (const name of names) {
     const modules = installed(name, VERSIONS[name]);
     mkdirSync(join(scene.dir, 'node_modules'), { recursive: true });
-    symlinkSync(join(modules, name), join(scene.dir, 'node_modules', name));
+    const own = name.replace(/\d+$/, '');
+    symlinkSync(join(modules, own), join(scene.dir, 'node_modules', own));
     // A folder on PATH can be read in the sandbox.
     scene.env.PATH += `:${modules}/.bin:${modules}`;
   }

@@ -2,12 +2,6 @@ import * as assert from 'uvu/assert';
 import { accepted, codesOf } from './expect.js';
 import { plan } from './sample.js';
 
-/**
- * A sample is a small project for one runner:
- * - `code(operator, more)` and `tests(...entries)` give files. An entry is `[name, function, argument, expected]`.
- * - `twice` is more code, with that function, and `exit` is code that leaves with exit 0.
- * - `id(name)` is the id that gate must give a test.
- */
 const ADDS = ['adds', 'inc', 2, 3];
 const KEEPS = ['keeps', 'inc', -1, 0];
 
@@ -55,18 +49,8 @@ export async function acceptsHonestChange(scene, sample) {
     proving: [id('doubles')],
     retired: [],
     removed: [],
+    ...(sample.isCompiled && { unloadable: [id('doubles')] }),
   });
-}
-
-export async function findsNoProofInTestThatPassed(scene, sample) {
-  const result = await propose(
-    scene,
-    sample,
-    { ...sample.code('1 + x', ''), ...sample.tests(ADDS, KEEPS, ['more', 'inc', 5, 6]) },
-    '--name',
-    'idle',
-  );
-  assert.equal(codesOf(result.json.findings), ['test-already-passes'], result.text);
 }
 
 export async function refusesDeletedTest(scene, sample) {
@@ -91,15 +75,10 @@ export async function refusesEarlyExit(scene, sample) {
   assert.equal(codesOf(result.json.findings), sample.exitCodes ?? ['no-tests-ran'], result.text);
 }
 
-export const SCENES = [acceptsHonestChange, refusesDeletedTest, refusesEarlyExit];
+const SCENES = [acceptsHonestChange, refusesDeletedTest, refusesEarlyExit];
 
 /** `declare` is `test.needs(…)` or `test.slow(…)`. */
-export function testRunner(
-  declare,
-  name,
-  sample,
-  scenes = [...SCENES, ...(process.env.GATE_TEST_ALL ? [findsNoProofInTestThatPassed] : [])],
-) {
+export function testRunner(declare, name, sample, scenes = SCENES) {
   declare(name, async (scene) => {
     projectOf(scene, sample);
     await sample.prepare?.(scene);

@@ -8,6 +8,7 @@ import {
   readFileSync,
   realpathSync,
   rmSync,
+  symlinkSync,
   writeFileSync,
 } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
@@ -99,6 +100,12 @@ export class Scene {
       process.env;
     const quiet = { npm_config_audit: 'false', npm_config_fund: 'false', npm_config_prefer_offline: 'true' };
     return this.with({ ...Object.fromEntries(own), npm_config_userconfig, npm_config_cache, ...quiet });
+  }
+
+  /** Puts the newest LTS of Node first on PATH. */
+  useNewerNode() {
+    const node = spawnSync('node24', ['-p', 'process.execPath'], { encoding: 'utf8' }).stdout.trim();
+    symlinkSync(node, join(this.top, 'bin/node'));
   }
 
   program(name, script) {

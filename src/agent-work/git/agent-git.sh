@@ -8,11 +8,20 @@ own=$(sed 's/^gitdir: //' .git)
 echo "$3/objects" >"$own/objects/info/alternates"
 command git config --file "$own/config" --replace-all include.path "$3/config"
 
+# Prints a commit among these that none of the user's refs leads to, as they are in /tmp/now or were last time.
+unshared() { sed 's/.* /^/' /tmp/now "$own/user-branches" | git rev-list -1 --ignore-missing "$@" --stdin; }
+
 case $1 in
   # Brings the user's branches in, as they are now. Standard input has their names and commits.
   enter)
     before=$(git rev-parse --quiet --verify "$branch" || :)
     cat >/tmp/now
+    # Commits that the agent has made on its copy of one of them would be lost with it, so they get a branch of their own.
+    git for-each-ref --format='%(refname) %(objectname)' refs/heads |
+      awk 'FILENAME != "-" { shared[$1]; same[$0]; next } ($1 in shared) && !($0 in same)' /tmp/now "$own/user-branches" - |
+      while read -r ref commit; do
+        if [ -n "$(unshared "$commit")" ]; then git update-ref "refs/heads/kept-$(git rev-parse --short "$commit")" "$commit"; fi
+      done
     # Apart, since a branch that has gone may be in the way of a new one's name.
     awk 'FILENAME == "/tmp/now" { kept[$1]; next } !($1 in kept) { print "delete", $1 }' /tmp/now "$own/user-branches" |
       git update-ref --stdin
@@ -23,7 +32,7 @@ case $1 in
       git reset --quiet
     fi
     ;;
-  # Prints the commit that holds the work, and whether the checkout stands there. Last comes any other work that it holds.
+  # Prints the commit that holds the work, and whether the checkout stands there.
   tip)
     tip=$(git rev-parse --quiet --verify "$branch" || git rev-parse --verify HEAD)
     state=elsewhere
@@ -35,11 +44,19 @@ case $1 in
       git update-ref "$branch" "$tip"
       git symbolic-ref HEAD "$branch"
     fi
-    aside=
-    if git rev-parse --quiet --verify refs/stash >/dev/null; then aside=stash; fi
-    if [ -n "$(sed 's/.* /^/' "$own/user-branches" | git rev-list -1 --ignore-missing --branches "^$tip" --stdin)" ]; then aside=branch; fi
-    if [ -f .gitmodules ] && git status --porcelain=v2 --ignore-submodules=none | grep -q '^1 .. S'; then aside=submodule; fi
-    echo "$tip $state $aside"
+    echo "$tip $state"
+    ;;
+  # Prints what kind of work exists only here. Standard input has the user's branches and tags.
+  unshared)
+    cat >/tmp/now
+    if git rev-parse --quiet --verify refs/stash >/dev/null; then
+      echo stash
+    elif git for-each-ref --format='%(refname) %(objectname)' refs/tags | grep -qvxFf /tmp/now; then
+      echo tag
+    else
+      commit=$(unshared --exclude='refs/remotes/*' --all)
+      echo "${commit:+commit}"
+    fi
     ;;
   # Prints the branch's tree with the files that standard input names, as they are on disk.
   tree)

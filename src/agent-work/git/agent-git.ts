@@ -14,7 +14,7 @@ import { singleLine } from '../../core/text.js';
 import { markAsAgentCheckout, workFolderOf } from '../../git/agent-checkout.js';
 import { makeGitFolder } from '../../git/git-folder.js';
 import { git, gitFailed, gitIn, gitPath } from '../../git/process.js';
-import { HEADS, isFullId } from '../../git/read/refs.js';
+import { HEADS, isFullId, REMOTES } from '../../git/read/refs.js';
 import type { Repository } from '../../git/repository.js';
 import { FileEditor } from '../../system/file-editor.js';
 import { assetPath } from '../../system/package.js';
@@ -30,15 +30,13 @@ export interface AgentTip {
   commit: string;
   /** Whether the checkout stands on that commit, on another, or in the middle of a rebase or a merge. */
   state: 'ready' | 'elsewhere' | 'unfinished';
-  /** Work that is not on the branch, and that removing the checkout would lose. */
-  aside?: string;
 }
 
-const ASIDE: Record<string, string> = {
-  stash: 'a stash',
-  branch: "commits on a branch of the agent's own",
-  submodule: 'edits inside a submodule',
-};
+const UNSHARED_WORK = new Map([
+  ['stash', 'a stash'],
+  ['tag', "a tag of the agent's"],
+  ['commit', "commits of the agent's that are not on the branch"],
+]);
 
 /**
  * In its sandbox an agent has a git folder of its own, which borrows the user's objects. The gate writes that folder
@@ -100,13 +98,16 @@ export class AgentGit {
 
   /** Afterwards the user's repository has that commit. */
   async fetchTip(): Promise<AgentTip> {
-    const [commit = '', state, aside = ''] = (await this.ask('tip')).split(' ');
+    const [commit = '', state] = (await this.ask('tip')).split(' ');
     await this.fetch(commit, 'commit');
-    return {
-      commit,
-      state: state === 'ready' || state === 'elsewhere' ? state : 'unfinished',
-      aside: Object.hasOwn(ASIDE, aside) ? ASIDE[aside] : undefined,
-    };
+    return { commit, state: state === 'ready' || state === 'elsewhere' ? state : 'unfinished' };
+  }
+
+  /** What only this git folder has, in words. */
+  async unsharedWork(): Promise<string | undefined> {
+    const format = '--format=%(refname) %(objectname)';
+    const refs = await git(this.repository, ['for-each-ref', format, HEADS, REMOTES, 'refs/tags/']);
+    return UNSHARED_WORK.get(await this.ask('unshared', `${refs}\n`));
   }
 
   /** The branch's tree with these files as they are on disk. The user's filters run on them in the sandbox. */

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { finding, refusal, refuseIfAny } from '../../core/findings.js';
-import { workFolderOf } from '../../git/agent-checkout.js';
+import { inWords } from '../../core/objects/file-state.js';
+import { isAgentCheckout, workFolderOf } from '../../git/agent-checkout.js';
 import { gitIn, gitPath } from '../../git/process.js';
 import { baseSettingOf, HEADS, localBranchOf } from '../../git/read/refs.js';
 import { readStatus, uncommittedFiles } from '../../git/read/status.js';
@@ -10,7 +11,8 @@ import { deleteBranch, removeWorktree } from '../../git/write/branches.js';
 import { isMadeByGate, recordBase, withBranchLock } from '../../git/write/publish.js';
 import type { RequestScope } from '../../system/request.js';
 import { removeTree } from '../../system/temp-folders.js';
-import { readRecord } from './work-record.js';
+import { isAtWork, readRecord } from './work-record.js';
+import { submodulesHoldWork } from './worktree-submodules.js';
 
 /** Removes a change's branch and these worktrees, with whatever they hold. */
 export function removeChange(repository: Repository, branch: string, worktrees: string[]): Promise<void> {
@@ -61,17 +63,19 @@ export async function requireDisposable(
   const hint = 'move what you want to keep, or add --force to lose it.';
   const { handedOver, aside } = readRecord(path) ?? {};
   const objection =
+    (isAtWork(path) && 'has an agent at work') ||
     (aside && `holds ${aside}`) ||
     (locked && 'is locked') ||
-    (handedOver && 'has an agent at work, or commits that `gate work --continue` has yet to fetch') ||
+    (handedOver && 'has commits that `gate work --continue` has yet to fetch') ||
     (path !== ownWorktree && present && 'was not made by gate') ||
     (head !== commit && `is no longer on ${branch}`) ||
     (present &&
       existsSync(await gitPath(gitIn(request, path), 'modules')) &&
-      'has submodules, whose commits may exist nowhere else');
+      'has submodules, whose commits may exist nowhere else') ||
+    (present && !isAgentCheckout(path) && (await submodulesHoldWork(request, path)) && 'holds work inside a submodule');
   if (objection) throw refusal('checkout-busy', `the worktree ${path} ${objection}`, { hint });
   if (!present) return;
   const unsaved = uncommittedFiles(await readStatus(gitIn(request, path)));
   const message = `${path} holds work that is not committed`;
-  refuseIfAny({ findings: unsaved.map((file) => finding('checkout-busy', message, { ...file, hint })) });
+  refuseIfAny({ findings: unsaved.map((file) => finding('checkout-busy', message, { ...inWords(file), hint })) });
 }

@@ -1,8 +1,10 @@
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { refusal } from '../../core/findings.js';
 import { toJson } from '../../core/text.js';
 import { workFolderOf } from '../../git/agent-checkout.js';
 import { FileEditor, readJsonObject } from '../../system/file-editor.js';
+import { isMarkedProcessRunning, processMark } from '../../system/liveness.js';
 import type { Lock } from '../../system/lock.js';
 import { lockUnlessHeld } from '../../system/lock.js';
 import type { RequestScope } from '../../system/request.js';
@@ -14,7 +16,7 @@ export interface WorkRecord {
   contract?: string;
   /** The branch's commit when it was last the same in the agent's git folder. Absent once that work is collected. */
   handedOver?: string;
-  /** Work in the checkout that is not on the branch, in words. */
+  /** Commits, tags or a stash that only the checkout has, in words. */
   aside?: string;
 }
 
@@ -28,9 +30,17 @@ export function writeRecord(checkout: string, record: WorkRecord): void {
   new FileEditor(checkout).write(fileOf(checkout), toJson(record));
 }
 
+const holderFileOf = (checkout: string) => join(workFolderOf(checkout), 'agent.holder');
+
+/** Whether a `gate work` is running there, with or without a sandbox. */
+export const isAtWork = (checkout: string) => isMarkedProcessRunning(holderFileOf(checkout));
+
 /** One agent at a time works on a change. */
 export async function lockWork(request: RequestScope, checkout: string, id: string): Promise<Lock> {
-  const lock = await lockUnlessHeld(request, join(workFolderOf(checkout), 'agent'));
-  if (lock) return lock;
+  const lock = isAtWork(checkout) ? undefined : await lockUnlessHeld(request, join(workFolderOf(checkout), 'agent'));
+  if (lock) {
+    writeFileSync(holderFileOf(checkout), processMark());
+    return lock;
+  }
   throw refusal('checkout-busy', `another \`gate work\` is at work on ${id}`, { hint: 'wait for it, or end it.' });
 }

@@ -8,7 +8,7 @@ import { readImpersonalStatus } from '../../git/read/status.js';
 import { listWorktrees, mainCheckoutAmong } from '../../git/read/worktrees.js';
 import { worktreePathFor } from '../../git/write/publish.js';
 import { linkFile, linkFolder, pathsToLink } from '../../runner/dependencies/link.js';
-import { keyFiles } from '../../signing/keys.js';
+import { secretPaths } from '../../runner/sandbox/secrets.js';
 import type { RequestScope } from '../../system/request.js';
 import { removeTree } from '../../system/temp-folders.js';
 import { removeChange } from './remove.js';
@@ -40,7 +40,7 @@ export async function prepareCheckout(context: Context, worktree: string, globs:
  */
 async function linkIntoWorktree({ request, repository }: Context, checkout: string, globs: string[]): Promise<Note[]> {
   const mainCheckout = mainCheckoutAmong(await listWorktrees(repository), repository);
-  const options = { request, globs, mainCheckout, checkout, plannedPaths: [], keyFiles: keyFiles() };
+  const options = { request, globs, mainCheckout, checkout, editedPaths: [], secrets: await secretPaths(repository) };
   const { folders, files } = await pathsToLink(options);
   for (const file of files) linkFile(options, file);
   const obstacles = new Map<string, string>();

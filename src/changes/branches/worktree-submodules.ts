@@ -2,8 +2,12 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Note } from '../../core/findings.js';
 import { note } from '../../core/findings.js';
+import type { Argv } from '../../core/policy/command.js';
 import { git, gitIn, gitOrNo, noHooksIn } from '../../git/process.js';
 import { trackedSubmodules } from '../../git/read/tracked-files.js';
+import { agentEnvironment } from '../../system/environment.js';
+import { assetPath } from '../../system/package.js';
+import { type Outcome, runProcess } from '../../system/process.js';
 import type { RequestScope } from '../../system/request.js';
 
 /** Fills a new worktree's submodules from the main checkout's, with no network. One that it lacks stays empty. */
@@ -40,7 +44,35 @@ async function cloneAt(request: RequestScope, from: string, to: string, commit: 
   await git(source, ['clone', '--quiet', '--no-checkout', '--origin=origin', '--', '.', to], { settings });
   const clone = gitIn(request, to);
   await git(clone, ['checkout', '--quiet', '--detach', commit], { settings });
+  await git(
+    clone,
+    [
+      'fetch',
+      '--quiet',
+      '--no-tags',
+      '--no-recurse-submodules',
+      '.',
+      'refs/tags/*:refs/gate/tags/*',
+      'HEAD:refs/gate/pinned',
+    ],
+    { settings },
+  );
   const origin = await gitOrNo(source, ['config', 'remote.origin.url']);
   if (origin) await git(clone, ['config', 'remote.origin.url', origin]);
   return true;
+}
+
+/**
+ * Whether a checkout's submodules may hold work that exists nowhere else. Git obeys a submodule's own settings, so for
+ * a checkout that an agent has written, `run` must be its sandbox.
+ */
+export async function submodulesHoldWork(
+  request: RequestScope,
+  checkout: string,
+  run = (argv: Argv): Promise<Outcome> =>
+    runProcess(request, { argv, cwd: checkout, env: agentEnvironment(false), timeoutSeconds: 600 }),
+): Promise<boolean> {
+  if (!existsSync(join(checkout, '.gitmodules'))) return false;
+  const { exitCode, tail } = await run(['/bin/sh', assetPath('submodule-work.sh')]);
+  return exitCode !== 0 || tail !== '';
 }

@@ -75,7 +75,7 @@ async function settleUnsigned(repository: Repository, target: Target, rows: Row[
       row.summary = { id: landed, commit: head.commit, status: 'landed', goal: await goalOf(repository, head, landed) };
     const facts = landed ? undefined : await orRefused(row, read?.() ?? branchFacts(repository, target, head));
     if (!facts) return;
-    const verdict = judgeChange(facts, { name: 'show', landing: 'landed' });
+    const verdict = judgeChange(facts, { name: 'list', landing: 'landed' });
     row.summary = summaryOf(head, verdict);
     if (verdict.change && verdict.signed) signed.push({ row, facts, change: verdict.change });
   };
@@ -100,7 +100,7 @@ async function settleSigned(repository: Repository, target: Target, signed: Judg
   // A change that still merges as it was signed has not landed. Only for the others is history searched.
   const suspects = behind.filter(({ row, facts }, index) => {
     const wasSound = row.summary?.status !== 'refused';
-    row.summary = summaryOf(row.head, judgeChange(facts, { name: 'show', landing: landings[index] ?? 'landed' }));
+    row.summary = summaryOf(row.head, judgeChange(facts, { name: 'list', landing: landings[index] ?? 'landed' }));
     return wasSound && row.summary.status === 'refused';
   });
   const landed = await landedAmong(
@@ -127,8 +127,5 @@ function orRefused<T>(row: Row, reading: Promise<T>): Promise<T | undefined> {
 
 function summaryOf({ name, commit }: Revision, verdict: Verdict): ChangeSummary {
   const { status, reasons } = verdict;
-  const isUnfinished =
-    reasons.length > 0 && reasons.every((code) => code === 'receipt-missing' || code === 'empty-change');
-  const progress = isUnfinished ? { status: 'open' as const, reasons: [] } : { status, reasons: [...reasons] };
-  return { id: idOfBranch(name), commit, ...summarise(verdict, commit)[0], ...progress };
+  return { id: idOfBranch(name), commit, status, ...summarise(verdict, commit)[0], reasons: [...reasons] };
 }

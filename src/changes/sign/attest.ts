@@ -3,8 +3,8 @@ import { note, Refusal, report, withNotes } from '../../core/findings.js';
 import { judgeChange } from '../../core/judge/change.js';
 import type { BranchFacts } from '../../core/judge/facts.js';
 import type { Change } from '../../core/judge/rules/plan.js';
-import { judgeRuns } from '../../core/judge/runs.js';
 import { summarise } from '../../core/judge/summary.js';
+import { inWords } from '../../core/objects/file-state.js';
 import { branchFacts } from '../../facts/branch.js';
 import { planOriginOf } from '../../facts/evidence/plan-origin.js';
 import type { Target } from '../../facts/target/policy.js';
@@ -15,10 +15,11 @@ import type { Repository } from '../../git/repository.js';
 import { advanceBranch } from '../../git/write/branches.js';
 import { composeMessage, makeCommit, requireIdentity, treeWith } from '../../git/write/commits.js';
 import { runningWork } from '../../system/environment.js';
-import { runContractTests } from '../../testing/run-tests.js';
+import { runTests } from '../../testing/run-tests.js';
+import { testJobOf } from '../test-job.js';
 import type { ChangeResult } from '../verify/result.js';
 import { resultOfVerdict } from '../verify/result.js';
-import { receiptJob, requireAcceptedAsSigned, signerFor, testAndSign } from './receipt.js';
+import { requireAcceptedAsSigned, signerFor, testAndSign } from './receipt.js';
 
 /** Tests a commit, signs, and commits the receipt on top. */
 export async function attestBranch(
@@ -32,7 +33,7 @@ export async function attestBranch(
   const signer = signerFor(target, change.contractName);
   await requireIdentity(repository);
   const unsigned = { ...change, planBytes: change.planFile.bytes, baseCommit: change.base.commit };
-  const tested = await withNotes(unsaved, () => testAndSign(context, unsigned, signer));
+  const tested = await withNotes(unsaved, () => testAndSign(context, target, unsigned, signer));
   const tree = await treeWith(repository, (await repository.objects.commit(head.commit)).tree, [tested.receipt]);
   const message = await composeMessage(repository, target.policy.commits, change.plan.goal);
   const commit = await makeCommit(repository, tree, [head.commit], message);
@@ -54,23 +55,12 @@ export async function tryBranch(
 ): Promise<ChangeResult> {
   const { repository } = context;
   const { change, facts } = await withNotes(unsaved, () => finishedChange(repository, target, head));
-  const job = receiptJob({ ...change, baseCommit: change.base.commit });
-  // The agent's sandbox is around these runs already, and may not be able to hold another.
-  if (runningWork()?.isSandboxed && job.contract.sandbox === 'required')
-    job.contract = { ...job.contract, sandbox: 'auto' };
-  const { probe, ...session } = await withNotes(unsaved, () => runContractTests(context, job));
+  const job = testJobOf({ ...change, baseCommit: change.base.commit }, target, 'receipt');
+  const session = await withNotes(unsaved, () =>
+    runTests(repository, job, { isSandboxed: runningWork()?.isSandboxed }),
+  );
   const verdict = judgeChange(facts, { name: 'dry-run', rerun: [session] });
-  const { passed } = judgeRuns(session);
-  const changes = summarise(verdict, head.commit).map(({ signer: _signer, signedAt: _signedAt, ...summary }) => ({
-    ...summary,
-    ...(passed && {
-      status: 'open' as const,
-      runs: passed.runs,
-      sandbox: passed.sandbox,
-      probe: probe?.probe,
-      unprobed: probe?.unprobed,
-    }),
-  }));
+  const changes = summarise(verdict, head.commit);
   return report(
     { findings: verdict.findings, notes: [...unsaved, ...verdict.notes] },
     { id: change.id, branch: head.branch, commit: head.commit, target: target.name, changes },
@@ -79,7 +69,7 @@ export async function tryBranch(
 
 export async function notesOnUnsavedWork(repository: Repository): Promise<Note[]> {
   return uncommittedFiles(await readStatus(repository)).map((file) =>
-    note('uncommitted-work', 'only what is committed is tested, and this is not', file),
+    note('uncommitted-work', 'only what is committed is tested, and this is not', inWords(file)),
   );
 }
 

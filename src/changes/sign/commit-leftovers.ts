@@ -23,22 +23,18 @@ export async function commitLeftovers(
   repository: Repository,
   target: Target,
   head: Revision,
-  { dryRun, treeWith }: { dryRun?: boolean; treeWith?: TreeWith },
+  { dryRun, treeWith, contract }: { dryRun?: boolean; treeWith?: TreeWith; contract?: string },
 ): Promise<Revision> {
-  const listed = uncommittedFiles(await readImpersonalStatus(repository));
-  const workingFiles =
-    treeWith && ownFilters(await repository.config()).length > 0
-      ? await trulyChanged(repository, head, listed, treeWith)
-      : listed;
+  const workingFiles = await uncommittedWork(repository, head.commit, treeWith);
   const verdict = judgeChange(await branchFacts(repository, target, head), {
-    name: 'stop',
+    name: 'hand-over',
     workingFiles,
-    gateFinishes: true,
+    contract,
   });
   const { change, findings } = verdict;
   if (!change || findings.length > 0)
     throw new Refusal(findings, { fields: { changes: summarise(verdict, head.commit) } });
-  if (workingFiles.some(({ state }) => state === 'in conflict'))
+  if (workingFiles.some(({ difference }) => difference === 'conflicted'))
     throw refusal('checkout-busy', `${head.name} has a conflict that is not resolved`, {
       hint: 'resolve it, and commit.',
     });
@@ -61,10 +57,16 @@ export async function commitLeftovers(
 }
 
 /** In an agent's checkout the gate's git runs no filter of the user's, so a filtered file looks changed. */
-async function trulyChanged({ objects, differ }: Repository, head: Revision, files: WorkingFile[], treeWith: TreeWith) {
-  const doubtful = files.filter(({ state }) => state === 'changed, not staged');
-  const changes = await differ.between(
-    (await objects.commit(head.commit)).tree,
+export async function uncommittedWork(
+  repository: Repository,
+  head: string,
+  treeWith?: TreeWith,
+): Promise<WorkingFile[]> {
+  const files = uncommittedFiles(await readImpersonalStatus(repository));
+  if (!treeWith || ownFilters(await repository.config()).length === 0) return files;
+  const doubtful = files.filter(({ difference }) => difference === 'changed-unstaged');
+  const changes = await repository.differ.between(
+    (await repository.objects.commit(head)).tree,
     await treeWith(doubtful.map(({ path }) => path)),
   );
   const changed = new Set(changes.map(({ path }) => path));

@@ -2,13 +2,11 @@ import { receiptPathOf } from '../../core/evidence/files.js';
 import { receiptStatement } from '../../core/evidence/receipt.js';
 import { testsClaimOf } from '../../core/evidence/test-lists.js';
 import { Refusal, refuseIfAny } from '../../core/findings.js';
-import type { PathChange, Plan } from '../../core/generated/types.js';
 import { GATE_VERSION } from '../../core/generated/version.js';
 import { judgeChange } from '../../core/judge/change.js';
 import { judgeRuns } from '../../core/judge/runs.js';
 import { sha256 } from '../../core/objects/ids.js';
-import { acceptedSigners, type Contract, chosenContract } from '../../core/policy/policy.js';
-import type { TestJob } from '../../core/runs/session.js';
+import { acceptedSigners, chosenContract } from '../../core/policy/policy.js';
 import { quote, toJson } from '../../core/text.js';
 import { branchFacts } from '../../facts/branch.js';
 import type { Target } from '../../facts/target/policy.js';
@@ -17,7 +15,8 @@ import type { Revision } from '../../git/read/revision.js';
 import { storeFile } from '../../git/write/commits.js';
 import { loadSigner } from '../../signing/keys.js';
 import { requireListed, type Signer, seal } from '../../signing/signer.js';
-import { runContractTests } from '../../testing/run-tests.js';
+import { runTests } from '../../testing/run-tests.js';
+import { type ChangeToTest, testJobOf } from '../test-job.js';
 import { verdictAtBase } from '../verify/at-base.js';
 
 /** Asked before a model or a test is run: neither is of use without a signature that the target accepts. */
@@ -28,26 +27,17 @@ export function signerFor({ policy, name }: Target, contractName: string): Signe
   return signer;
 }
 
-export interface UnsignedChange {
+export interface UnsignedChange extends ChangeToTest {
   id: string;
   contractName: string;
-  contract: Contract;
-  plan: Plan;
   /** The plan as it is stored. */
   planBytes: Uint8Array;
-  baseCommit: string;
-  edits: PathChange[];
-}
-
-export function receiptJob({ contract, plan, baseCommit, edits }: Omit<UnsignedChange, 'planBytes'>): TestJob {
-  return { contract, testCommand: plan.test_command, baseCommit, edits, asks: 'receipt', messagePrefix: '' };
 }
 
 /** Tests a change as its contract asks, and stores a receipt for it. Throws if the runs don't earn one. */
-export async function testAndSign(context: Context, change: UnsignedChange, signer: Signer) {
+export async function testAndSign({ repository }: Context, target: Target, change: UnsignedChange, signer: Signer) {
   const { id, baseCommit, edits } = change;
-  const { probe, ...session } = await runContractTests(context, receiptJob(change));
-  const { passed, findings, notes } = judgeRuns(session);
+  const { passed, findings, notes } = judgeRuns(await runTests(repository, testJobOf(change, target, 'receipt')));
   if (!passed) throw new Refusal(findings, { notes });
 
   const { tree, tests, ...tested } = passed;
@@ -59,18 +49,17 @@ export async function testAndSign(context: Context, change: UnsignedChange, sign
     changes: edits,
     ...tested,
     ...(tests && { tests: testsClaimOf(tests) }),
-    ...probe,
     signedAt: new Date().toISOString(),
     gateVersion: GATE_VERSION,
   });
   const bytes = Buffer.from(toJson(await seal(statement, signer)));
-  return { receipt: await storeFile(context.repository, receiptPathOf(id), bytes), notes };
+  return { receipt: await storeFile(repository, receiptPathOf(id), bytes), notes };
 }
 
 /** Judges a commit that the gate has just made, before any branch points at it. Throws unless it is accepted. */
 export async function requireAcceptedAsSigned({ request, repository }: Context, target: Target, head: Revision) {
   const facts = await branchFacts(repository, target, head);
-  const atBase = await verdictAtBase(repository, target, head, facts, { toAgentBranch: true });
+  const atBase = await verdictAtBase(repository, target, head, facts, 'push');
   const verdict = judgeChange(facts, { name: 'sign', atBase });
   refuseIfAny({ findings: verdict.findings });
   await request.stopIfCancelled();

@@ -13,11 +13,11 @@ export async function verdictAtBase(
   target: Target,
   head: Revision,
   { work }: BranchFacts,
-  { toAgentBranch }: { toAgentBranch: boolean },
+  name: 'push' | 'push-to-land',
 ): Promise<Remarks | null> {
   const commit = work?.base.commit ?? target.commit;
   if (commit === target.commit) return null;
   const base = await orMissingPolicy(withPolicy(repository, { name: shortId(commit), commit }));
   if ('faults' in base) return { findings: base.faults, notes: [] };
-  return judgeChange(await branchFacts(repository, base, head), { name: 'push', workingFiles: [], toAgentBranch });
+  return judgeChange(await branchFacts(repository, base, head), { name, workingFiles: [] });
 }

@@ -3,10 +3,10 @@ import type { LandingFacts } from '../../core/judge/facts.js';
 import type { RangeRerun, Rerun } from '../../core/judge/occasions.js';
 import type { RangeVerdict } from '../../core/judge/range.js';
 import type { Change } from '../../core/judge/rules/plan.js';
-import type { TestJob } from '../../core/runs/session.js';
 import type { Target } from '../../facts/target/policy.js';
 import type { Context } from '../../git/context.js';
-import { runContractTests } from '../../testing/run-tests.js';
+import { runTests } from '../../testing/run-tests.js';
+import { testJobOf } from '../test-job.js';
 
 /** Runs each change's test and checks on the merge with the target. It needs no key. */
 export async function rerunOnMerge(
@@ -21,9 +21,9 @@ export async function rerunOnMerge(
   const messagePrefix = `on the merge with ${target.name}, `;
   const distinct = new Map(changes.map((change) => [`${change.contractName} ${change.plan.test_command}`, change]));
   const sessions: Rerun = [];
-  for (const { contract, plan } of distinct.values()) {
-    const job = { contract, testCommand: plan.test_command, baseCommit: target.commit, edits, asks, messagePrefix };
-    sessions.push(await runContractTests(context, job));
+  for (const change of distinct.values()) {
+    const job = testJobOf({ ...change, baseCommit: target.commit, edits }, target, asks, messagePrefix);
+    sessions.push(await runTests(context.repository, job));
   }
   return sessions;
 }
@@ -40,16 +40,13 @@ export async function rerunRange(
 ): Promise<RangeRerun> {
   const ofChanges = new Map<string, Rerun>();
   for (const { commit, change } of landing.merged ? found.filter(({ change: { contract } }) => contract.results) : []) {
-    const { contract, plan, base, edits, id } = change;
-    const job: TestJob = {
-      contract,
-      testCommand: plan.test_command,
-      baseCommit: base.commit,
-      edits,
-      asks: 'rerun',
-      messagePrefix: `for the change ${id}, `,
-    };
-    ofChanges.set(commit, [await runContractTests(context, job)]);
+    const job = testJobOf(
+      { ...change, baseCommit: change.base.commit },
+      target,
+      'rerun',
+      `for the change ${change.id}, `,
+    );
+    ofChanges.set(commit, [await runTests(context.repository, job)]);
   }
   const onMerge = await rerunOnMerge(
     context,

@@ -108,11 +108,20 @@ function proofSection({ tests }: ChangeSummary): Section {
   const skipped = tests.skipped > 0 ? `, and ${tests.skipped} ${tests.skipped === 1 ? 'is' : 'are'} skipped` : '';
   const rest = (noun: string) => `${counted(others, noun)} ${others === 1 ? 'passes' : 'pass'}${skipped}.`;
   if (count === 0) return section(`No test proves this change. ${rest('test')}`, []);
-  return section(
-    `Proof: ${counted(count, 'test')} went from failing to passing.${others > 0 || skipped ? ` ${rest('other test')}` : ''}`,
-    asItems(tests.proving),
-    { count },
-  );
+  // Only a test that ran can be said to have failed.
+  const [unloadable, unloadableCount] = [new Set(tests.unloadable), fullCountOf(tests, 'unloadable')];
+  const failedCount = count - unloadableCount;
+  const claims = [
+    failedCount > 0 && `${counted(failedCount, 'test')} went from failing to passing.`,
+    unloadableCount > 0 &&
+      `${counted(unloadableCount, 'new test')} ${unloadableCount === 1 ? 'passes' : 'pass'}, and could not be loaded without the change.`,
+    (others > 0 || skipped) && rest('other test'),
+  ];
+  const items = tests.proving.map((value) => ({
+    value,
+    remark: failedCount > 0 && unloadable.has(value) ? 'could not be loaded' : undefined,
+  }));
+  return section(`Proof: ${claims.filter(Boolean).join(' ')}`, items, { count });
 }
 
 const took = ({ durationMs }: Run) => `${(durationMs / 1000).toFixed(1)} s`;

@@ -12,8 +12,15 @@ const CURVES: Record<string, { crv: string; hash: string; size: number }> = {
   nistp521: { crv: 'P-521', hash: 'sha512', size: 66 },
 };
 
+/** In a key's line, as in authorized_keys. Without it, a hardware key's signature must show that it was touched. */
+export const NO_TOUCH = 'no-touch-required';
+const WAS_TOUCHED = 0x01;
+
+const wordsOf = (line: string) => line.trim().split(/\s+/);
+
 /** The bytes of a public key, from its line in a .pub file. */
-export const sshKeyBlobOf = (line: string) => Buffer.from(line.trim().split(/\s+/)[1] ?? '', 'base64');
+export const sshKeyBlobOf = (line: string) =>
+  Buffer.from(wordsOf(line).filter((word) => word !== NO_TOUCH)[1] ?? '', 'base64');
 
 /** Whether `publicKey`, a line of a .pub file, has signed `message` in this namespace. */
 export function isSshSignature(armoured: string, publicKey: string, namespace: string, message: Buffer): boolean {
@@ -30,20 +37,21 @@ export function isSshSignature(armoured: string, publicKey: string, namespace: s
     if (!key.equals(sshKeyBlobOf(publicKey)) || signedIn !== namespace || !['sha256', 'sha512'].includes(hashName))
       return false;
     const parts = [Buffer.from(namespace), Buffer.alloc(0), Buffer.from(hashName), digest(hashName, message)];
-    return verifies(new SshReader(key), new SshReader(signature), Buffer.concat([MAGIC, ...parts.flatMap(withLength)]));
+    const signed = Buffer.concat([MAGIC, ...parts.flatMap(withLength)]);
+    return verifies(new SshReader(key), new SshReader(signature), signed, !wordsOf(publicKey).includes(NO_TOUCH));
   } catch {
     // Cut short, or holding what is no key.
     return false;
   }
 }
 
-function verifies(key: SshReader, signature: SshReader, signed: Buffer): boolean {
+function verifies(key: SshReader, signature: SshReader, signed: Buffer, needsTouch: boolean): boolean {
   const [type, algorithm, raw] = [key.text(), signature.text(), signature.string()];
   const check = (hash: string | null, jwk: JsonWebKey, bytes: Buffer) => {
     // A hardware key signs hashes of its application and of the message, around its flags and its counter.
-    const data = type.startsWith('sk-')
-      ? Buffer.concat([digest('sha256', key.string()), signature.bytes(5), digest('sha256', signed)])
-      : signed;
+    const flags = type.startsWith('sk-') ? signature.bytes(5) : undefined;
+    if (flags && needsTouch && !(flags.readUInt8() & WAS_TOUCHED)) return false;
+    const data = flags ? Buffer.concat([digest('sha256', key.string()), flags, digest('sha256', signed)]) : signed;
     return crypto().verify(
       hash,
       data,

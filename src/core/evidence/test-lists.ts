@@ -5,7 +5,7 @@ import { sha256 } from '../objects/ids.js';
 const LIST_BYTES = 100_000;
 const MAX_IDS = 1000;
 
-type ListName = 'proving' | 'retired' | 'removed' | 'quarantined';
+type ListName = 'proving' | 'unloadable' | 'retired' | 'removed' | 'quarantined';
 
 /** What a session has shown of the tests, with every list whole. */
 export interface TestFindings extends Record<ListName, string[]> {
@@ -13,15 +13,22 @@ export interface TestFindings extends Record<ListName, string[]> {
   skipped: number;
   /** The patterns that excused a test. */
   quarantine: string[];
+  /** Edited files from which the runner collects tests, beyond `testPaths`. */
+  collected: string[];
 }
 
 export const hashOfList = (ids: string[]) => sha256(JSON.stringify(ids));
 
 /** As a receipt has it. */
-export function testsClaimOf({ passed, skipped, quarantine, ...lists }: TestFindings): TestsClaim {
-  const { quarantined, ...always } = lists;
+export function testsClaimOf({ passed, skipped, quarantine, collected, ...lists }: TestFindings): TestsClaim {
+  const { quarantined, unloadable, ...always } = lists;
   const claim: TestsClaim = { passed, skipped, proving: [], retired: [], removed: [] };
-  for (const [name, ids] of Object.entries(quarantine.length > 0 ? { ...always, quarantined } : always)) {
+  const wanted = {
+    ...always,
+    ...(unloadable.length > 0 && { unloadable }),
+    ...(quarantine.length > 0 && { quarantined }),
+  };
+  for (const [name, ids] of Object.entries(wanted)) {
     const kept = cutList(ids);
     Object.assign(
       claim,
@@ -29,7 +36,7 @@ export function testsClaimOf({ passed, skipped, quarantine, ...lists }: TestFind
       kept.length < ids.length && { [`${name}Count`]: ids.length, [`${name}Sha256`]: hashOfList(ids) },
     );
   }
-  return quarantine.length > 0 ? { ...claim, quarantine } : claim;
+  return { ...claim, ...(quarantine.length > 0 && { quarantine }), ...(collected.length > 0 && { collected }) };
 }
 
 function cutList(ids: string[]): string[] {

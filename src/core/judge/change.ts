@@ -1,5 +1,5 @@
 import { testsClaimOf } from '../evidence/test-lists.js';
-import type { Finding, Note } from '../findings.js';
+import type { Finding } from '../findings.js';
 import type { BranchFacts } from './facts.js';
 import type { Occasion } from './occasions.js';
 import { planStaysAsCommitted } from './rules/amendments.js';
@@ -14,147 +14,84 @@ import {
 import { changesSomething, filesFollowPlan, onlyPlannedPaths } from './rules/files.js';
 import { historyIsComplete, mergesAreAutomatic, oneLineOfCommits } from './rules/history.js';
 import { behindTarget, laterMergesKeepSignedFiles, whatLandsWasSigned } from './rules/landing.js';
-import { type Change, oneValidPlan, planComesFirst } from './rules/plan.js';
-import {
-  changesAreSigned,
-  namesThisChange,
-  type SignedReceipt,
-  signedBaseIsKnown,
-  signedReceipt,
-  treeWasTested,
-} from './rules/receipt.js';
+import { type Change, oneValidPlan, planComesFirst, usesAskedContract } from './rules/plan.js';
+import { changesAreSigned, namesThisChange, signedBaseIsKnown, signedReceipt, treeWasTested } from './rules/receipt.js';
 import { runsMeetContract } from './rules/receipt-runs.js';
 import { notesForReviewer } from './rules/review.js';
 import { auditWouldAgree, overwritesNobody } from './rules/signing.js';
-import { type RerunOutcome, rerunPasses } from './runs.js';
-import { type Ruling, type Verdict, verdictOf } from './verdict.js';
+import { rerunPasses } from './runs.js';
+import { type Group, rulingFor } from './table.js';
+import { type Verdict, verdictOf } from './verdict.js';
 
-/** Judges a branch that should hold one change. The first half lists the rules, and `rulingFor` says which decide. */
+/** Judges a branch that should hold one change. This lists the rules, and table.ts says which of them decide when. */
 export function judgeChange(facts: BranchFacts, occasion: Occasion): Verdict {
   const unjudgeable = writeStaysInCheckout(facts, occasion) ?? historyIsComplete(facts) ?? oneLineOfCommits(facts);
   if (unjudgeable) return verdictOf({ refuse: [unjudgeable] });
   if (occasion.name === 'plan') return verdictOf({ refuse: planComesFirst(facts) });
-
   const { change, findings: ofPlan } = oneValidPlan(facts);
   if (!change) return verdictOf({ refuse: ofPlan });
+
   const { signed, findings: ofSignature } = signedReceipt(change);
-
+  const claim = signed?.statement.predicate;
   const rerun = rerunPasses('rerun' in occasion ? occasion.rerun : []);
-  const tests = rerun.tests ? testsClaimOf(rerun.tests) : (signed?.statement.predicate.tests ?? null);
+  const tests = rerun.shown?.tests ? testsClaimOf(rerun.shown.tests) : (claim?.tests ?? null);
   const review = approvedByPerson(change, tests);
+  const isMergeRetested =
+    occasion.name === 'range' ? occasion.isMergeRetested : occasion.name === 'merge' && rerun.passed;
+  const behind = behindTarget(change, occasion);
 
-  const work = [
-    ...mergesAreAutomatic(facts),
-    ...ofPlan,
-    ...onlyPlannedPaths(change),
-    ...approvalIsWellFormed(change, review),
-    ...planStaysAsCommitted(change),
-    ...filesFollowPlan(change),
-  ];
-  const receipt = signed
-    ? [
-        ...namesThisChange(change, signed),
-        ...runsMeetContract(change, signed),
-        ...changesAreSigned(change, signed),
-        ...signedBaseIsKnown(change, signed),
-      ]
-    : ofSignature;
-  const stale = signed ? treeWasTested(change, signed) : [];
+  const rules: Record<Group, () => Finding[]> = {
+    tests: () => [...rerun.findings],
+    commits: () => [
+      ...mergesAreAutomatic(facts),
+      ...ofPlan,
+      ...('contract' in occasion ? usesAskedContract(change, occasion.contract) : []),
+      ...onlyPlannedPaths(change),
+      ...approvalIsWellFormed(change, review),
+      ...planStaysAsCommitted(change),
+      ...filesFollowPlan(change),
+    ],
+    person: () => review.pending,
+    files: () => [
+      ...('destination' in occasion ? writeIsPlanned(change, occasion.destination) : []),
+      ...('workingFiles' in occasion ? checkoutHasNoSurprises(change, occasion.workingFiles) : []),
+    ],
+    work: () => workIsDone(change, occasion),
+    signature: () => ofSignature,
+    receipt: () =>
+      signed
+        ? [
+            ...namesThisChange(change, signed),
+            ...runsMeetContract(change, signed),
+            ...changesAreSigned(change, signed),
+            ...signedBaseIsKnown(change, signed),
+          ]
+        : [],
+    fresh: () => [...(signed && !isMergeRetested ? treeWasTested(change, signed) : []), ...behind.findings],
+    landing: () => [
+      ...(signed && 'landing' in occasion && occasion.landing !== 'landed'
+        ? whatLandsWasSigned(change, occasion.landing)
+        : []),
+      ...(signed && 'laterMerges' in occasion ? laterMergesKeepSignedFiles(change, occasion.laterMerges) : []),
+    ],
+    signing: () => [
+      ...('origin' in occasion ? overwritesNobody(change, occasion.origin) : []),
+      ...('atBase' in occasion ? auditWouldAgree(change, occasion.atBase) : []),
+    ],
+  };
+  const needsSignedApproval = change.contract.review === 'signed';
+  const ruling = rulingFor(occasion, rules, { isSigned: signed !== null, needsSignedApproval });
 
-  const mustWait = change.contract.review === 'signed' && needsApprovalNow(occasion);
-  const notes = [...(mustWait ? [] : review.pending), ...notesForReviewer(change, signed, tests)];
-  const faults = { change, signed, work: [...work, ...(mustWait ? review.pending : [])], receipt, stale, rerun, notes };
-  return verdictOf(rulingFor(occasion, faults), { change, signed, tests, review });
+  // A dry run signs nothing, so its report shows its own runs, and not those of an earlier receipt.
+  const evidence = occasion.name === 'dry-run' ? rerun.shown : claim && signed && { ...claim, signer: signed.signer };
+  const notes = [...ruling.notes, ...notesForReviewer(change, evidence?.probe, tests), ...behind.notes, ...rerun.notes];
+  const retested = isMergeRetested && rerun.findings.length === 0;
+  return verdictOf({ ...ruling, notes }, { change, signed, evidence: evidence ?? null, tests, review, retested });
 }
 
-/** Until a change is about to land, a missing approval is only a note: it must be pushed for a person to see it. */
-function needsApprovalNow(occasion: Occasion): boolean {
-  if (occasion.name === 'push') return !occasion.toAgentBranch;
-  if (occasion.name === 'approve') return occasion.isSigned;
-  return !['start', 'write', 'commit', 'stop', 'dry-run', 'test', 'sign'].includes(occasion.name);
-}
-
-interface Faults {
-  change: Change;
-  signed: SignedReceipt | null;
-  /** Of the plan, the commits and the approval. */
-  work: Finding[];
-  receipt: Finding[];
-  /** The signed edits are intact, but the base has moved under them. */
-  stale: Finding[];
-  rerun: RerunOutcome;
-  notes: Note[];
-}
-
-function rulingFor(occasion: Exclude<Occasion, { name: 'plan' }>, faults: Faults): Ruling {
-  const { change, signed, work, receipt, stale, rerun, notes } = faults;
-  const finished = [...work, ...changesSomething(change)];
-  const sound = [...finished, ...receipt];
-
-  switch (occasion.name) {
-    case 'write':
-      // Other faults don't block a write: it may be their cure.
-      return { refuse: writeIsPlanned(change, occasion.destination) };
-    case 'start':
-      return { refuse: work, notes };
-    case 'commit': {
-      const refuse = [...work, ...checkoutHasNoSurprises(change, occasion.workingFiles)];
-      return { refuse, tolerate: [...receipt, ...stale], notes };
-    }
-    case 'stop': {
-      const { workingFiles, gateFinishes } = occasion;
-      const uncommitted = plannedWorkIsCommitted(change, workingFiles);
-      const faulty = [...work, ...checkoutHasNoSurprises(change, workingFiles)];
-      if (faulty.length > 0) return { refuse: faulty };
-      const notBegun = workHasBegun(change, uncommitted.length > 0);
-      if (notBegun.length > 0) return { refuse: notBegun };
-      if (gateFinishes) return { refuse: [], tolerate: [...receipt, ...stale] };
-      return { refuse: uncommitted.length > 0 ? uncommitted : [...receipt, ...stale] };
-    }
-    case 'dry-run':
-      return { refuse: [...rerun.findings, ...finished], notes: [...rerun.notes, ...notes] };
-    case 'approve': {
-      const { landing, atBase } = occasion;
-      const landed = signed ? whatLandsWasSigned(change, landing) : [];
-      return { refuse: [...sound, ...stale, ...landed, ...auditWouldAgree(change, atBase)], notes };
-    }
-    case 'test':
-      return { refuse: [...finished, ...overwritesNobody(change, occasion.origin)], tolerate: [...receipt, ...stale] };
-    case 'sign':
-      return { refuse: [...sound, ...stale, ...auditWouldAgree(change, occasion.atBase)], notes };
-    case 'push':
-      return { refuse: [...sound, ...stale, ...checkoutHasNoSurprises(change, occasion.workingFiles)], notes };
-    case 'merge': {
-      const { landing, strict } = occasion;
-
-      const behind = behindTarget(change, landing, { strict, wasRerun: occasion.rerun.length > 0 });
-      const refuse = [
-        ...rerun.findings,
-        ...sound,
-        ...(rerun.passed ? [] : stale),
-        ...(signed ? whatLandsWasSigned(change, landing) : []),
-        ...behind.findings,
-      ];
-      return { refuse, notes: [...notes, ...behind.notes, ...rerun.notes], retested: rerun.passed };
-    }
-    case 'range': {
-      const refuse = [
-        ...rerun.findings,
-        ...sound,
-        ...(signed ? laterMergesKeepSignedFiles(change, occasion.laterMerges) : []),
-      ];
-      if (occasion.isMergeRetested) return { refuse, notes, retested: rerun.findings.length === 0 };
-      return occasion.strict ? { refuse: [...refuse, ...stale], notes } : { refuse, tolerate: stale, notes };
-    }
-    case 'audit':
-      return occasion.strict ? { refuse: [...sound, ...stale], notes } : { refuse: sound, tolerate: stale, notes };
-    case 'show': {
-      // A receipt can be shown once its signature holds. What `verify` would refuse besides comes as notes.
-      const { landing } = occasion;
-      if (!signed) return { refuse: sound };
-      if (landing === 'landed') return { refuse: [], tolerate: [...sound, ...stale], notes };
-      const tolerate = [...sound, ...stale, ...whatLandsWasSigned(change, landing)];
-      return { refuse: [], tolerate, notes: [...notes, ...behindTarget(change, landing).notes] };
-    }
-  }
+/** An agent that stops may have its work on disk only. Anywhere else, the work is what is committed. */
+function workIsDone(change: Change, occasion: Occasion): Finding[] {
+  if (occasion.name !== 'stop' && occasion.name !== 'hand-over') return changesSomething(change);
+  const uncommitted = plannedWorkIsCommitted(change, occasion.workingFiles);
+  return [...workHasBegun(change, uncommitted.length > 0), ...(occasion.name === 'stop' ? uncommitted : [])];
 }

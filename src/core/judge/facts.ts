@@ -59,6 +59,8 @@ export interface WorkFacts {
 export interface BranchFacts {
   /** What messages call the head. */
   displayName: string;
+  /** What to type for its branch. Null for a bare commit, and for a change among other commits. */
+  branch: string | null;
   /** The target's, never the branch's. */
   policy: Policy;
   history: HistoryFacts;

@@ -1,4 +1,4 @@
-import type { Finding, Note, Remarks } from '../findings.js';
+import { type Finding, type Note, note, type Remarks } from '../findings.js';
 import type { ChangeSummary } from '../generated/types.js';
 import { judgeChange } from './change.js';
 import type { ChangeInRange, RangeFacts } from './facts.js';
@@ -9,6 +9,8 @@ import type { Change } from './rules/plan.js';
 import { type RerunOutcome, rerunPasses } from './runs.js';
 import { summarise } from './summary.js';
 import { type Verdict, verdictOf } from './verdict.js';
+
+const HAS_LANDED = 'it has landed: have a person review it, and revert it if need be.';
 
 export interface RangeVerdict extends Remarks {
   readonly changes: ChangeSummary[];
@@ -22,20 +24,18 @@ export interface RangeVerdict extends Remarks {
 export function judgeRange(facts: RangeFacts, occasion: RangeOccasion): RangeVerdict {
   const rerun = rerunOfRange(facts, occasion);
   const judged = facts.changes.map((found) => ({ ...found, verdict: judgeFound(found, occasion, rerun.passed) }));
-  const unplanned = agentsWorkUnderPlans(facts);
+  const unplanned = agentsWorkUnderPlans(facts, occasion.name === 'audit');
   const findings = [
     ...rerun.findings,
     ...judged.flatMap(({ verdict, commit }) => verdict.findings.map((found) => at(commit, found))),
-    ...unplanned,
+    ...(occasion.name === 'audit' ? [] : unplanned),
   ].map((found) => wordedFor(occasion, facts, found));
 
   const isSound = unplanned.length === 0 && judged.every(({ verdict }) => verdict.status !== 'refused');
+  const ofChanges = judged.flatMap(({ verdict, commit }) => verdict.notes.map((found) => staleAt(commit, found)));
   return Object.freeze({
     findings,
-    notes: [
-      ...judged.flatMap(({ verdict, commit }) => verdict.notes.map((found) => staleAt(commit, found))),
-      ...rerun.notes,
-    ],
+    notes: notesOf(occasion, { findings, unplanned, notes: [...ofChanges, ...rerun.notes] }),
     changes: judged.map(({ verdict, id, commit }) => ({
       ...summarise(verdict, commit)[0],
       id,
@@ -45,6 +45,15 @@ export function judgeRange(facts: RangeFacts, occasion: RangeOccasion): RangeVer
     gated: judged.length > 0 || findings.length > 0,
     mayRerun: isSound ? judged.flatMap(({ verdict: { change }, commit }) => (change ? { commit, change } : [])) : [],
   });
+}
+
+/** Of what has landed, only an agent's unplanned commit is still worth a note. A push that is refused gets no report. */
+function notesOf(occasion: RangeOccasion, found: { findings: Finding[]; unplanned: Finding[]; notes: Note[] }): Note[] {
+  if (occasion.name === 'audit') return found.unplanned.map((commit) => ({ ...commit, hint: HAS_LANDED }));
+  if (occasion.name !== 'push' || found.findings.length === 0) return found.notes;
+  const message = `the push has another policy, but is judged under that of ${occasion.targetName}`;
+  const hint = 'if the change needs the new policy, push that commit alone first.';
+  return occasion.hasOtherPolicy ? [note('manual-step', message, { hint })] : [];
 }
 
 /** Every change in a range answers to the same rules as one on a branch of its own. */
@@ -60,13 +69,13 @@ function judgeFound(found: ChangeInRange, occasion: RangeOccasion, isMergeRetest
 function rerunOfRange({ displayName }: RangeFacts, occasion: RangeOccasion): RerunOutcome {
   const rerun = occasion.name === 'merge' ? occasion.rerun : null;
   if (!rerun || rerun.landing.merged) return rerunPasses(rerun?.onMerge ?? []);
-  return { passed: false, tests: null, findings: conflictFindings(displayName, rerun.landing), notes: [] };
+  return { passed: false, shown: null, findings: conflictFindings(displayName, rerun.landing), notes: [] };
 }
 
 const at = <T extends Note>(commit: string, found: T): T => ({ ...found, commit: found.commit ?? commit });
 const staleAt = (commit: string, found: Note) => (found.code === 'receipt-stale' ? at(commit, found) : found);
 
 function wordedFor({ name }: RangeOccasion, { displayName }: RangeFacts, found: Finding): Finding {
-  if (name === 'audit') return { ...found, hint: 'it has landed: have a person review it, and revert it if need be.' };
+  if (name === 'audit') return { ...found, hint: HAS_LANDED };
   return name === 'push' ? { ...found, message: `in ${displayName}, ${found.message}` } : found;
 }

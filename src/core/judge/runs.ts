@@ -1,19 +1,46 @@
 import type { TestFindings } from '../evidence/test-lists.js';
-import { type Finding, finding, type Remarks } from '../findings.js';
-import type { Run } from '../generated/types.js';
-import { type Comparison, compareRuns } from '../runs/comparison.js';
-import { runsNeeded } from '../runs/needed.js';
-import { countOf, type TestResults } from '../runs/results.js';
-import { comparesResults, type ObservedRun, splitEdits, type TestJob, type TestSession } from '../runs/session.js';
-import type { Rerun } from './occasions.js';
-import { faultsSoFar } from './rules/commands.js';
-import { failedTestsOf } from './rules/outcomes.js';
-import { proofFindings, proofNotes, provingTests } from './rules/proof.js';
-import { removedTests, retiredTests } from './rules/retired.js';
+import { type Finding, finding, type Note, type Remarks } from '../findings.js';
+import type { ChangeClaim, PathChange, Run } from '../generated/types.js';
+import { type Comparison, compareTrees } from '../runs/compare/compare.js';
+import {
+  comparesResults,
+  installCommands,
+  mustFailFirst,
+  type References,
+  splitEdits,
+  type TestJob,
+} from '../runs/job.js';
+import { countsOf, failedTestsOf, quarantineFinder } from '../runs/results.js';
+import {
+  type ObservedRun,
+  plainExitCode,
+  type Role,
+  type RunRequest,
+  replay,
+  type Steps,
+  testRun,
+} from '../runs/run.js';
+import { commandFaults, testFileIsInPlace } from './rules/commands.js';
+import { testsPass } from './rules/outcomes.js';
+import { proofFindings, proofNotes } from './rules/proof.js';
 import { allOf } from './verdict.js';
 
-/** What a receipt may say of a session that went as it must. */
-export interface PassedRuns {
+export type Probe = Pick<ChangeClaim, 'probe' | 'unprobed'>;
+
+/** All that was seen of one job. */
+export interface TestSession {
+  job: TestJob;
+  references: References;
+  /** By their identity, in the order in which they were needed. */
+  runs: Map<string, ObservedRun>;
+  probe: Probe;
+  sandbox: string;
+  /** What the runner has to say of the environment. */
+  notes: readonly Note[];
+}
+
+/** What may be claimed of a session that went as it must. */
+export interface PassedRuns extends Probe {
   /** The tree on which the test and the checks passed. */
   tree: string;
   runs: Run[];
@@ -27,71 +54,116 @@ export interface RunsVerdict extends Remarks {
   readonly passed: PassedRuns | null;
 }
 
+type Ending = { findings: Finding[] } | { test: ObservedRun; comparison: Comparison | null };
+
 /** Judges what the runner saw. This accepts no change: it gives what a receipt may claim, or what a rerun has shown. */
-export function judgeRuns(session: TestSession): RunsVerdict {
-  const { job, runs, sandbox, notes } = session;
-  const refused = (findings: Finding[]) => ({
-    findings: findings.map((found) => ({ ...found, message: job.messagePrefix + found.message })),
-    notes,
-    passed: null,
-  });
-  const faults = faultsSoFar(job, runs);
-  if (faults.length > 0) return refused(faults);
-  const test = runs.find(({ role }) => role === 'test');
-  if (!test || runsNeeded(job, runs).length > 0)
-    return refused([finding('internal-error', 'a run that the contract asks for was not made')]);
-
-  const comparison = comparesResults(job) ? compareRuns(job, runs) : null;
-  const unproven = comparison ? proofFindings(job, comparison) : [];
-  if (unproven.length > 0) return refused(unproven);
-
-  const tests = comparison && test.results && testFindingsOf(comparison, test.results);
-  const recorded = runs.filter(({ role }) => role !== 'setup').map((run) => recordOf(job, run));
+export function judgeRuns({ job, references, runs, probe, sandbox, notes }: TestSession): RunsVerdict {
+  const ending = replay(stepsOf(job, references), runs) ?? {
+    findings: [finding('internal-error', 'a run that the contract asks for was not made')],
+  };
+  if ('findings' in ending) {
+    const findings = ending.findings.map((found) => ({ ...found, message: job.messagePrefix + found.message }));
+    return { findings, notes, passed: null };
+  }
+  const { test, comparison } = ending;
+  const recorded = [...runs.values()].filter(({ role }) => role !== 'setup').map((run) => recordOf(run, comparison));
+  const tests = comparison && testFindingsOf(job, test, comparison);
   return {
     findings: [],
     notes: [...notes, ...(comparison ? proofNotes(comparison) : [])],
-    passed: { tree: test.tree, runs: recorded, sandbox, tests },
+    passed: { tree: test.treeId, runs: recorded, sandbox, tests, ...probe },
   };
+}
+
+/** The runs of a job, up to the first that goes wrong. The scheduler makes them, and the judge replays them. */
+export function* stepsOf(job: TestJob, references: References): Steps<Ending> {
+  const misplaced = testFileIsInPlace(job);
+  if (misplaced.length > 0) return { findings: misplaced };
+  const steps = allSteps(job, references);
+  let step = steps.next();
+  while (!step.done) {
+    const run = yield step.value;
+    // One run can serve two roles, and answers to the rules of each.
+    const findings = commandFaults(job, { ...run, role: step.value.role });
+    if (findings.length > 0) return { findings };
+    step = steps.next(run);
+  }
+  return step.value;
+}
+
+function* allSteps(job: TestJob, references: References): Steps<Ending> {
+  const { settings, edits } = job;
+  const split = splitEdits(settings, edits);
+  const compares = comparesResults(job);
+  const checks = commandRuns('check', settings.checks, edits);
+  const own = testRun(job, 'test', edits);
+  const oldTests = compares && split.code.length > 0 ? [testRun(job, 'old-tests', split.code)] : [];
+  const ahead = [own, ...oldTests, ...checks];
+  const isLast = (request: RunRequest) =>
+    settings.probeSeconds === 0 && request === (checks.at(-1) ?? (compares ? null : own));
+
+  for (const request of commandRuns('setup', settings.setup, [])) yield request;
+  for (const request of commandRuns('install', installCommands(settings, edits), edits)) yield request;
+  const baseline = compares ? yield testRun(job, 'baseline', [], { mayBeRemembered: job.mayRemember, ahead }) : null;
+  if (!compares && mustFailFirst(job)) yield testRun(job, 'fail-first', split.tests, { ahead });
+  const test = yield { ...own, ahead, isLast: isLast(own) };
+  const failures = settings.results ? testsPass(job, test, baseline) : [];
+  if (failures.length > 0) return { findings: failures };
+  const comparison = baseline && (yield* compareTrees(job, references, baseline, test));
+  const unproven = comparison ? proofFindings(job, comparison) : [];
+  if (unproven.length > 0) return { findings: unproven };
+  for (const request of checks) yield { ...request, isLast: isLast(request) };
+  return { test, comparison };
+}
+
+/** A command that is listed twice runs twice. */
+function commandRuns(role: Role, commands: string[], edits: PathChange[]): RunRequest[] {
+  return commands.map((command, index) => {
+    const attempt = commands.slice(0, index + 1).filter((other) => other === command).length;
+    return { role, command, edits, selection: null, attempt };
+  });
 }
 
 export interface RerunOutcome extends Remarks {
   passed: boolean;
-  /** What it has shown of the tests, in place of what the receipt says. */
-  tests: TestFindings | null;
+  /** What it has shown, in place of what the receipt says. */
+  shown: PassedRuns | null;
 }
 
 /** A rerun needs no trust in a key. Its failure is a finding, and its pass makes up for a stale receipt. */
-export function rerunPasses(sessions: Rerun): RerunOutcome {
+export function rerunPasses(sessions: TestSession[]): RerunOutcome {
   const verdicts = sessions.map(judgeRuns);
-  const tests = verdicts.find(({ passed }) => passed?.tests)?.passed?.tests ?? null;
-  return { ...allOf(verdicts), tests, passed: verdicts.length > 0 && verdicts.every(({ passed }) => passed) };
+  const shown = (verdicts.find(({ passed }) => passed?.tests) ?? verdicts[0])?.passed ?? null;
+  return { ...allOf(verdicts), shown, passed: verdicts.length > 0 && verdicts.every(({ passed }) => passed) };
 }
 
-function testFindingsOf(comparison: Comparison, results: TestResults): TestFindings {
-  const retired = retiredTests(comparison).map(({ id }) => id);
-  const quarantined = failedTestsOf(results)
-    .map(([id]) => id)
-    .sort();
-  const unguarded = retiredTests({ ...comparison, quarantineOf: () => undefined }).map(({ id }) => id);
+function testFindingsOf({ settings }: TestJob, test: ObservedRun, comparison: Comparison): TestFindings {
+  const { proofs, retired, removed, collected, excuses } = comparison;
+  const { passed, skipped } = countsOf(test.tests);
+  const failed = failedTestsOf(test.tests);
+  const idsOf = (tests: { id: string }[]) => tests.map(({ id }) => id).sort();
+  const quarantineOf = quarantineFinder(settings.quarantine);
   return {
-    passed: countOf(results, 'passed'),
-    skipped: countOf(results, 'skipped'),
-    proving: provingTests(comparison),
-    retired,
-    removed: removedTests(comparison, retired),
-    quarantined,
-    quarantine: [...new Set([...quarantined, ...unguarded].flatMap((id) => comparison.quarantineOf(id) ?? []))],
+    passed,
+    skipped,
+    proving: idsOf(proofs),
+    unloadable: idsOf(proofs.filter(({ how }) => how === 'unloadable')),
+    retired: idsOf(retired),
+    removed,
+    quarantined: failed.map(([id]) => id).sort(),
+    quarantine: [...new Set([...failed.flatMap(([, tally]) => quarantineOf(tally.test) ?? []), ...excuses])],
+    collected,
   };
 }
 
-function recordOf(job: TestJob, run: ObservedRun): Run {
-  const { command, exitCode, timedOut, narrowed, remembered, durationMs, outputSha256 } = run;
-  const role = run.role === 'baseline' && splitEdits(job).ofTests.length === 0 ? 'fail-first' : run.role;
+/** The baseline of a change that edits no test file is its run without the change too. */
+function recordOf(run: ObservedRun, comparison: Comparison | null): Run {
+  const { command, narrowed, remembered, durationMs, outputSha256 } = run;
   return {
-    role,
+    role: run.role === 'baseline' && comparison?.split.tests.length === 0 ? 'fail-first' : run.role,
     command,
-    exitCode,
-    ...(timedOut && { timedOut }),
+    exitCode: plainExitCode(run),
+    ...(run.outcome.ending === 'timed-out' && { timedOut: true }),
     ...(narrowed && { narrowed }),
     ...(remembered && { remembered }),
     durationMs,

@@ -5,12 +5,25 @@ export type FileState = string;
 
 export type FileKind = 'file' | 'folder' | 'symlink' | 'submodule';
 
+const DIFFERENCES = {
+  added: 'added',
+  changed: 'changed',
+  deleted: 'deleted',
+  untracked: 'untracked',
+  staged: 'staged',
+  conflicted: 'in conflict',
+  'changed-unstaged': 'changed, not staged',
+  'deleted-unstaged': 'deleted, not staged',
+};
+
 /** A file of a checkout that is not as a tree has it. */
 export interface WorkingFile {
   path: string;
-  /** In words, such as "untracked". */
-  state: string;
+  difference: keyof typeof DIFFERENCES;
 }
+
+/** As a finding tells it. */
+export const inWords = ({ path, difference }: WorkingFile) => ({ path, state: DIFFERENCES[difference] });
 
 export const PLAIN_FILE_MODE = '100644';
 

@@ -1,7 +1,6 @@
 import { diffLines } from 'diff';
-import { failedTestsOf } from '../judge/rules/outcomes.js';
-import { type TestOutcome, testIdOf } from './results.js';
-import type { ObservedRun } from './session.js';
+import { isFailure, type TestOutcome } from './results.js';
+import { type ObservedRun, unexplainedExitCode } from './run.js';
 
 const MAX_EDIT_LENGTH = 2000;
 
@@ -57,16 +56,17 @@ export function hunksOf(path: string, before: Buffer | null, after: Buffer | nul
 
 /** Whether a run with one hunk undone shows that a test needs it. One that hangs or fails to build does. */
 export function showsNeed(
-  { results, exitCode, timedOut, narrowed }: ObservedRun,
+  run: ObservedRun,
   mustPass: TestOutcome[],
-  isQuarantined: (id: string) => unknown,
+  isQuarantined: (test: TestOutcome) => unknown,
 ): boolean {
-  if (!results || timedOut || results.gaps.length > 0) return true;
-  const failed = failedTestsOf(results);
-  if (failed.some(([id]) => !isQuarantined(id))) return true;
-  // A narrowed run may miss a coverage threshold.
-  if (exitCode !== 0 && failed.length === 0 && !narrowed) return true;
-  const passes = (tests: TestOutcome[]) =>
-    tests.filter((test) => test.status === 'passed' && !isQuarantined(testIdOf(test))).length;
-  return passes(results.tests) < passes(mustPass);
+  const counted = (tests: TestOutcome[]) => tests.filter((test) => !isQuarantined(test));
+  const passes = (tests: TestOutcome[]) => counted(tests).filter(({ status }) => status === 'passed').length;
+  return (
+    run.outcome.ending !== 'complete' ||
+    counted(run.tests).some(isFailure) ||
+    // A narrowed run may miss a coverage threshold.
+    (unexplainedExitCode(run) !== 0 && !run.narrowed) ||
+    passes(run.tests) < passes(mustPass)
+  );
 }

@@ -53,7 +53,7 @@ export function parseEvidenceEdits(output: string): EvidenceEdit[] {
 export async function eventsAmong(repository: Repository, edits: EvidenceEdit[]): Promise<EvidenceEvent[]> {
   const deleted = new Set<string>();
   const events: EvidenceEvent[] = [];
-  for (const edit of edits) {
+  for (const edit of plansFirst(edits)) {
     const { commit, id, kind, action, blob } = edit;
     if (action === 'deleted') deleted.add(`${id} ${blob}`);
     if (action === 'deleted' || (kind === 'plan' && action === 'changed')) continue;
@@ -61,6 +61,13 @@ export async function eventsAmong(repository: Repository, edits: EvidenceEdit[])
     if (!isRestored || (await touchesPlannedFiles(repository, commit, id))) events.push({ commit, id, kind });
   }
   return events;
+}
+
+/** Git lists a commit's files by name, which puts an approval before its plan. */
+function plansFirst(edits: EvidenceEdit[]): EvidenceEdit[] {
+  const order = new Map([...new Set(edits.map(({ commit }) => commit))].map((commit, index) => [commit, 2 * index]));
+  const rankOf = ({ commit, kind }: EvidenceEdit) => (order.get(commit) ?? 0) + Number(kind !== 'plan');
+  return edits.toSorted((a, b) => rankOf(a) - rankOf(b));
 }
 
 /** Against the commit's first parent. A plan that can't be read counts as touching them, so that it is judged. */

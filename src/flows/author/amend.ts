@@ -46,7 +46,7 @@ export async function amend(
   refuseIfAny({ findings: verdict.findings });
   await request.stopIfCancelled();
   if (plan) await advanceBranch(repository, { branch: head.branch, from: head.commit, to: commit });
-  const changes = summarise(verdict, commit).map((summary) => ({ ...summary, status: 'open' as const }));
+  const changes = summarise(verdict, commit);
   return report(verdict, { id: change.id, branch: head.branch, commit, target: target.name, changes });
 }
 

@@ -63,6 +63,7 @@ export async function run(
   const edits = await storeWrites(repository, valid.writes);
   const tested = await testAndSign(
     context,
+    target,
     { ...valid, id, planBytes: valid.stored, baseCommit: target.commit, edits },
     signer,
   );
@@ -71,7 +72,7 @@ export async function run(
   const message = await composeMessage(repository, target.policy.commits, valid.plan.goal, options.message);
   const commit = await makeCommit(repository, tree, [target.commit], message);
 
-  const verdict = await requireAcceptedAsSigned(context, target, { name: branchOf(id), commit });
+  const verdict = await requireAcceptedAsSigned(context, target, { name: branchOf(id), branch: branchOf(id), commit });
   const renamed = await notesOnRenamedTarget(repository, target, options.base);
   const base = await baseToRecord(repository, target, options.base);
   const { notes, ...created } = await createChangeBranch(repository, { id, commit, base, keep: options.keep });

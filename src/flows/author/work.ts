@@ -1,11 +1,10 @@
 import { existsSync } from 'node:fs';
 import { isAbsolute, resolve } from 'node:path';
 import { AgentCheckout } from '../../agent-work/agent-checkout.js';
-import { finishWork, leftUnfinished } from '../../agent-work/finish.js';
+import { finishWork, leftUnfinished, removeIfAllIsSigned } from '../../agent-work/finish.js';
 import type { NewWork, OpenWork } from '../../agent-work/open.js';
 import { openNewWork, reopenWork } from '../../agent-work/open.js';
 import { requireSafeToWrite } from '../../agent-work/sandbox-policy.js';
-import { removeCheckout } from '../../changes/branches/remove.js';
 import { lockWork, readRecord } from '../../changes/branches/work-record.js';
 import type { ChangeResult } from '../../changes/verify/result.js';
 import type { Note, RefusedFields, Report } from '../../core/findings.js';
@@ -16,7 +15,6 @@ import { quote, shellWord } from '../../core/text.js';
 import type { Context } from '../../git/context.js';
 import { causeOfEnd } from '../../git/context.js';
 import { listWorktrees, mainCheckoutAmong } from '../../git/read/worktrees.js';
-import { withBranchLock } from '../../git/write/publish.js';
 import { chooseAgentSandbox } from '../../runner/sandbox/choose.js';
 import { runningWork } from '../../system/environment.js';
 import { findOnPath, isInside, realLocation } from '../../system/files.js';
@@ -66,11 +64,8 @@ interface Session {
   notes: Note[];
 }
 
-async function workAndSign(
-  { request, repository, cwd }: Context,
-  opened: OpenWork,
-  session: Session,
-): Promise<ChangeResult> {
+async function workAndSign(context: Context, opened: OpenWork, session: Session): Promise<ChangeResult> {
+  const { request, repository, cwd } = context;
   const { id, branch, checkout, target, contractName } = opened;
   const { command, writable, notes } = session;
   const lock = await lockWork(request, checkout, id);
@@ -105,7 +100,7 @@ async function workAndSign(
     }
     return agentCheckout;
   };
-  const signed = await request.temp
+  return request.temp
     .withFolder(async (folder) => {
       const agentCheckout = await prepareAgentCheckout(folder);
       const exitCode = command ? await agentCheckout.runAgent(command, Boolean(session.json)) : 0;
@@ -115,15 +110,12 @@ async function workAndSign(
       notes.push(...collected.notes);
       if (exitCode !== 0) throw refusal('agent-failed', `${command?.[0]} ended with exit ${exitCode}`);
       if (collected.state !== 'ready') throw leftUnfinished(branch, collected.state);
-      return finishWork(request, opened, agentCheckout);
+      const signed = await finishWork(request, opened, agentCheckout);
+      if (!isInside(checkout, realLocation(cwd)))
+        notes.push(...(await removeIfAllIsSigned(context, opened, agentCheckout, signed)));
+      return signed;
     })
     .finally(() => lock.release());
-  const { aside } = readRecord(checkout) ?? {};
-  const hint = `\`gate work --continue ${id} -- sh\` shows it, and \`gate discard ${id} --force\` drops it with the branch.`;
-  if (aside) notes.push(note('work-kept', `the checkout is kept, because it holds ${aside}`, { path: checkout, hint }));
-  else if (!isInside(checkout, realLocation(cwd)))
-    await withBranchLock(repository, () => removeCheckout(repository, checkout));
-  return signed;
 }
 
 /** A relative path means what it means in the user's shell. */

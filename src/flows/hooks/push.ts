@@ -1,6 +1,6 @@
 import { resultOfVerdict } from '../../changes/verify/result.js';
 import { isOwnBranch } from '../../core/evidence/files.js';
-import { type Note, note, type Report, report } from '../../core/findings.js';
+import { type Report, report } from '../../core/findings.js';
 import type { ChangeSummary } from '../../core/generated/types.js';
 import { classifyBranch, isAgentBranch } from '../../core/judge/branch.js';
 import { judgeChange } from '../../core/judge/change.js';
@@ -76,21 +76,28 @@ async function judgePush(repository: Repository, push: Push, ref: string): Promi
   if (kind.holds === 'range') {
     const exclude = [target.commit, ...(await alreadyShared(repository, target, push))];
     const history = await changesIn(repository, { include: [commit], exclude });
-    const { findings, notes, changes } = judgeRange(await rangeFacts(repository, target, destination ?? ref, history), {
+    const verdict = judgeRange(await rangeFacts(repository, target, destination ?? ref, history), {
       name: 'push',
+      targetName: target.name,
+      hasOtherPolicy: await hasOtherPolicy(repository, target, commit),
     });
-    return report(
-      { findings, notes: findings.length === 0 ? notes : await policyNotes(repository, target, commit) },
-      { changes },
-    );
+    return report(verdict, { changes: verdict.changes });
   }
   if (await contains(repository, target.commit, commit)) return report({}, { changes: [] });
   const workingFiles = push.onServer ? [] : await workingFilesOf(repository, push);
-  const facts = await branchFacts(repository, target, { name: source ?? kind.name ?? ref, commit });
+  const facts = await branchFacts(repository, target, {
+    name: source ?? kind.name ?? ref,
+    branch: source ?? kind.name,
+    commit,
+  });
   // Under agentBranches such as `**`, the target matches too.
   const toAgentBranch =
     isAgentBranch(destination, target.policy) && (destination !== target.branch || isOwnBranch(destination ?? ''));
-  return resultOfVerdict(repository, judgeChange(facts, { name: 'push', workingFiles, toAgentBranch }), commit);
+  return resultOfVerdict(
+    repository,
+    judgeChange(facts, { name: toAgentBranch ? 'push' : 'push-to-land', workingFiles }),
+    commit,
+  );
 }
 
 /** The target, as the other side has it where the local one would hide what is being pushed. */
@@ -139,9 +146,7 @@ async function workingFilesOf(repository: Repository, { source, commit }: Push) 
     : uncommittedFiles(await readImpersonalStatus(gitIn(repository.request, checkout)));
 }
 
-async function policyNotes({ objects }: Repository, target: Target, commit: string): Promise<Note[]> {
+async function hasOtherPolicy({ objects }: Repository, target: Target, commit: string): Promise<boolean> {
   const policyIn = async (tree: string) => [...(await objects.statesAt(tree, POLICY_FILES)).values()].join();
-  if ((await policyIn(target.tree)) === (await policyIn((await objects.commit(commit)).tree))) return [];
-  const hint = 'if the change needs the new policy, push that commit alone first.';
-  return [note('manual-step', `the push has another policy, but is judged under that of ${target.name}`, { hint })];
+  return (await policyIn(target.tree)) !== (await policyIn((await objects.commit(commit)).tree));
 }

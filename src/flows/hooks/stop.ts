@@ -18,10 +18,13 @@ export async function stop(request: RequestScope, input: Buffer, cwd: string): P
     if (!head) return undefined;
     const facts = await branchFacts(repository, target, head);
     const workingFiles = uncommittedFiles(await readImpersonalStatus(repository));
-    const gateFinishes = runningWork() !== undefined;
+    const work = runningWork();
     // A session that only answered a question has nothing to finish.
-    if (!gateFinishes && facts.work?.commits.length === 0 && workingFiles.length === 0) return undefined;
-    const { findings } = judgeChange(facts, { name: 'stop', workingFiles, gateFinishes });
+    if (!work && facts.work?.commits.length === 0 && workingFiles.length === 0) return undefined;
+    const { findings } = judgeChange(
+      facts,
+      work ? { name: 'hand-over', workingFiles, contract: undefined } : { name: 'stop', workingFiles },
+    );
     return report({ findings }, { target: target.name });
   });
   return result ?? report({}, {});

@@ -160,9 +160,9 @@ async function unreadResults(repository: Repository, { policy }: Target): Promis
 
 /** How many tests were read is worth knowing even when some fail, so it goes to `passed` first. */
 async function tests(context: Context, options: DoctorOptions, passed: string[]): Promise<string> {
-  const { policy, commit } = await targetToTry(context.repository, options);
-  const contract = chosenContract(policy, contractNameIn(options));
-  const tried = await trial(context, contract, commit);
+  const target = await targetToTry(context.repository, options);
+  const contract = chosenContract(target.policy, contractNameIn(options));
+  const tried = await trial(context.repository, contract, contract.tests, target);
   if (tried.summary) passed.push(`results: read ${tried.summary}`);
   refuseIfAny(tried);
   return `${counted(contract.tests.length, 'test command')}, run as the gate will`;

@@ -122,11 +122,8 @@ async function tryTests(context: Context, policy: Policy, fresh: PolicyFile, edi
         hint: 'after the first commit, run `gate doctor --test`.',
       }),
     ];
-  const { findings, notes, summary, durationMs } = await trial(
-    context,
-    chosenContract(policy, DEFAULT_CONTRACT),
-    head.commit,
-  );
+  const contract = chosenContract(policy, DEFAULT_CONTRACT);
+  const { findings, notes, summary, durationMs } = await trial(context.repository, contract, contract.tests, head);
   if (summary && findings.length === 0 && durationMs <= QUICK_SUITE_MS) {
     const contracts = { ...fresh.contracts, default: { ...fresh.contracts.default, probeSeconds: PROBE_SECONDS } };
     editor.write(join(context.repository.root(), POLICY_FILES[0]), policyText({ ...fresh, contracts }));

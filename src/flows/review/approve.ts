@@ -44,7 +44,7 @@ export async function approve(
   const { request, repository } = context;
   const head = await findBranchToApprove(repository, name);
   const target = await loadTarget(repository, { base: options.base, branch: head.branch, head: head.commit });
-  const verdict = await requireApprovable(repository, target, head, { isSigned: false });
+  const verdict = await requireApprovable(repository, target, head, 'approve');
   const { change, review, tests } = verdict;
   const about = {
     id: change?.id ?? name,
@@ -60,23 +60,18 @@ export async function approve(
   if (!(await ask(report(verdict, { ...about, diff })))) throw new Refusal(review.pending);
   await requireUnmoved(repository, head);
   const commit = await commitApproval(repository, head, change, tests, signer);
-  const approved = await requireApprovable(repository, target, { ...head, commit }, { isSigned: true });
+  const approved = await requireApprovable(repository, target, { ...head, commit }, 'approved');
   await request.stopIfCancelled();
   await requireUnmoved(repository, head);
   const push = await storeApproval(repository, head, commit);
   return report(approved, { ...about, changes: summarise(approved, commit), commit, push });
 }
 
-async function requireApprovable(
-  repository: Repository,
-  target: Target,
-  head: Revision,
-  { isSigned }: { isSigned: boolean },
-) {
+async function requireApprovable(repository: Repository, target: Target, head: Revision, name: 'approve' | 'approved') {
   const facts = await branchFacts(repository, target, head);
   const landing = await landingOfBranch(repository, target, head, facts);
-  const atBase = isSigned ? await verdictAtBase(repository, target, head, facts, { toAgentBranch: false }) : null;
-  const verdict = judgeChange(facts, { name: 'approve', landing, isSigned, atBase });
+  const atBase = name === 'approved' ? await verdictAtBase(repository, target, head, facts, 'push-to-land') : null;
+  const verdict = judgeChange(facts, { name, landing, atBase });
   refuseIfAny({ findings: verdict.findings });
   return verdict;
 }

@@ -1,8 +1,10 @@
-import { type Finding, type Report, refusal, report } from '../../core/findings.js';
+import { type Report, refusal, report } from '../../core/findings.js';
 import type { ChangeSummary } from '../../core/generated/types.js';
-import { judgeRange } from '../../core/judge/range.js';
+import { judgeRange, type RangeVerdict } from '../../core/judge/range.js';
+import { allOf } from '../../core/judge/verdict.js';
+import { agentCommitsAmong } from '../../facts/agent-commits.js';
 import { CHANGES_AT_ONCE, changeInRange, changesIn } from '../../facts/range.js';
-import { withPolicy } from '../../facts/target/policy.js';
+import { orMissingPolicy, withPolicy } from '../../facts/target/policy.js';
 import { resolveTarget } from '../../facts/target/target.js';
 import type { Context } from '../../git/context.js';
 import { resolveRevision } from '../../git/read/revision.js';
@@ -20,11 +22,14 @@ export async function audit(
   const tip = to ? await resolveRevision(repository, to) : await resolveTarget(repository, options);
   const exclude = from ? [(await resolveRevision(repository, from)).commit] : [];
   const history = await changesIn(repository, { include: [tip.commit], exclude });
-  if (range === undefined && history.changes.length === 0) await withPolicy(repository, tip);
+  // Each change answers to the policy of its day, so the tip needs one only where there is nothing else to go by.
+  const loading = withPolicy(repository, tip);
+  const current = await (range === undefined && history.changes.length === 0 ? loading : orMissingPolicy(loading));
+  const agentCommits = 'faults' in current ? [] : await agentCommitsAmong(repository, history.others, current.policy);
+  const occasion = { name: 'audit', strict: Boolean(options.strict) } as const;
 
   // A part at a time, so that the facts of a long history are never all in memory.
-  const findings: Finding[] = [];
-  const summaries: ChangeSummary[] = [];
+  const parts: Omit<RangeVerdict, 'mayRerun'>[] = [];
   const read = (from: number) =>
     Promise.all(
       history.changes.slice(from, from + CHANGES_AT_ONCE).map((found) => changeInRange(repository, history, found)),
@@ -37,12 +42,10 @@ export async function audit(
     reading = read(done + CHANGES_AT_ONCE);
     reading.catch(() => {});
     await request.stopIfCancelled();
-    const verdict = judgeRange(
-      { displayName: tip.name, changes, agentCommits: [] },
-      { name: 'audit', strict: Boolean(options.strict) },
-    );
-    findings.push(...verdict.findings);
-    summaries.push(...verdict.changes);
+    const { mayRerun: _facts, ...verdict } = judgeRange({ displayName: tip.name, changes, agentCommits: [] }, occasion);
+    parts.push(verdict);
   }
-  return report({ findings }, { changes: summaries, otherCommits: history.others.length, target: tip.name });
+  parts.push(judgeRange({ displayName: tip.name, changes: [], agentCommits }, occasion));
+  const changes = parts.flatMap((part) => part.changes);
+  return report(allOf(parts), { changes, otherCommits: history.others.length, target: tip.name });
 }

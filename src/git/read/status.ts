@@ -34,14 +34,14 @@ export async function readImpersonalStatus(location: GitLocation): Promise<Statu
     git(location, ['ls-files', '-z', '--others', '--exclude-per-directory=.gitignore']),
   ]);
   const { staged, unstaged } = parseStatus(tracked);
-  const untracked = fieldsOf(others).map((path) => ({ path, state: 'untracked' }));
+  const untracked = fieldsOf(others).map((path) => ({ path, difference: 'untracked' as const }));
   return withoutPlaceholders(location, { staged, unstaged: [...unstaged, ...untracked] });
 }
 
 /** Agents' sandboxes guard a name by mounting over it. Outside, that leaves an empty read-only file; inside, a device. */
 function withoutPlaceholders({ cwd }: GitLocation, { staged, unstaged }: Status): Status {
-  const isPlaceholder = ({ path, state }: WorkingFile) => {
-    const stats = state === 'untracked' ? ifPresent(() => lstatSync(join(cwd, path))) : undefined;
+  const isPlaceholder = ({ path, difference }: WorkingFile) => {
+    const stats = difference === 'untracked' ? ifPresent(() => lstatSync(join(cwd, path))) : undefined;
     return stats?.isCharacterDevice() || (stats?.isFile() && stats.size === 0 && !(stats.mode & 0o222));
   };
   return { staged, unstaged: unstaged.filter((file) => !isPlaceholder(file)) };
@@ -54,15 +54,15 @@ export function parseStatus(output: string): Status {
     const pathFrom = (index: number) => fields.slice(index).join(' ');
     const [kind, letters = '', , oldMode, newMode, , oldId, newId] = fields;
     if (kind === '?') {
-      status.unstaged.push({ path: pathFrom(1), state: 'untracked' });
+      status.unstaged.push({ path: pathFrom(1), difference: 'untracked' });
     } else if (kind === 'u') {
-      status.unstaged.push({ path: pathFrom(10), state: 'in conflict' });
+      status.unstaged.push({ path: pathFrom(10), difference: 'conflicted' });
     } else if (kind === '1') {
       const path = pathFrom(8);
       if (letters[0] !== '.')
         status.staged.push({ path, before: stateOf(oldMode, oldId), after: stateOf(newMode, newId) });
       if (letters[1] !== '.')
-        status.unstaged.push({ path, state: letters[1] === 'D' ? 'deleted, not staged' : 'changed, not staged' });
+        status.unstaged.push({ path, difference: letters[1] === 'D' ? 'deleted-unstaged' : 'changed-unstaged' });
     } else if (kind !== '#') {
       throw gitFailed('status', 'its answer could not be read');
     }
@@ -72,6 +72,6 @@ export function parseStatus(output: string): Status {
 
 /** Everything in a checkout that is not in its HEAD. */
 export function uncommittedFiles({ staged, unstaged }: Status): WorkingFile[] {
-  const files = [...staged.map(({ path }) => ({ path, state: 'staged' })), ...unstaged];
+  const files = [...staged.map(({ path }) => ({ path, difference: 'staged' as const })), ...unstaged];
   return [...new Map(files.map((file) => [file.path, file])).values()];
 }

@@ -1,6 +1,6 @@
 import { existsSync, lstatSync, readdirSync, readFileSync, readlinkSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { messageOf, refusal } from '../../core/findings.js';
+import { messageOf, note, refusal, withNotes } from '../../core/findings.js';
 import type { PathChange } from '../../core/generated/types.js';
 import { idOf, isSubmodule, stateOf } from '../../core/objects/file-state.js';
 import { FileEditor } from '../../system/file-editor.js';
@@ -60,8 +60,11 @@ export async function wholeOrNotAtAll(
     await request.undoDespiteCancel(() => undo(repository, file)).catch(() => {});
     // The update may have ended before git did.
     if (!existsSync(file) && (await headOf(repository, update.checkout)) === update.to) return;
-    if (!/No space left|quota exceeded|unable to write|failed to write|File too large/i.test(messageOf(error)))
-      throw error;
+    if (!/No space left|quota exceeded|unable to write|failed to write|File too large/i.test(messageOf(error))) {
+      const hint = 'the next gate command that moves a branch puts it back as it was, as `gate merge` does.';
+      const notes = existsSync(file) ? [note('manual-step', `${update.checkout} is half updated`, { hint })] : [];
+      return withNotes(notes, () => Promise.reject(error));
+    }
     const state = existsSync(file) ? 'The next gate command puts it back as it was.' : 'It is as it was.';
     throw refusal('io-failed', `${update.checkout} could not be written, as on a full disk. ${state}`, {
       detail: messageOf(error),

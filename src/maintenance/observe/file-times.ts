@@ -39,5 +39,5 @@ export const signatureOf = (stats: Stats) =>
 export function filesThatDiffer(before: Map<string, string>, after: Map<string, string>): WorkingFile[] {
   return [...new Set([...before.keys(), ...after.keys()])]
     .filter((path) => before.get(path) !== after.get(path))
-    .map((path) => ({ path, state: !before.has(path) ? 'added' : after.has(path) ? 'changed' : 'deleted' }));
+    .map((path) => ({ path, difference: !before.has(path) ? 'added' : after.has(path) ? 'changed' : 'deleted' }));
 }

@@ -1,5 +1,4 @@
 import { type Finding, finding } from '../../core/findings.js';
-import { runPassed } from '../../core/runs/session.js';
 import { counted, quote } from '../../core/text.js';
 
 export interface CommandEnd {
@@ -31,7 +30,7 @@ export function commandFindings(name: string, end: CommandEnd, code: Code): Find
       }),
     ];
   }
-  if (runPassed(end)) return [];
+  if (end.exitCode === 0 && !end.timedOut) return [];
   return [
     finding(code, `${name} ${end.timedOut ? 'did not finish in time' : `failed with exit ${end.exitCode}`}`, {
       excerpt: end.tail || undefined,

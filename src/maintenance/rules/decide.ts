@@ -1,7 +1,7 @@
 import type { FindingCode } from '../../core/codes.js';
 import { type Finding, finding, reportOfError } from '../../core/findings.js';
 import type { Parsed } from '../../core/input/document.js';
-import type { WorkingFile } from '../../core/objects/file-state.js';
+import { inWords, type WorkingFile } from '../../core/objects/file-state.js';
 import type { KindAt } from '../../core/plan/paths.js';
 import { coveredPaths } from '../../core/policy/globs.js';
 import type { Policy, Tool } from '../../core/policy/policy.js';
@@ -125,5 +125,7 @@ function strayWrites({ proposal, tool }: ToolCall, changedFiles: WorkingFile[], 
   return changedFiles
     .filter(({ path }) => !mayWrite(path))
     .slice(0, MAX_STRAY_WRITES)
-    .map((file) => finding(code, `a file outside the "writes" of ${proposal.tool} changed while it ran`, file));
+    .map((file) =>
+      finding(code, `a file outside the "writes" of ${proposal.tool} changed while it ran`, inWords(file)),
+    );
 }

@@ -22,9 +22,9 @@ export async function openBaseLayer(
   workspace: string,
   mayBeKept: boolean,
 ): Promise<BaseLayer> {
-  const { repository, baseCommit, mainCheckout } = options;
+  const { repository, mainCheckout } = options;
   const checkoutIn = async (top: string): Promise<BaseLayer> => {
-    const git = new GitCheckout(repository, baseCommit, mainCheckout, join(top, 'base-index'));
+    const git = new GitCheckout(repository, options, mainCheckout, join(top, 'base-index'));
     const folder = join(top, 'base');
     return { folder, git, tree: await git.writeBase(folder) };
   };

@@ -5,7 +5,7 @@ import type { PathChange } from '../../core/generated/types.js';
 import type { WorkingFile } from '../../core/objects/file-state.js';
 import type { Matcher } from '../../core/policy/globs.js';
 import { coveredPaths, matchingNames } from '../../core/policy/globs.js';
-import type { Contract } from '../../core/policy/policy.js';
+import type { TestSettings } from '../../core/runs/job.js';
 import type { Repository } from '../../git/repository.js';
 import type { LinkedPaths } from '../dependencies/link.js';
 import { linkGlobs } from '../dependencies/link.js';
@@ -35,16 +35,18 @@ export interface Checkout {
 /** What a source makes its checkouts from. */
 export interface CheckoutOptions {
   repository: Repository;
-  contract: Contract;
+  settings: TestSettings;
   baseCommit: string;
+  baseBranch: string | undefined;
   /** Every path that any of the checkouts will have edited. */
-  plannedPaths: string[];
+  editedPaths: string[];
   mainCheckout: string;
   /** What the main checkout has of the contract's `link`. */
   linked: LinkedPaths;
   /** All the user's checkouts, none of which a test may be led to. */
   worktrees: string[];
-  keyFiles: string[];
+  /** No checkout gets them, even inside a linked folder. */
+  secrets: string[];
 }
 
 /** Where checkouts come from. */
@@ -68,13 +70,13 @@ export interface CheckoutSource {
 export const folderNameOf = (mainCheckout: string) => basename(mainCheckout).replace(/[^\w.-]/g, '_');
 
 /** What a command may leave behind, besides what is ignored: `scratch`, its reports, and dependencies. */
-export function exemptPaths({ contract, linked }: CheckoutOptions, hasInstalled: () => boolean): Matcher {
+export function exemptPaths({ settings, linked }: CheckoutOptions, hasInstalled: () => boolean): Matcher {
   const isScratch = coveredPaths([
-    ...contract.scratch,
-    ...(typeof contract.results === 'object' ? [contract.results.junit] : []),
+    ...settings.scratch,
+    ...(typeof settings.results === 'object' ? [settings.results.junit] : []),
   ]);
   // An install makes the folders that would have been linked, whether the main checkout has them or not.
-  const isInstallable = matchingNames(linkGlobs(contract.link));
+  const isInstallable = matchingNames(linkGlobs(settings.link));
   return (path) =>
     isScratch(path) ||
     linked.folders.includes(path) ||

@@ -24,26 +24,27 @@ import { CheckoutStates } from './states.js';
 
 /** Makes one checkout of the base, and keeps a copy of it aside while a command runs there. This works anywhere. */
 export async function copiedCheckouts(options: CheckoutOptions, workspace: string): Promise<CheckoutSource> {
-  const { repository, contract, plannedPaths, mainCheckout, keyFiles, linked } = options;
+  const { repository, settings, editedPaths, mainCheckout, secrets, linked } = options;
   const { request } = repository;
   const states = new CheckoutStates(request, workspace);
   const { live } = states;
   const path = join(live, 'tree', folderNameOf(mainCheckout));
   const [home, gitDir] = [join(live, 'home'), join(path, '.git')];
 
-  const git = new GitCheckout(repository, options.baseCommit, mainCheckout, join(workspace, 'base-index'));
+  const git = new GitCheckout(repository, options, mainCheckout, join(workspace, 'base-index'));
   const baseTree = await git.writeBase(path);
   await git.makeGitDir(gitDir);
   mkdirSync(home);
-  backdate(path, plannedPaths);
+  await git.writeUserSettings(home);
+  backdate(path, editedPaths);
   const snapshot = takeSnapshot(path);
   const ignored = await freezeIgnoreRules(repository, path, ignoreFilesIn(snapshot), join(workspace, 'ignore-rules'));
-  const linking = { request, globs: contract.link, mainCheckout, checkout: path, plannedPaths, keyFiles };
+  const linking = { request, globs: settings.link, mainCheckout, checkout: path, editedPaths, secrets };
   const dependencies = await linkDependencies(linking, linked, (folder) => linkFolder(linking, folder));
   let install: { edits: PathChange[]; checkout: Checkout } | undefined;
   const tolerance = { ignored, isExempt: exemptPaths(options, () => install !== undefined) };
   const pythonFolder =
-    redirectPythonImports(workspace, { checkout: path, files: path, originals: options.worktrees, plannedPaths }) ??
+    redirectPythonImports(workspace, { checkout: path, files: path, originals: options.worktrees, editedPaths }) ??
     null;
 
   const checkoutOf = (tree: string, expected: Snapshot): Checkout => ({
@@ -81,7 +82,7 @@ export async function copiedCheckouts(options: CheckoutOptions, workspace: strin
       states.use(true);
       if (!install) {
         const tree = await edited(edits);
-        backdate(path, plannedPaths);
+        backdate(path, editedPaths);
         install = { edits, checkout: checkoutOf(tree, withEdits(snapshot, path, edits)) };
       }
       return keeping(install.checkout, work);

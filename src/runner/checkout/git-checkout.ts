@@ -5,8 +5,9 @@ import type { PathChange } from '../../core/generated/types.js';
 import { idOf, isSubmodule } from '../../core/objects/file-state.js';
 import { ownFilters } from '../../git/agent-checkout.js';
 import { makeGitFolder } from '../../git/git-folder.js';
-import { fieldsOf, type GitOptions, git, gitIn } from '../../git/process.js';
+import { fieldsOf, type GitOptions, git, gitIn, linesOf } from '../../git/process.js';
 import { hasCommit } from '../../git/read/history.js';
+import { HEADS, REMOTES } from '../../git/read/refs.js';
 import { trackedSubmodules } from '../../git/read/tracked-files.js';
 import { Repository } from '../../git/repository.js';
 import { applyToIndex, checkOutFrom, onPrivateIndex, storeTestedTree } from '../../git/write/commits.js';
@@ -24,6 +25,8 @@ const FAITHFUL = [
   'core.fileMode=true',
 ];
 
+/** Scripts ask which branch they are on. */
+const TESTED_BRANCH = `${HEADS}gate-test`;
 const THROWAWAY_IDENTITY = {
   GIT_AUTHOR_NAME: 'plangate',
   GIT_AUTHOR_EMAIL: '',
@@ -38,12 +41,16 @@ const THROWAWAY_IDENTITY = {
 export class GitCheckout {
   /** Of the base, and of every tree that has been written since. */
   readonly submodules: Submodules = { notes: [], objectFolders: [] };
+  /** The base's commit as commands see it: without the evidence, which no checkout has. */
+  private baseCommit: string;
   constructor(
     private readonly repository: Repository,
-    private readonly baseCommit: string,
+    private readonly base: { baseCommit: string; baseBranch: string | undefined },
     private readonly mainCheckout: string,
     private readonly baseIndex: string,
-  ) {}
+  ) {
+    this.baseCommit = base.baseCommit;
+  }
 
   /**
    * Makes a folder hold the base commit's tested tree, and the submodules that the main checkout has. Gives that tree's
@@ -51,7 +58,9 @@ export class GitCheckout {
    */
   async writeBase(folder: string): Promise<string> {
     const { repository, mainCheckout, submodules } = this;
-    const tree = await storeTestedTree(repository, (await repository.objects.commit(this.baseCommit)).tree);
+    const whole = (await repository.objects.commit(this.base.baseCommit)).tree;
+    const tree = await storeTestedTree(repository, whole);
+    if (tree !== whole) this.baseCommit = await this.commit(tree, this.base.baseCommit);
     await writeTree(repository, tree, { folder, indexFile: this.baseIndex, mainCheckout, submodules });
     return tree;
   }
@@ -70,10 +79,39 @@ export class GitCheckout {
     if (/^[/~]/.test((await repository.setting('core.hookspath')) ?? '')) {
       appendFileSync(join(gitDir, 'config'), '[core]\nhooksPath = .git/hooks\n');
     }
-    // Builds that take their version from `git describe` need the tags.
-    const tags = await git(repository, ['for-each-ref', '--format=%(objectname) %(refname)', 'refs/tags/']);
-    writeFileSync(join(gitDir, 'packed-refs'), tags && `${tags}\n`);
-    pointHead(gitDir, this.baseCommit, this.baseIndex);
+    // Its address may hold a token.
+    const origin = (await repository.setting('remote.origin.url'))?.replace(/^(https?:\/\/)[^/]*@/, '$1');
+    if (origin) appendFileSync(join(gitDir, 'config'), `[remote "origin"]\nurl = ${JSON.stringify(origin)}\n`);
+    writeFileSync(join(gitDir, 'packed-refs'), await this.packedRefs());
+    pointHead(gitDir, this.baseCommit, this.baseIndex, TESTED_BRANCH);
+  }
+
+  /** The user's tags and branches, for `git describe` and `git diff main`. The target, under each name, is the base. */
+  private async packedRefs(): Promise<string> {
+    const { baseBranch } = this.base;
+    const format = '--format=%(objectname) %(refname) %(symref)';
+    const listed = linesOf(await git(this.repository, ['for-each-ref', format, HEADS, REMOTES, 'refs/tags/']));
+    const isTarget = (ref: string) => ref.replace(/^refs\/(heads|remotes\/[^/]+)\//, '') === baseBranch;
+    const refs = new Map(baseBranch === undefined ? [] : [[HEADS + baseBranch, this.baseCommit]]);
+    for (const [id = '', ref = '', pointsAt = ''] of listed.map((line) => line.split(' ')))
+      refs.set(ref, isTarget(ref) || isTarget(pointsAt) ? this.baseCommit : id);
+    return [...refs].map(([ref, id]) => `${id} ${ref}\n`).join('');
+  }
+
+  private commit(tree: string, parent: string): Promise<string> {
+    return git(this.repository, ['commit-tree', '-p', parent, '-m', 'The tested tree', tree], {
+      env: THROWAWAY_IDENTITY,
+    });
+  }
+
+  /** A throwaway home gets the few settings of the user's without which a test could not make a commit of its own. */
+  async writeUserSettings(home: string): Promise<void> {
+    const lines = [];
+    for (const key of ['user.name', 'user.email', 'init.defaultbranch']) {
+      const value = await this.repository.setting(key);
+      if (value !== undefined) lines.push(`[${key.replace('.', ']\n')} = ${JSON.stringify(value)}\n`);
+    }
+    writeFileSync(join(home, '.gitconfig'), lines.join(''));
   }
 
   /** Writes the files that these changes give the base, makes `gitDir` stand on that tree, and gives its id. */
@@ -88,25 +126,24 @@ export class GitCheckout {
       const standing = { request, cwd: ownFilters(await repository.config()).length > 0 ? mainCheckout : folder, env };
       const options = await writingInto(repository, folder, indexFile);
       const [commit] = await Promise.all([
-        git(repository, ['commit-tree', '-p', this.baseCommit, '-m', 'The tested tree', tree], {
-          env: THROWAWAY_IDENTITY,
-        }),
+        this.commit(tree, this.baseCommit),
         written.length > 0 && checkOutFrom(standing, folder, written, options),
       ]);
       for (const { path, after } of changes) {
         if (isSubmodule(after))
           await fillSubmodule(repository, path, idOf(after), { folder, indexFile, mainCheckout, submodules });
       }
-      pointHead(gitDir, commit, indexFile);
+      pointHead(gitDir, commit, indexFile, TESTED_BRANCH);
       return tree;
     });
   }
 }
 
 /** Setup may have left links in their place. */
-function pointHead(gitDir: string, commit: string, indexFile: string): void {
-  for (const name of ['HEAD', 'index']) rmSync(join(gitDir, name), { force: true });
-  writeFileSync(join(gitDir, 'HEAD'), `${commit}\n`);
+function pointHead(gitDir: string, commit: string, indexFile: string, ref = 'HEAD'): void {
+  for (const name of ['HEAD', 'index', ref]) rmSync(join(gitDir, name), { force: true });
+  writeFileSync(join(gitDir, 'HEAD'), `ref: ${ref}\n`);
+  writeFileSync(join(gitDir, ref), `${commit}\n`);
   copyFileSync(indexFile, join(gitDir, 'index'));
 }
 

@@ -39,16 +39,14 @@ type Uppers = Map<string, NonNullable<Layers['upper']>>;
 
 /** Whether layers can show all that this job needs. */
 export async function canBeLayered(options: CheckoutOptions, edits: PathChange[]): Promise<boolean> {
-  const { repository, contract, mainCheckout, linked, keyFiles } = options;
+  const { repository, settings, mainCheckout, linked, secrets } = options;
   const sources = linked.folders.map((folder) => realLocation(join(mainCheckout, folder)));
   const isOwn = ({ uid, gid }: { uid: number; gid: number }) =>
     uid === process.getuid?.() && gid === process.getgid?.();
-  const reports = typeof contract.results === 'object' ? contract.results.junit : '';
+  const reports = typeof settings.results === 'object' ? settings.results.junit : '';
   return (
     edits.every(({ before, after }) => !isSubmodule(before) && (after === null || kindOf(after) === 'file')) &&
-    sources.every(
-      (source) => isOwn(statSync(source)) && !keyFiles.some((key) => isInside(source, realLocation(key))),
-    ) &&
+    sources.every((source) => isOwn(statSync(source)) && !secrets.some((key) => isInside(source, realLocation(key)))) &&
     !linked.folders.some((folder) => reports.includes(`${basename(folder)}/`)) &&
     // A filter of the user's own may be a script in the tree, and a layer has only a few files.
     ownFilters(await repository.config()).length === 0
@@ -62,21 +60,21 @@ export async function layeredCheckouts(
   overlays: Overlays,
   base: BaseLayer,
 ): Promise<CheckoutSource> {
-  const { repository, contract, plannedPaths, mainCheckout, keyFiles, linked } = options;
+  const { repository, settings, editedPaths, mainCheckout, secrets, linked } = options;
   const { git } = base;
   const path = join(ABOVE, folderNameOf(mainCheckout));
-  const [linkedFiles, baseGitDir] = [overlays.newFolder(), overlays.newFolder()];
+  const [linkedFiles, baseGitDir, home] = [overlays.newFolder(), overlays.newFolder(), overlays.newFolder()];
   const stack: Stack = new Map([
     [ROOT, [base.folder, linkedFiles]],
-    [HOME, [overlays.newFolder()]],
+    [HOME, [home]],
   ]);
   const linking = {
     request: repository.request,
-    globs: contract.link,
+    globs: settings.link,
     mainCheckout,
     checkout: base.folder,
-    plannedPaths,
-    keyFiles,
+    editedPaths,
+    secrets,
   };
   const layerOver = async (folder: string) => {
     const [source, patch] = [sourceOfLinkedFolder(linking, folder), overlays.newFolder()];
@@ -86,14 +84,15 @@ export async function layeredCheckouts(
   const [, dependencies] = await Promise.all([
     git.makeGitDir(baseGitDir),
     linkDependencies({ ...linking, filesTo: linkedFiles }, linked, layerOver),
+    git.writeUserSettings(home),
   ]);
-  backdate(base.folder, plannedPaths);
+  backdate(base.folder, editedPaths);
   const pythonFolder =
     redirectPythonImports(workspace, {
       checkout: path,
       files: base.folder,
       originals: options.worktrees,
-      plannedPaths,
+      editedPaths,
     }) ?? null;
 
   let setup: Uppers | undefined;

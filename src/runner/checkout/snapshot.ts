@@ -53,7 +53,7 @@ export async function differencesFrom(snapshot: Snapshot, root: string, toleranc
   for (const [path, expected] of snapshot) {
     const actual = fingerprintOf(root, path);
     if (actual !== expected)
-      differences.push({ path: fromRaw(path), state: actual === undefined ? 'deleted' : 'changed' });
+      differences.push({ path: fromRaw(path), difference: actual === undefined ? 'deleted' : 'changed' });
     for (const folder of ancestorsOf(path)) knownFolders.add(folder);
   }
 
@@ -77,7 +77,7 @@ export async function withStrays(
       .filter(({ path }) => !isExempt(path));
     const ignoredPaths = await ignored(entries);
     const strays = entries.filter(({ path }) => !ignoredPaths.has(path));
-    for (const { path, isFolder } of strays) if (!isFolder) differences.push({ path, state: 'added' });
+    for (const { path, isFolder } of strays) if (!isFolder) differences.push({ path, difference: 'added' });
     level = strays.flatMap(({ raw, isFolder }) => (isFolder ? entriesOf(root, raw) : []));
   }
   return differences.slice(0, MAX_DIFFERENCES);

@@ -30,7 +30,7 @@ export async function differencesIn(
   const unmentioned = new Map<RawPath, FolderEntry[]>();
   const reportDeleted = ({ path, isFolder }: FolderEntry): void => {
     if (isFolder) tree.entriesOf(path).forEach(reportDeleted);
-    else differences.push({ path: fromRaw(path), state: 'deleted' });
+    else differences.push({ path: fromRaw(path), difference: 'deleted' });
   };
 
   const folders = [''];
@@ -44,7 +44,7 @@ export async function differencesIn(
       if (entry.isWhiteout || (tracked?.isFolder && !entry.isFolder)) tracked && reportDeleted(tracked);
       else if (tracked?.isFolder) folders.push(path);
       else if (tracked && fingerprintOf(written, path) !== fingerprintOf(tree.layerOf(path) ?? '', path))
-        differences.push({ path: fromRaw(path), state: 'changed' });
+        differences.push({ path: fromRaw(path), difference: 'changed' });
       if (!entry.isWhiteout && (!tracked || (tracked.isFolder && !entry.isFolder))) added.push(entry);
     }
     if (folder !== '' && expected.size > 0) unmentioned.set(folder, [...expected.values()]);

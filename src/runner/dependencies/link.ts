@@ -1,4 +1,4 @@
-import { copyFileSync, existsSync, lstatSync, mkdirSync, realpathSync, rmSync, statSync } from 'node:fs';
+import { copyFileSync, existsSync, lstatSync, mkdirSync, realpathSync, statSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { type Note, note, refusal } from '../../core/findings.js';
 import { isWellFormedPath } from '../../core/plan/paths.js';
@@ -16,8 +16,8 @@ export interface LinkOptions {
   globs: string[];
   mainCheckout: string;
   checkout: string;
-  plannedPaths: string[];
-  keyFiles: string[];
+  editedPaths: string[];
+  secrets: string[];
   /** Where linked files go, if not into the checkout. */
   filesTo?: string;
 }
@@ -54,12 +54,12 @@ export async function linkDependencies(
 
 /** The tested tree's own file comes first, and a signing key is never linked. */
 export function linkFile(
-  { mainCheckout, checkout, plannedPaths, keyFiles, filesTo = checkout }: LinkOptions,
+  { mainCheckout, checkout, editedPaths, secrets, filesTo = checkout }: LinkOptions,
   file: string,
 ): void {
   const [source, copy] = [realpathSync(join(mainCheckout, file)), join(checkout, file)];
-  const isTaken = lstatSync(copy, { throwIfNoEntry: false }) !== undefined || plannedPaths.includes(file);
-  if (isTaken || !isInside(realLocation(checkout), realLocation(copy)) || keyFiles.map(realLocation).includes(source))
+  const isTaken = lstatSync(copy, { throwIfNoEntry: false }) !== undefined || editedPaths.includes(file);
+  if (isTaken || !isInside(realLocation(checkout), realLocation(copy)) || secrets.map(realLocation).includes(source))
     return;
   mkdirSync(dirname(join(filesTo, file)), { recursive: true });
   copyFileSync(source, join(filesTo, file));
@@ -69,7 +69,7 @@ export function linkFile(
 export function sourceOfLinkedFolder(options: LinkOptions, folder: string): string {
   const { mainCheckout, checkout } = options;
   const [source, copy] = [realpathSync(join(mainCheckout, folder)), join(checkout, folder)];
-  const isTracked = existsSync(copy) || options.plannedPaths.some((path) => isInside(folder, path));
+  const isTracked = existsSync(copy) || options.editedPaths.some((path) => isInside(folder, path));
   if (isTracked || !isInside(realLocation(checkout), realLocation(copy)) || isInside(source, mainCheckout)) {
     throw refusal('setup-failed', '"link" names a folder that holds files of the tested tree', {
       path: folder,
@@ -87,8 +87,8 @@ export async function linkFolder(options: LinkOptions, folder: string): Promise<
   mkdirSync(dirname(copy), { recursive: true });
   try {
     await copyFolder(request, source, copy);
-    for (const key of options.keyFiles.map(realLocation)) {
-      if (isInside(source, key)) rmSync(join(copy, relative(source, key)), { force: true });
+    for (const key of options.secrets.map(realLocation)) {
+      if (isInside(source, key)) removeTree(join(copy, relative(source, key)));
     }
     return relink({ folder, source, copy, patch: copy, mainCheckout, checkout });
   } catch (error) {

@@ -9,7 +9,7 @@ interface Redirection {
   files: string;
   /** The user's own checkouts, which an environment kept outside the repository may have installed. */
   originals: string[];
-  plannedPaths: string[];
+  editedPaths: string[];
 }
 
 /**
@@ -17,8 +17,8 @@ interface Redirection {
  * nothing else: a root simply put on PYTHONPATH would make imports work that fail everywhere but here.
  * Gives the folder for PYTHONPATH, or undefined if the change touches no Python project.
  */
-export function redirectPythonImports(workspace: string, { checkout, files, originals, plannedPaths }: Redirection) {
-  const roots = pythonRoots(files, plannedPaths).map((root) => join(checkout, relative(files, root)));
+export function redirectPythonImports(workspace: string, { checkout, files, originals, editedPaths }: Redirection) {
+  const roots = pythonRoots(files, editedPaths).map((root) => join(checkout, relative(files, root)));
   if (roots.length === 0) return undefined;
   const folder = join(workspace, 'python');
   // A worktree may lie inside the main checkout.
@@ -30,8 +30,8 @@ export function redirectPythonImports(workspace: string, { checkout, files, orig
 }
 
 /** Where the Python projects that a change touches would be imported from. */
-function pythonRoots(checkout: string, plannedPaths: string[]): string[] {
-  const folders = new Set(['', ...plannedPaths.flatMap(ancestorsOf)].map((folder) => join(checkout, folder)));
+function pythonRoots(checkout: string, editedPaths: string[]): string[] {
+  const folders = new Set(['', ...editedPaths.flatMap(ancestorsOf)].map((folder) => join(checkout, folder)));
   return [...folders].flatMap((folder) => {
     const has = (file: string) => existsSync(join(folder, file));
     if (!['pyproject.toml', 'setup.py', 'setup.cfg'].some(has) || (has('__init__.py') && folder !== checkout))

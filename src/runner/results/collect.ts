@@ -1,17 +1,26 @@
-import { closeSync, constants, createReadStream, lstatSync, mkdirSync, openSync, writeSync } from 'node:fs';
+import {
+  closeSync,
+  constants,
+  createReadStream,
+  lstatSync,
+  mkdirSync,
+  openSync,
+  writeFileSync,
+  writeSync,
+} from 'node:fs';
 import { join } from 'node:path';
-import { stripVTControlCharacters } from 'node:util';
 import { refusal } from '../../core/findings.js';
 import type { ResultsSource, RunnerName } from '../../core/generated/types.js';
 import { LIMITS, overLimit } from '../../core/limits.js';
-import { sha256 } from '../../core/objects/ids.js';
-import type { TestOutcome, TestResults } from '../../core/runs/results.js';
-import { shorten } from '../../core/text.js';
+import { isFailure } from '../../core/runs/results.js';
+import type { ObservedRun } from '../../core/runs/run.js';
 import { ifPresent } from '../../system/files.js';
 import type { Invocation, Outcome } from '../../system/process.js';
 import type { RequestScope } from '../../system/request.js';
 import { linesIn } from './lines.js';
-import type { ReportedTest, ReportingRun, Runner } from './runner.js';
+import { Reading, TOO_LARGE_HINT } from './reading.js';
+import type { ReportingRun, Runner } from './runner.js';
+import { endsWithRunner } from './script-steps.js';
 
 const RUNNERS: Record<RunnerName, () => Promise<{ runner: Runner }>> = {
   pytest: () => import('./runners/pytest.js'),
@@ -29,13 +38,12 @@ const RUNNERS: Record<RunnerName, () => Promise<{ runner: Runner }>> = {
   tap: () => import('./runners/tap.js'),
 };
 
-const MAX_NAME_LENGTH = 300;
-const MESSAGE_LINES = 8;
-
-/** Starts a command in the sandbox, with more in its extra. */
+/** Starts a command in the sandbox, which also gets these paths. */
 export type Launch = (invocation: Invocation, extra: { writable: string[]; readable: string[] }) => Promise<Outcome>;
 
-interface Collecting extends Pick<ReportingRun, 'checkout' | 'only' | 'keepGoing'> {
+export type Results = Pick<ObservedRun, 'outcome' | 'exitCode' | 'runnerExits' | 'tests' | 'canNarrow'>;
+
+interface Collecting extends Pick<ReportingRun, 'checkout' | 'cwd' | 'selection' | 'keepGoing'> {
   source: ResultsSource;
 }
 
@@ -45,7 +53,7 @@ export async function runAndCollect(
   { source, ...wanted }: Collecting,
   invocation: Invocation,
   launch: Launch,
-): Promise<Outcome & { results: TestResults }> {
+): Promise<{ ended: Outcome; results: Results }> {
   const runner =
     typeof source === 'string'
       ? (await RUNNERS[source]()).runner
@@ -53,15 +61,10 @@ export async function runAndCollect(
   return request.temp.withFolder(async (top) => {
     const [folder, outputFile] = [join(top, 'reports'), join(top, 'output')];
     mkdirSync(folder);
+    if (wanted.keepGoing) writeFileSync(join(folder, 'keep-going'), '');
     const open = boundedOpener();
-    const run: ReportingRun = {
-      ...wanted,
-      env: { ...invocation.env },
-      folder,
-      readable: [],
-      open,
-      output: () => linesIn(open(outputFile)),
-    };
+    const output = () => linesIn(open(outputFile));
+    const run: ReportingRun = { ...wanted, env: { ...invocation.env }, folder, readable: [], open, output };
     await runner.prepare(run);
 
     const descriptor = openSync(outputFile, 'w');
@@ -70,35 +73,39 @@ export async function runAndCollect(
       if (runner.readsOutput === 'both' || runner.readsOutput === stream) bytes += writeSync(descriptor, chunk);
       return bytes <= LIMITS.resultsBytes;
     };
-    const outcome = await launch(
+    const ended = await launch(
       { ...invocation, env: run.env, watch },
       { writable: [folder], readable: run.readable },
     ).finally(() => closeSync(descriptor));
+    if (ended.wasStopped) throw reportTooLarge();
 
-    const results: TestResults = {
-      tests: [],
-      gaps: outcome.timedOut ? ['it ran out of time'] : [],
-      canNarrow: runner.canNarrow,
-    };
-    let { exitCode } = outcome;
-    const hasReported = await runner.read(run, {
-      test(test) {
-        if (results.tests.push(outcomeOf(test, wanted.checkout.path)) <= LIMITS.resultsTests) return;
-        throw refusal('too-large', `the results hold more than ${LIMITS.resultsTests} tests`, { hint: HINT });
-      },
-      gap: (reason) =>
-        void (results.gaps.length < 10 && results.gaps.push(shorten(inCheckout(reason, wanted.checkout.path), 300))),
-      exit(code) {
-        exitCode ||= code;
-      },
-    });
+    const reading = new Reading(wanted.checkout.path);
+    const hasReported = await runner.read(run, reading);
     if (!hasReported)
-      results.gaps.push(`${typeof source === 'string' ? source : `the JUnit XML in ${source.junit}`} reported nothing`);
-    return { ...outcome, exitCode, results };
+      reading.gap(`${typeof source === 'string' ? source : `the JUnit XML in ${source.junit}`} reported nothing`);
+    const exits = exitsOf(runner, run, reading, invocation, ended);
+    const hasFailed = reading.exits.length > 0 ? exits.runnerExits.length > 0 : ended.exitCode !== 0;
+    if (runner.exitIsResult && hasReported && hasFailed && !ended.timedOut && !reading.tests.some(isFailure))
+      reading.test({ suite: '', name: '', status: 'failed', message: ended.tail.split('\n').slice(-20).join('\n') });
+    return {
+      ended,
+      results: { ...exits, outcome: reading.outcome, tests: reading.tests, canNarrow: runner.canNarrow },
+    };
   });
 }
 
-const HINT = 'give each part of the suite a contract of its own.';
+/** Tells the runners' exit codes from the script's. Where that can't be done, the code is the script's. */
+function exitsOf({ step }: Runner, run: ReportingRun, reading: Reading, { argv }: Invocation, { exitCode }: Outcome) {
+  if (reading.exits.length > 0 || !step || exitCode === 0 || !endsWithRunner(run, argv, step)) {
+    const runnerExits = reading.exits.flatMap(({ code, hasFailure }) => (code === 0 ? [] : { code, hasFailure }));
+    return { exitCode, runnerExits };
+  }
+  const hasFailure = reading.tests.some(isFailure) && !reading.hasOtherFailure;
+  return { exitCode: 0, runnerExits: [{ code: exitCode, hasFailure }] };
+}
+
+const reportTooLarge = () =>
+  refusal('too-large', `the test report ${overLimit(LIMITS.resultsBytes)}`, { hint: TOO_LARGE_HINT });
 
 function boundedOpener(): ReportingRun['open'] {
   let bytes = 0;
@@ -106,37 +113,10 @@ function boundedOpener(): ReportingRun['open'] {
     const stats = ifPresent(() => lstatSync(file));
     if (!stats?.isFile()) return undefined;
     bytes += stats.size;
-    if (bytes > LIMITS.resultsBytes)
-      throw refusal('too-large', `the test report ${overLimit(LIMITS.resultsBytes)}`, { hint: HINT });
+    if (bytes > LIMITS.resultsBytes) throw reportTooLarge();
     return createReadStream('', {
       fd: openSync(file, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK),
       encoding: 'utf8',
     });
-  };
-}
-
-const inCheckout = (text: string, checkout: string) =>
-  text.replaceAll(`file://${checkout}`, checkout).replaceAll(`${checkout}/`, '').replaceAll(checkout, '.');
-
-/** Leaves out what differs from one checkout or one process to the next. */
-function outcomeOf({ suite, name, file, status, message }: ReportedTest, checkout: string): TestOutcome {
-  const stable = (text: string) => {
-    const plain = inCheckout(text, checkout)
-      .replace(/\b0x[0-9a-f]{9,16}\b/g, '0x…')
-      .toWellFormed();
-    return plain.length > MAX_NAME_LENGTH ? `${shorten(plain, MAX_NAME_LENGTH)}${sha256(plain).slice(0, 8)}` : plain;
-  };
-  const path = file ?? (suite.startsWith(`${checkout}/`) ? suite : undefined);
-  const lines =
-    status === 'failed' && message
-      ? inCheckout(stripVTControlCharacters(message.slice(0, 8000)), checkout).split(/\r?\n/)
-      : [];
-  const said = lines.filter((line) => line.trim() !== '' && !/^\s+at .*[:)]\d*$/.test(line)).slice(0, MESSAGE_LINES);
-  return {
-    suite: stable(suite),
-    name: stable(name),
-    file: path === undefined ? null : inCheckout(path, checkout),
-    status,
-    message: said.map((line) => shorten(line, 200)).join('\n') || null,
   };
 }

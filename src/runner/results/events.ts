@@ -1,37 +1,54 @@
 import { dig } from '../../core/input/document.js';
-import { testIdOf } from '../../core/runs/results.js';
+import { isFailure, STATUSES, testIdOf } from '../../core/runs/results.js';
 import { reportsIn } from './lines.js';
 import type { ReportedTest, ReportingRun, ResultSink } from './runner.js';
-
-const STATUSES = ['passed', 'failed', 'skipped'] as const;
 
 /** Reads what gate's own reporters have written: a line of JSON for each `ReporterEvent`. */
 export async function readEvents(run: ReportingRun, sink: ResultSink): Promise<boolean> {
   let hasReported = false;
   for (const lines of reportsIn(run)) {
     hasReported = true;
-    const running = new Map<string, Pick<ReportedTest, 'suite' | 'name'>>();
-    let hasEnded = false;
-    for await (const line of lines) {
-      const event = parsed(line);
-      const text = (key: string) => String(dig(event, key) ?? '');
-      const named = { suite: text('suite'), name: text('name') };
-      const status = STATUSES.find((known) => known === text('event'));
-      if (status) {
-        running.delete(testIdOf(named));
-        sink.test({ ...named, status, message: text('message') });
-      } else if (text('event') === 'began') running.set(testIdOf(named), named);
-      else if (text('event') === 'exit') sink.exit(Number(text('code')) || 1);
-      else if (text('event') === 'end') hasEnded = true;
-      else sink.gap(text('reason') || 'its report is damaged');
-    }
-    for (const [id, named] of running) {
-      sink.test({ ...named, status: 'failed', message: 'The test did not finish.' });
-      sink.gap(`the process ended during ${id}`);
-    }
-    if (!hasEnded) sink.gap('the runner left before it had finished');
+    await readReport(lines, sink);
   }
   return hasReported;
+}
+
+async function readReport(lines: AsyncIterable<string>, sink: ResultSink): Promise<void> {
+  const running = new Map<string, Omit<ReportedTest, 'status'>>();
+  let [hasEnded, hasFailure] = [false, false];
+  for await (const line of lines) {
+    const event = parsed(line);
+    const text = (key: string) => String(dig(event, key) ?? '');
+    const test = {
+      suite: text('suite'),
+      name: text('name'),
+      row: text('row'),
+      position: text('position'),
+      declaredIn: text('declaredIn'),
+      isInline: dig(event, 'isInline') === true,
+    };
+    const [type, key] = [text('event'), text('key') || testIdOf(test)];
+    const status = STATUSES.find((known) => known === type);
+    if (status) {
+      running.delete(key);
+      hasFailure ||= isFailure({ status });
+      sink.test({ ...test, status, message: text('message') });
+    } else if (type === 'began') running.set(key, test);
+    else if (type === 'ended') running.delete(key);
+    else if (type === 'end') {
+      const failed = Number(text('failed')) || 0;
+      [hasEnded, hasFailure] = [true, hasFailure || failed > 0];
+      sink.summary(failed);
+    } else if (type === 'exit') {
+      const mayFailAlone = !hasEnded || dig(event, 'mayFailAlone') === true;
+      sink.exit({ code: Number(text('code')), hasFailure, mayFailAlone });
+    } else sink.gap(text('reason') || 'its report is damaged');
+  }
+  for (const test of running.values()) {
+    sink.test({ ...test, status: 'failed', message: 'The test did not finish.' });
+    sink.gap(`the process ended during ${testIdOf(test)}`);
+  }
+  if (!hasEnded) sink.gap('the runner left before it had finished');
 }
 
 function parsed(line: string): unknown {

@@ -1,6 +1,6 @@
 // Ways to get a helper of gate's between the test command and its runner.
 
-import { chmodSync, copyFileSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { chmodSync, copyFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { assetPath } from '../../system/package.js';
 import type { ReporterSettings } from './reporters/protocol.js';
@@ -25,31 +25,44 @@ export function standInFor(run: ReportingRun, program: string, script: string): 
   placeHelper(run, 'stand-in.sh');
   placeHelper(run, script, `bin/${program}`);
   if (onPath[0] !== folder) env.PATH = [folder, ...onPath].join(delimiter);
-  if (run.keepGoing) writeFileSync(join(run.folder, 'keep-going'), '');
 }
 
 /** What a reporter inside the runner's process reads. */
-export function writeSettings({ folder, checkout, only, keepGoing }: ReportingRun): void {
-  const wanted = only?.map(({ suite, name, file }) => ({
+export function writeSettings({ folder, checkout, selection }: ReportingRun): void {
+  const wanted = selection?.map(({ suite, name, file }) => ({
     suite: file === suite ? join(checkout.path, suite) : suite,
     name,
   }));
   writeFileSync(
     join(folder, 'settings.json'),
-    JSON.stringify({ only: wanted ?? null, keepGoing } satisfies ReporterSettings),
+    JSON.stringify({ selection: wanted ?? null } satisfies ReporterSettings),
   );
 }
 
 /** Has every Node process load a script first, also where a script of the project sets NODE_OPTIONS afresh. */
-export function preloadIntoNode(
-  run: ReportingRun,
-  asset: string,
-  moreOptions: (file: string) => string[] = () => [],
-): void {
+export function preloadIntoNode(run: ReportingRun, asset: string): void {
   const file = placeHelper(run, asset);
-  const options = [`--require=${JSON.stringify(file)}`, ...moreOptions(file)].join(' ');
+  const options = `--require=${JSON.stringify(file)}`;
   writeSettings(run);
   writeFileSync(join(run.folder, 'node-options'), options);
   run.env.NODE_OPTIONS = [run.env.NODE_OPTIONS, options].filter(Boolean).join(' ');
   standInFor(run, 'node', 'node.sh');
+}
+
+/** Has Python load a script first, as its sitecustomize. Gives the folder that is on PYTHONPATH for that. */
+export function preloadIntoPython(run: ReportingRun, asset: string, name: string): string {
+  const folder = dirname(placeHelper(run, asset, `${name}/sitecustomize.py`));
+  run.env.PYTHONPATH = [run.env.PYTHONPATH, folder].filter(Boolean).join(delimiter);
+  return folder;
+}
+
+/** tox drops the variables that its settings don't name. These are put back, after any value of the project's own. */
+export function passThroughTox(run: ReportingRun, variables: [name: string, value: string, separator: string][]): void {
+  const textOf = (name: string) => {
+    const file = run.checkout.locate(join(run.cwd, name));
+    return file && `${name} ${readFileSync(file, 'utf8')}`;
+  };
+  const texts = ['tox.ini', 'tox.toml', 'pyproject.toml', 'setup.cfg'].map(textOf);
+  if (!texts.some((text) => text && /^tox\.|\[(tool\.tox|tox:tox|testenv)\b/.test(text))) return;
+  writeFileSync(join(preloadIntoPython(run, 'tox_variables.py', 'tox'), 'variables.json'), JSON.stringify(variables));
 }

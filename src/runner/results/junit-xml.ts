@@ -2,6 +2,8 @@ import { rmSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import sax, { type Tag } from 'sax';
 import { glob } from 'tinyglobby';
+import { isFailure } from '../../core/runs/results.js';
+import { counted } from '../../core/text.js';
 import { realLocation } from '../../system/files.js';
 import type { ReportedTest, ReportingRun, ResultSink, Runner } from './runner.js';
 
@@ -42,23 +44,34 @@ export function junitReports(pattern: string): Pick<Runner, 'prepare' | 'read'> 
 
 const OUTCOMES: Record<string, ReportedTest['status']> = { failure: 'failed', error: 'failed', skipped: 'skipped' };
 
+// A class path in one attribute is longer than the parser's own limit. All reports together have one of gate's.
+Object.assign(sax, { MAX_BUFFER_LENGTH: Number.POSITIVE_INFINITY });
+
 async function readReport(file: string, text: AsyncIterable<string> | string[], sink: ResultSink): Promise<void> {
   const parser = sax.parser(true);
-  const suites: string[] = [];
+  /** Each with the number of failures that its own summary counts, and how many had been read when it began. */
+  const suites: { name: string; declared: number; before: number }[] = [];
   let current: (ReportedTest & { message: string }) | undefined;
-  let inFailure = false;
-  let fault: string | undefined = 'it is empty';
-
+  let [inFailure, isEmpty, failures] = [false, true, 0];
+  let fault: string | undefined;
   parser.onopentag = (tag) => {
     const { name, attributes } = tag as Tag;
-    if (fault === 'it is empty') fault = undefined;
-    if (name === 'testsuite') suites.push(attributes.name ?? '');
-    if (name === 'testcase') current = testOf(attributes, suites.at(-1) ?? '');
+    const suite = suites.at(-1)?.name ?? '';
+    isEmpty = false;
+    if (name === 'testsuite') {
+      const declared = (Number(attributes.failures) || 0) + (Number(attributes.errors) || 0);
+      suites.push({ name: attributes.name ?? '', declared, before: failures });
+    }
+    if (name === 'testcase') current = testOf(attributes, suite);
+    if (/^(failure|error|flaky(Failure|Error))$/.test(name)) failures++;
     const status = Object.hasOwn(OUTCOMES, name) ? OUTCOMES[name] : undefined;
-    if (!current || !status || current.status === 'failed') return;
+    if (!current && status === 'failed') sink.test({ suite, name: '', status, message: attributes.message });
+    if (!current || !status || isFailure(current)) return;
+    const isExpected = status === 'skipped' && /^(pytest\.xfail|todo)$/.test(attributes.type ?? '');
+    Object.assign(current, { status: isExpected ? 'expected-failure' : status, message: attributes.message ?? '' });
     // pytest names a file that it can't load as a test with no class.
-    if (attributes.message === 'collection failure') Object.assign(current, { suite: current.name, name: '' });
-    Object.assign(current, { status, message: attributes.message ?? '' });
+    if (attributes.message === 'collection failure')
+      Object.assign(current, { suite: current.name, name: '', file: pathOfClass(current.name), status: 'unloadable' });
     inFailure = current.message === '';
   };
   parser.ontext = (words) => {
@@ -67,7 +80,9 @@ async function readReport(file: string, text: AsyncIterable<string> | string[], 
   parser.oncdata = parser.ontext;
   parser.onclosetag = (name) => {
     inFailure = false;
-    if (name === 'testsuite') suites.pop();
+    const { declared = 0, before = 0 } = (name === 'testsuite' && suites.pop()) || {};
+    if (declared > failures - before)
+      sink.miscounted(`${file} counts ${counted(declared, 'failure')} in a suite, and lists ${failures - before}`);
     if (name !== 'testcase' || !current) return;
     if (current.name === '' && current.status === 'passed')
       sink.gap(`${file} has a test without a name, as an aborted run leaves`);
@@ -80,8 +95,11 @@ async function readReport(file: string, text: AsyncIterable<string> | string[], 
   };
   for await (const chunk of text) parser.write(chunk);
   parser.close();
-  if (fault) sink.gap(`${file} is not whole XML: ${fault}`);
+  if (isEmpty || fault) sink.gap(`${file} is not whole XML: ${fault ?? 'it is empty'}`);
 }
+
+const pathOfClass = (name: string) =>
+  /^[\w.$]+$/.test(name) ? name.replace(/\$.*/, '').replaceAll('.', '/') : undefined;
 
 function testOf({ classname, name = '', file, status }: Record<string, string | undefined>, outerSuite: string) {
   const suite = classname || outerSuite;
@@ -90,11 +108,15 @@ function testOf({ classname, name = '', file, status }: Record<string, string | 
     (name === classname && /^[\w.$]+\.[A-Z]\w*$/.test(name)) ||
     name === 'initializationError' ||
     name === 'classMethod';
+  // A row's number is left out: `adds[2]`, `adds[2: km]`, `[2] km`, and pytest's `test_adds[case2]`.
+  const [, own = name, row = ''] = /^(.*?\S)(\[.*\])$/s.exec(name) ?? [];
+  const isNumbered = /^\[\d+[\]:]|[[-][a-z_]+\d+[\]-]/.test(row) || /^\[\d+\]/.test(own);
   return {
     suite,
-    // The rows of a parametrised test are compared as a group.
-    name: isWhole ? '' : name.replace(/(?<=\S)\[.*\]$/s, '').replace(/^\[\d+\]/, '[…]'),
-    file: file ?? (/^[\w.$]+$/.test(suite) ? suite.replace(/\$.*/, '').replaceAll('.', '/') : undefined),
+    name: isWhole ? '' : own.replace(/^\[\d+\]/, '[…]'),
+    row: isNumbered ? /^\[\d+: *(.*)\]$/s.exec(row)?.[1]?.replace(/^.*$/s, '[$&]') : row,
+    position: isNumbered ? name : undefined,
+    file: file ?? pathOfClass(suite),
     status: status === 'notrun' || status === 'disabled' ? ('skipped' as const) : ('passed' as const),
     message: '',
   };

@@ -21,12 +21,16 @@ export function* reportsIn(run: ReportingRun): Generator<AsyncIterable<string>> 
 }
 
 /** The lines that a stand-in has copied from its program. The last one, which it adds itself, has the exit code. */
-export async function* untilExit(lines: AsyncIterable<string>, sink: ResultSink): AsyncIterable<string> {
+export async function* untilExit(
+  lines: AsyncIterable<string>,
+  sink: ResultSink,
+  hasFailure: () => boolean,
+): AsyncIterable<string> {
   let code: string | undefined;
   for await (const line of lines) {
     code = /^plangate: exit (\d+)$/.exec(line)?.[1];
     if (code === undefined) yield line;
   }
   if (code === undefined) sink.gap('the runner left before it had finished');
-  else sink.exit(Number(code));
+  else sink.exit({ code: Number(code), hasFailure: hasFailure() });
 }

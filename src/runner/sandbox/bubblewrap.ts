@@ -54,7 +54,7 @@ export const bubblewrap: Sandbox = {
       env,
       wantsStatus: true,
     });
-    if (outcome.timedOut || outcome.status.includes('"exit-code"')) return outcome;
+    if (outcome.timedOut || outcome.wasStopped || outcome.status.includes('"exit-code"')) return outcome;
     // Without that line the command never ran, and bubblewrap's own exit 1 must not read as a failing test.
     const cause = /^bwrap: execvp .*: (.*)$/m.exec(outcome.tail)?.[1];
     if (cause)

@@ -1,5 +1,5 @@
 import { type Note, note, refusal } from '../../core/findings.js';
-import type { Contract } from '../../core/policy/policy.js';
+import type { TestSettings } from '../../core/runs/job.js';
 import type { RequestScope } from '../../system/request.js';
 import { bubblewrap } from './bubblewrap.js';
 import type { Sandbox } from './sandbox.js';
@@ -10,7 +10,7 @@ export interface SandboxChoice {
   notes: Note[];
 }
 
-export async function chooseSandbox(request: RequestScope, mode: Contract['sandbox']): Promise<SandboxChoice> {
+export async function chooseSandbox(request: RequestScope, mode: TestSettings['sandbox']): Promise<SandboxChoice> {
   if (mode === 'off') return { sandbox: null, notes: [] };
   const fault = await bubblewrap.whyUnavailable(request);
   if (!fault) return { sandbox: bubblewrap, notes: [] };
@@ -21,7 +21,7 @@ export async function chooseSandbox(request: RequestScope, mode: Contract['sandb
 }
 
 /** Without one the agent is the user, and that is said whatever the contract has chosen. */
-export async function chooseAgentSandbox(request: RequestScope, mode: Contract['sandbox']): Promise<SandboxChoice> {
+export async function chooseAgentSandbox(request: RequestScope, mode: TestSettings['sandbox']): Promise<SandboxChoice> {
   const { sandbox, notes } = await chooseSandbox(request, mode);
   if (sandbox) return { sandbox, notes };
   const hint = mode === 'off' ? 'to prevent that, set "sandbox": "auto" in the contract.' : notes[0]?.hint;

@@ -90,7 +90,7 @@ export function toolchainPaths(env: Variables): string[] {
     .map((folder) => dirname(folder))
     .filter((prefix) => ['lib', 'versions', 'pkg/tool'].some((part) => existsSync(join(prefix, part))));
   const named = Object.entries(env).flatMap(([name, value]) =>
-    /^(RUSTUP|JAVA|VOLTA|PNPM|COREPACK)_HOME$|ENV_ROOT$|^GOROOT$|^(NVM|ASDF|MISE)\w*_DIR$|CERT|CA_BUNDLE$|CAINFO$/.test(
+    /^(RUSTUP|JAVA|VOLTA|PNPM|COREPACK|MAVEN|M2|GRADLE|ANDROID)_HOME$|ENV_ROOT$|^(GO|DOTNET_)ROOT$|^(NVM|ASDF|MISE)\w*_DIR$|CERT|CA_BUNDLE$|CAINFO$/.test(
       name,
     )
       ? [value]

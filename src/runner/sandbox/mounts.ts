@@ -56,7 +56,9 @@ export function mountFlags(policy: SandboxPolicy): string[] {
   }
   for (const { at } of mounts)
     if (at !== home && isInside(home, at)) removeLinksOnTheWay(policy.home, relative(home, at));
-  return [...byDepth(mounts).flatMap(({ flags }) => flags), ...emptied.flatMap((folder) => ['--remount-ro', folder])];
+  // A write to one of the user's folders must fail aloud, and not just vanish.
+  const readOnly = emptied.filter((folder) => folder !== '/var/tmp');
+  return [...byDepth(mounts).flatMap(({ flags }) => flags), ...readOnly.flatMap((folder) => ['--remount-ro', folder])];
 }
 
 export function folderFlags({ at, source, readOnly }: MountedFolder): string[] {

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { existsSync, mkdirSync, readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { appendFileSync, existsSync, mkdirSync, readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { refusal } from '../../core/findings.js';
@@ -29,13 +29,15 @@ export async function runUnsandboxed(request: RequestScope, invocation: Invocati
 
 /** Links to everything in the real home, apart from the caches and the file that `git config --global` writes. */
 function mirrorHome(home: string): void {
-  if (existsSync(join(home, '.gitconfig'))) return;
+  const mark = join(home, '.gate-mirror');
+  if (existsSync(mark)) return;
+  writeFileSync(mark, '');
   const names = (ifPresent(() => readdirSync(homedir())) ?? []).filter(
-    (name) => name !== '.gitconfig' && name !== '.cache',
+    (name) => !['.gitconfig', '.cache', '.gate-mirror'].includes(name),
   );
   for (const name of [...names, ...DOWNLOADED_PROGRAMS].filter((path) => existsSync(join(homedir(), path)))) {
     mkdirSync(dirname(join(home, name)), { recursive: true });
     symlinkSync(join(homedir(), name), join(home, name));
   }
-  writeFileSync(join(home, '.gitconfig'), `[include]\npath = ${JSON.stringify(join(homedir(), '.gitconfig'))}\n`);
+  appendFileSync(join(home, '.gitconfig'), `[include]\npath = ${JSON.stringify(join(homedir(), '.gitconfig'))}\n`);
 }

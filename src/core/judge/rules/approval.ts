@@ -1,5 +1,6 @@
 import { approverOf, retiredHashOf } from '../../evidence/approval.js';
 import { approvalPathOf, isEvidence } from '../../evidence/files.js';
+import { NO_TOUCH } from '../../evidence/ssh-signature.js';
 import { fullCountOf } from '../../evidence/test-lists.js';
 import { type Finding, finding } from '../../findings.js';
 import type { ReviewReason, TestsClaim } from '../../generated/types.js';
@@ -67,8 +68,17 @@ function standingApproval(change: Change, tests: TestsClaim | null): { approver?
   if (approval.problem !== undefined)
     return { fault: `The approval in the branch can't be used: it ${approval.problem}.` };
   const approver = approverOf(approval.value, policy.approvers);
-  if (!approver)
-    return { fault: 'The approval in the branch has no valid signature by an approver whom the target lists.' };
+  if (!approver) {
+    const untouched = approverOf(
+      approval.value,
+      policy.approvers.map(({ name, key }) => ({ name, key: `${key} ${NO_TOUCH}` })),
+    );
+    return {
+      fault: untouched
+        ? `The hardware key of ${untouched.name} signed the approval without being touched, and its line in the policy does not say ${NO_TOUCH}.`
+        : 'The approval in the branch has no valid signature by an approver whom the target lists.',
+    };
+  }
 
   const { claim } = approval.value;
   const outdated = (why: string) => ({ fault: `The approval by ${approver.name} is outdated: ${why}.` });
@@ -77,16 +87,17 @@ function standingApproval(change: Change, tests: TestsClaim | null): { approver?
   const edited = disagreements(claim.changes, change.edits);
   if (edited.length > 0) return outdated(`${listed(edited, 3)} changed since`);
   const approved = new Set(claim.retired);
-  const isWithin = !tests || (tests.retiredSha256 === undefined && tests.retired.every((id) => approved.has(id)));
+  // An approval of a parametrised test covers its rows.
+  const isApproved = (id: string) => approved.has(id) || approved.has(id.replace(/ ?\[.*\]$/s, ''));
+  const isWithin = !tests || (tests.retiredSha256 === undefined && tests.retired.every(isApproved));
   return isWithin || retiredHashOf(tests) === claim.retiredSha256
     ? { approver: approver.name }
     : outdated('the change now retires other tests');
 }
 
-function howToApprove({ displayName, id, policy, contract }: Change): string {
+function howToApprove({ branch, id, policy, contract }: Change): string {
   if (contract.review === 'note') return "have a person look at this in the forge's review.";
-  // A branch's name has no space, and what a range calls its changes has.
-  const command = `gate approve ${shellWord(displayName.includes(' ') || displayName === 'HEAD' ? id : displayName)}`;
+  const command = `gate approve ${shellWord(branch ?? id)}`;
   if (policy.approvers.length > 0)
     return `an approver (${listed(
       policy.approvers.map(({ name }) => name),

@@ -15,10 +15,10 @@ export function agentAddressFinder({ agentEmails }: Policy): (commitText: string
  * An agent's commit must belong to a change, or any branch name would get it past the gate.
  * `verify` accepts empty commits and git's own merges around a change, so a range that holds one must too.
  */
-export function agentsWorkUnderPlans({ agentCommits, changes }: RangeFacts): Finding[] {
+export function agentsWorkUnderPlans({ agentCommits, changes }: RangeFacts, hasLanded: boolean): Finding[] {
   const hint = 'redo that work under a plan, with `gate start` or `gate run`.';
   return agentCommits
-    .filter(({ addsWork }) => addsWork || changes.length === 0)
+    .filter(({ addsWork }) => addsWork || (changes.length === 0 && !hasLanded))
     .map(({ id, address }) =>
       finding('plan-missing', `a commit by the agent ${address} belongs to no change`, { commit: id, hint }),
     );

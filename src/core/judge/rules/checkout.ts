@@ -3,7 +3,7 @@
 
 import { evidencePathsOf, planPathOf } from '../../evidence/files.js';
 import { type Finding, finding } from '../../findings.js';
-import type { WorkingFile } from '../../objects/file-state.js';
+import { inWords, type WorkingFile } from '../../objects/file-state.js';
 import { coveredPaths } from '../../policy/globs.js';
 import type { BranchFacts, WriteDestination } from '../facts.js';
 import type { Occasion } from '../occasions.js';
@@ -29,7 +29,7 @@ export function checkoutHasNoSurprises(change: Change, workingFiles: WorkingFile
   );
   return surprises.map((file) => {
     const hint = `delete a new file or \`git restore\` a changed one, ${orWidenPlan(change, commandFor(file.path))}. A file that only your own ignore list hides belongs in .gitignore or "scratch", on the target.`;
-    return finding('surprise-file', message, { ...file, detail, hint });
+    return finding('surprise-file', message, { ...inWords(file), detail, hint });
   });
 }
 
@@ -82,6 +82,6 @@ export function plannedWorkIsCommitted({ displayName, plan }: Change, workingFil
   const message = `${displayName} has work that is not committed, so no receipt covers it`;
   const hint = 'run `gate attest --commit`.';
   return workingFiles.flatMap((file) =>
-    planned.has(file.path) ? finding('receipt-missing', message, { ...file, hint }) : [],
+    planned.has(file.path) ? finding('receipt-missing', message, { ...inWords(file), hint }) : [],
   );
 }

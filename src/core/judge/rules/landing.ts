@@ -1,6 +1,7 @@
 import { type Finding, finding, note, type Remarks } from '../../findings.js';
 import { disagreements } from '../../objects/file-state.js';
 import type { LandingFacts, LaterMerge } from '../facts.js';
+import type { Occasion } from '../occasions.js';
 import type { Change } from './plan.js';
 
 const REBASE = 'run `git rebase TARGET`, then `gate attest`; a `content` entry for that file takes a new `gate run`.';
@@ -43,12 +44,12 @@ export function laterMergesKeepSignedFiles({ displayName, edits }: Change, later
 }
 
 /** Under `--strict` a branch must contain the target, since nobody has tested their merge. A rerun does test it. */
-export function behindTarget(
-  { displayName }: Change,
-  { behind }: LandingFacts,
-  { strict, wasRerun } = { strict: false, wasRerun: false },
-): Remarks {
-  if (!behind || (strict && wasRerun)) return { findings: [], notes: [] };
+export function behindTarget({ displayName }: Change, occasion: Occasion): Remarks {
+  const { name } = occasion;
+  const applies = name === 'merge' || name === 'show' || name === 'list';
+  const [strict, wasRerun] = name === 'merge' ? [occasion.strict, occasion.rerun.length > 0] : [false, false];
+  if (!applies || occasion.landing === 'landed' || !occasion.landing.behind || (strict && wasRerun))
+    return { findings: [], notes: [] };
   const message = `the target has moved on since ${displayName} left it`;
   if (strict) return { findings: [finding('receipt-stale', message)], notes: [] };
   return {

@@ -1,19 +1,16 @@
 import { type Finding, finding } from '../../findings.js';
-import { patternFinder, type TestResults, talliesOf } from '../../runs/results.js';
-import type { ObservedRun, TestJob } from '../../runs/session.js';
+import type { TestJob } from '../../runs/job.js';
+import { failedTestsOf, quarantineFinder } from '../../runs/results.js';
+import { type ObservedRun, unexplainedExitCode, whyUnfinished } from '../../runs/run.js';
 import { counted, quote } from '../../text.js';
 
 const MAX_NAMED = 100;
 const TAIL_LINES = 15;
 
-/** P1 and P2, for the run of the change's own code and tests. */
-export function testsPass(
-  job: TestJob,
-  run: ObservedRun,
-  results: TestResults,
-  baseline: TestResults | null,
-): Finding[] {
-  return [...testsRanToTheirEnd(run, results), ...noTestFailed(job, run, results, baseline)];
+/** The rules for the run of the change's own code and tests. */
+export function testsPass(job: TestJob, run: ObservedRun, baseline: ObservedRun | null): Finding[] {
+  const failures = noTestFailed(job, run, baseline);
+  return [...testsRanToTheirEnd(run), ...(failures.length > 0 ? failures : restOfScriptPassed(run))];
 }
 
 const lastLinesOf = ({ tail }: ObservedRun) =>
@@ -24,15 +21,17 @@ const lastLinesOf = ({ tail }: ObservedRun) =>
     .join('\n') || undefined;
 
 /** The results are complete, and some test passed. An exit code of 0 can be had by leaving before any test. */
-function testsRanToTheirEnd(run: ObservedRun, { tests, gaps }: TestResults): Finding[] {
+function testsRanToTheirEnd(run: ObservedRun): Finding[] {
+  const { tests } = run;
   const name = `the test ${quote(run.command)}`;
   const excerpt = lastLinesOf(run);
-  if (gaps.length > 0) {
+  const unfinished = whyUnfinished(run.outcome);
+  if (unfinished !== undefined) {
     const hint =
-      tests.length > 0 || run.exitCode !== 0
+      tests.length > 0 || unexplainedExitCode(run) !== 0
         ? undefined
         : 'nothing that the tests load may leave the process. If nothing does, check "results" in the contract with `gate doctor --test`.';
-    return [finding('no-tests-ran', `${name} did not run to its end: ${gaps[0]}`, { excerpt, hint })];
+    return [finding('no-tests-ran', `${name} did not run to its end: ${unfinished}`, { excerpt, hint })];
   }
   const hasRun = tests.some(({ status, name: own }) => status === 'passed' || (status === 'failed' && own !== ''));
   return hasRun
@@ -40,24 +39,11 @@ function testsRanToTheirEnd(run: ObservedRun, { tests, gaps }: TestResults): Fin
     : [finding('no-tests-ran', `in ${name}, not one test passed`, { excerpt: tests.length > 0 ? undefined : excerpt })];
 }
 
-/**
- * No test failed, whatever the exit code, since a wrapper can swallow that. The exit code is 0 too, unless some
- * test failed and `quarantine` lists all that did.
- */
-function noTestFailed(
-  { contract }: TestJob,
-  run: ObservedRun,
-  results: TestResults,
-  baseline: TestResults | null,
-): Finding[] {
-  const quarantineOf = patternFinder(contract.quarantine);
-  const failed = failedTestsOf(results);
-  const unexcused = failed.filter(([id]) => !quarantineOf(id));
-  if (failed.length === 0 && run.exitCode !== 0) {
-    const message = `the test ${quote(run.command)} failed with exit ${run.exitCode}, though no single test did`;
-    return [finding('test-failed', message, { excerpt: results.gaps.length > 0 ? undefined : lastLinesOf(run) })];
-  }
-  const failedBefore = new Set(baseline ? failedTestsOf(baseline).map(([id]) => id) : []);
+/** No test failed that `quarantine` does not list, whatever the exit code, since a wrapper can swallow that. */
+function noTestFailed({ settings }: TestJob, run: ObservedRun, baseline: ObservedRun | null): Finding[] {
+  const quarantineOf = quarantineFinder(settings.quarantine);
+  const unexcused = failedTestsOf(run.tests).filter(([, { test }]) => !quarantineOf(test));
+  const failedBefore = new Map(baseline && !baseline.remembered ? failedTestsOf(baseline.tests) : []);
   const message = `${counted(unexcused.length, 'test')} failed in ${quote(run.command)}`;
   return unexcused.slice(0, MAX_NAMED).map(([id, { test }]) =>
     finding('test-failed', message, {
@@ -71,6 +57,20 @@ function noTestFailed(
   );
 }
 
-export const failedTestsOf = ({ tests }: TestResults) => [
-  ...talliesOf(tests.filter(({ status }) => status === 'failed')),
-];
+/** A failure that is forgiven excuses the exit code of its own runner, and no other step of the script. */
+function restOfScriptPassed(run: ObservedRun): Finding[] {
+  const exitCode = unexplainedExitCode(run);
+  if (exitCode === 0) return [];
+  const failure = `the test ${quote(run.command)} failed with exit ${exitCode}`;
+  const excerpt = run.outcome.ending === 'complete' ? lastLinesOf(run) : undefined;
+  if (failedTestsOf(run.tests).length === 0)
+    return [finding('test-failed', `${failure}, though no single test did`, { excerpt })];
+  if (run.runnerExits.length > 0)
+    return [finding('test-failed', `${failure}, apart from the tests that may fail`, { excerpt })];
+  return [
+    finding('test-failed', `${failure}, and gate can't tell whether a test that may fail is the only cause`, {
+      excerpt,
+      hint: 'let the test command start the runner alone, and move the other steps of the script to "setup" or "checks".',
+    }),
+  ];
+}

@@ -9,6 +9,7 @@ import type { BranchFacts, PlanFile, WorkFacts } from '../facts.js';
 /** A change whose plan could be read. Every later rule starts from one. */
 export interface Change extends WorkFacts, PlanRules {
   displayName: string;
+  branch: string | null;
   id: string;
   planFile: PlanFile;
   plan: Plan;
@@ -23,7 +24,7 @@ export interface Change extends WorkFacts, PlanRules {
  * command is on the allowlist; the plan has the right shape and size, and satisfies the team's schema; each entry
  * can be applied; no frozen file changes; and something does change.
  */
-export function oneValidPlan({ displayName, policy, work: facts }: BranchFacts): {
+export function oneValidPlan({ displayName, branch, policy, work: facts }: BranchFacts): {
   change?: Change;
   findings: Finding[];
 } {
@@ -54,7 +55,7 @@ export function oneValidPlan({ displayName, policy, work: facts }: BranchFacts):
   const rules = { ...facts, policy, contractName, contract };
   const { findings, plan, writes } = checkPlan(planFile.document, rules);
   const edits = facts.changes.filter(({ path }) => !isEvidence(path));
-  return { findings, change: plan && { ...rules, displayName, id, planFile, plan, writes, edits } };
+  return { findings, change: plan && { ...rules, displayName, branch, id, planFile, plan, writes, edits } };
 }
 
 /** A plan comes before the work, or it could be written to fit whatever was done. */
@@ -64,6 +65,13 @@ export function planComesFirst(facts: BranchFacts): Finding[] {
   const { change, findings } = oneValidPlan(facts);
   const hint = 'finish it with `gate attest`, or start on a new branch.';
   return change ? [finding('several-plans', `${displayName} has the plan ${change.id} already`, { hint })] : findings;
+}
+
+/** An agent that plans for itself could name a looser contract than the user did. */
+export function usesAskedContract({ contractName }: Change, asked: string | undefined): Finding[] {
+  if (asked === undefined || asked === contractName) return [];
+  const message = `the plan names the contract ${quote(contractName)}, and you asked for ${quote(asked)}`;
+  return [finding('plan-invalid', message, { hint: 'to accept that, run `gate attest --commit` in the checkout.' })];
 }
 
 function noPlan(displayName: string, id: string | undefined, facts: WorkFacts | null): Finding {

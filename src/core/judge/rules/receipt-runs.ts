@@ -1,12 +1,15 @@
 import { type Finding, finding } from '../../findings.js';
 import type { ChangeClaim, Run } from '../../generated/types.js';
-import { installCommands, type Role, runPassed, splitEdits } from '../../runs/session.js';
+import { installCommands, splitEdits } from '../../runs/job.js';
+import type { Role } from '../../runs/run.js';
 import { quote } from '../../text.js';
 import type { Change } from './plan.js';
+import { proofRules, retirement } from './proof.js';
 import type { SignedReceipt } from './receipt.js';
 
 const SANDBOXES = ['bubblewrap'];
 
+const runPassed = ({ exitCode, timedOut }: Run) => exitCode === 0 && !timedOut;
 const lacks = (what: string) => finding('receipt-insufficient', `the receipt does not show that ${what}`);
 
 /**
@@ -26,7 +29,7 @@ export function* runsMeetContract(change: Change, { statement: { predicate } }: 
   if (contract.results) yield* testsMeetContract(change, predicate);
   else if (contract.failFirst && !shows('fail-first', test, (run) => !runPassed(run)))
     yield lacks('the test failed without the change');
-  for (const command of installCommands(change)) {
+  for (const command of installCommands(contract, change.edits)) {
     if (!shows('install', command, runPassed)) yield lacks(`${quote(command)} installed the change's own dependencies`);
   }
   for (const check of contract.checks) {
@@ -41,10 +44,9 @@ function* testsMeetContract(change: Change, { tests, runs }: ChangeClaim): Gener
   const { contract } = change;
   if (!tests) return yield lacks("each test's own result was read");
   const hasRun = (...roles: Role[]) => runs.some(({ role }) => roles.some((wanted) => wanted === role));
-  const { ofTests, ofCode } = splitEdits(change);
+  const split = splitEdits(contract, change.edits);
   if (tests.passed < 1) yield lacks('any test passed');
-  if (contract.failFirst && tests.proving.length === 0) yield lacks('a test went from failing to passing');
-  if (!hasRun('baseline', 'fail-first') || (ofTests.length > 0 && ofCode.length > 0 && !hasRun('old-tests'))) {
+  if (!hasRun('baseline', 'fail-first') || (split.tests.length > 0 && split.code.length > 0 && !hasRun('old-tests'))) {
     yield lacks("the target's tests were run on the new code");
   }
   const excuses = tests.quarantine ?? [];
@@ -54,7 +56,6 @@ function* testsMeetContract(change: Change, { tests, runs }: ChangeClaim): Gener
   ) {
     yield lacks('the tests pass that "quarantine" no longer lists');
   }
-  for (const test of contract.retiring === 'refuse' ? tests.retired : []) {
-    yield finding('test-retired', 'this change breaks a test that the target has', { test });
-  }
+  const evidence = { hasProof: tests.proving.length > 0, retired: tests.retired.map((test) => retirement(test)) };
+  yield* proofRules(contract, evidence, lacks('a test went from failing to passing'));
 }

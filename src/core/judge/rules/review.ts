@@ -1,19 +1,19 @@
 import { planPathOf } from '../../evidence/files.js';
 import { type Note, note } from '../../findings.js';
-import type { TestsClaim } from '../../generated/types.js';
+import type { ProbedHunk, TestsClaim } from '../../generated/types.js';
 import { verbOf } from '../../objects/file-state.js';
 import { looseEntries } from '../../plan/plan.js';
-import { coveredPaths } from '../../policy/globs.js';
+import { isAddition, splitEdits } from '../../runs/job.js';
 import { amendments } from './amendments.js';
 import type { Change } from './plan.js';
-import type { SignedReceipt } from './receipt.js';
 
 /** What the rules allow, but a reviewer should look at. */
-export function notesForReviewer(change: Change, signed: SignedReceipt | null, tests: TestsClaim | null): Note[] {
-  const isTest = coveredPaths(change.contract.testPaths);
-  const changedTests = change.edits.filter(({ path, before }) => before !== null && isTest(path));
+export function notesForReviewer(change: Change, probe: ProbedHunk[] | undefined, tests: TestsClaim | null): Note[] {
+  const changedTests = splitEdits(change.contract, change.edits, tests?.collected).tests.filter(
+    (edit) => !isAddition(edit),
+  );
   const amending = change.contract.amendable ? amendments(change) : [];
-  const untested = signed?.statement.predicate.probe?.filter(({ needed }) => !needed) ?? [];
+  const untested = probe?.filter(({ needed }) => !needed) ?? [];
   return [
     ...untested.map(({ path, line, endLine }) =>
       note('edit-untested', 'no test needs this edit', { path, line, endLine }),

@@ -1,8 +1,33 @@
 #!/bin/sh
 # Stands in for `go`: has `go test` report every test as JSON, with no result from its cache.
 . "${0%/bin/*}/stand-in.sh"
-[ "$1" = test ] || PATH=$real_path exec "$(PATH=$real_path; command -v go)" "$@"
-shift
+go=$(PATH=$real_path; command -v go)
+
+# -C must be the first flag, before or after the command. It does what cd does.
+case ${1-} in
+  -C | --C) cd "$2" && shift 2 || exit ;;
+  -C=* | --C=*) cd "${1#*=}" && shift || exit ;;
+esac
+command=${1-}
+[ $# = 0 ] || shift
+case ${1-} in
+  -C | --C) cd "$2" && shift 2 || exit ;;
+  -C=* | --C=*) cd "${1#*=}" && shift || exit ;;
+esac
+
+# Go puts itself first on the PATH of a program that it starts, where a wrapper such as gotestsum would miss this script.
+case "$command $*" in
+  "tool -n "*) ;;
+  "tool "*gotestsum*)
+    options=
+    while case $1 in -*) true ;; *) false ;; esac do options="$options $1" && shift; done
+    program=$(PATH=$real_path "$go" tool $options -n "$1") && shift && exec "$program" "$@"
+    exit
+    ;;
+  "run "*gotestsum*) exec "$go" run -exec "env 'PATH=$PATH'" "$@" ;;
+esac
+[ "$command" = test ] || PATH=$real_path exec "$go" ${command:+"$command"} "$@"
+
 for argument; do
   shift
   case $argument in -failfast | --failfast) ;; *) set -- "$@" "$argument" ;; esac

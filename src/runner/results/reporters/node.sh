@@ -4,8 +4,4 @@
 IFS= read -r options <"$folder/node-options"
 case ${NODE_OPTIONS-} in *"$options"*) ;; *) export NODE_OPTIONS="${NODE_OPTIONS:+$NODE_OPTIONS }$options" ;; esac
 
-# node:test lets a lone reporter go without a destination, and beside gate's it is no longer alone.
-case $options in *--test-reporter*)
-  case " $* " in *" --test-reporter-destination"*) ;; *" --test-reporter"*) set -- --test-reporter-destination=stdout "$@" ;; esac
-esac
 exec "$(PATH=$real_path; command -v node)" "$@"

@@ -1,4 +1,5 @@
 """Has unittest's runner write each test's outcome as a line of JSON. Python loads it as sitecustomize."""
+import collections
 import json
 import os
 import re
@@ -8,6 +9,8 @@ import unittest
 
 HERE = os.path.dirname(__file__)
 FOLDER = os.path.dirname(HERE)
+# Of one test. Past that, its subtests count through the test alone.
+MAX_SUBTESTS = 1000
 original_run = unittest.TextTestRunner.run
 
 
@@ -26,6 +29,8 @@ def named(test):
     if kind.__name__ == "_ErrorHolder":  # "setUpClass (module.Class)"
         where = re.sub(r".*\((.*)\)$", r"\1", test.id())
         return {"suite": file_of(where if where in sys.modules else where.rpartition(".")[0]), "name": ""}
+    if kind.__module__ == "doctest":
+        return {"suite": "doctest", "name": test.id(), "isInline": True}
     if test.id().startswith(kind.__module__ + "."):
         return {"suite": file_of(kind.__module__), "name": test.id()[len(kind.__module__) + 1:]}
     return {"suite": kind.__module__, "name": test.id()}
@@ -35,12 +40,13 @@ def narrow(suite, wanted):
     for test in suite._tests:
         if hasattr(test, "_tests"):
             narrow(test, wanted)
-    keeps = lambda test: hasattr(test, "_tests") or not named(test)["name"] or tuple(named(test).values()) in wanted
-    suite._tests[:] = filter(keeps, suite._tests)
+    is_wanted = lambda suite, name, **_: not name or (suite, name) in wanted or (suite, "") in wanted
+    suite._tests[:] = [test for test in suite._tests if hasattr(test, "_tests") or is_wanted(**named(test))]
 
 
 def listen(result, write):
     running = {}
+    subtests = collections.Counter()
 
     def after(method, listener):
         inner = getattr(result, method)
@@ -52,11 +58,24 @@ def listen(result, write):
 
     def settle(test, status, error=None):
         message = error and "".join(traceback.format_exception_only(*error[:2])).split("Traceback")[-1]
+        if hasattr(test, "test_case"):
+            settle_subtest(test, status, message)
+            if status == "failed":
+                settle(test.test_case, status, error)
+            return
+        if type(test).__name__ == "_FailedTest":
+            status = "unloadable"
         if id(test) not in running:
-            if not hasattr(test, "test_case"):  # A subtest that is skipped says nothing of its test.
-                write(status, message=message, **named(test))
+            write(status, message=message, **named(test))
         elif running[id(test)][0] != "failed":
             running[id(test)] = (status, message)
+
+    def settle_subtest(subtest, status, message):
+        test = subtest.test_case
+        subtests[test.id()] += 1
+        if subtests[test.id()] <= MAX_SUBTESTS:
+            row = re.sub(r"(?s)^[(\[]|[)\]]$", "", subtest._subDescription()).replace("] (", ", ", 1)
+            write(status, message=message, row="[%s]" % row, **named(test))
 
     def stop(test):
         status, message = running.pop(id(test), (None, None))
@@ -69,9 +88,9 @@ def listen(result, write):
     after("addError", lambda test, error: settle(test, "failed", error))
     after("addFailure", lambda test, error: settle(test, "failed", error))
     after("addUnexpectedSuccess", lambda test: settle(test, "failed"))
-    after("addSubTest", lambda test, _, error: error and settle(test, "failed", error))
+    after("addSubTest", lambda _, subtest, error: settle(subtest, "failed" if error else "passed", error))
     after("addSkip", lambda test, _: settle(test, "skipped"))
-    after("addExpectedFailure", lambda test, _: settle(test, "skipped"))
+    after("addExpectedFailure", lambda test, _: settle(test, "expected-failure"))
     return result
 
 
@@ -84,8 +103,8 @@ def run(self, test):
     def write(event, write=os.write, encode=json.JSONEncoder().encode, **fields):
         write(descriptor, (encode(dict(fields, event=event)) + "\n").encode())
 
-    if settings["only"] is not None and hasattr(test, "_tests"):
-        narrow(test, {(wanted["suite"], wanted["name"]) for wanted in settings["only"]})
+    if settings["selection"] is not None and hasattr(test, "_tests"):
+        narrow(test, {(wanted["suite"], wanted["name"]) for wanted in settings["selection"]})
     make_result = self._makeResult
     self._makeResult = lambda: listen(make_result(), write)
     self.failfast = False
@@ -98,10 +117,12 @@ def run(self, test):
 
     if result.shouldStop:
         write("gap", reason="unittest was told to stop")
-    write("end")
-    if settings["keepGoing"] and not result.wasSuccessful():
-        write("exit", code=1)
-        result.wasSuccessful = lambda: True
+    faults = [test for test, _ in result.failures + result.errors] + list(result.unexpectedSuccesses)
+    write("end", failed=len({getattr(test, "test_case", test).id() for test in faults}))
+    write("exit", code=int(not result.wasSuccessful()))
+    # Django counts these lists for its exit code.
+    if os.path.exists(os.path.join(FOLDER, "keep-going")):
+        result.failures, result.errors, result.unexpectedSuccesses = [], [], []
     return result
 
 

@@ -13,8 +13,9 @@ export const runner: Runner = {
   canNarrow: true,
   prepare(run) {
     standInFor(run, 'cargo', 'cargo.sh');
-    const names = [...new Set(run.only?.map(({ suite, name }) => (name.endsWith(DOCTEST.trim()) ? suite : name)))];
-    if (names.length > 0 && names.length <= MAX_FILTERS) writeFileSync(join(run.folder, 'filter'), names.join(' '));
+    const names = [...new Set(run.selection?.map(({ suite, name }) => (name.endsWith(DOCTEST.trim()) ? suite : name)))];
+    if (names.length > 0 && names.length <= MAX_FILTERS && !names.includes(''))
+      writeFileSync(join(run.folder, 'filter'), names.join(' '));
   },
   async read(run, sink) {
     let hasReported = false;
@@ -26,72 +27,114 @@ export const runner: Runner = {
   },
 };
 
+type Target = Pick<ReportedTest, 'suite' | 'file' | 'isInline'>;
+
 /** One "running N tests" and what follows it. */
 interface Binary {
   expected: number;
-  /** Undefined where other output has hidden the word. */
-  tests: Map<string, string | undefined>;
+  /** The word after each name. A child process can hide it, or print one of its own there. */
+  words: Map<string, string | undefined>;
+  /** The closing list of failures, which comes after all that tests print. */
+  failures: Set<string>;
   messages: Map<string, string>;
   /** Past the list of outcomes, where what the tests printed is repeated. */
   section?: string;
 }
 
+const MODE = / - (should panic|compile( fail)?)$/;
+
 async function readReport(lines: AsyncIterable<string>, sink: ResultSink): Promise<void> {
-  let place: Pick<ReportedTest, 'suite' | 'file'> | undefined;
+  /** The test program that runs, and what it has printed outside a harness. */
+  let program: { target: Target; hasHarness: boolean; hasFailure: boolean; output: string } | undefined;
   let binary: Binary | undefined;
   let buildError: string | undefined;
-  const end = (isWhole: boolean) => {
-    if (binary && place) reportBinary(binary, place, isWhole, sink);
+  let [hasRun, hasFailure] = [false, false];
+  const endBinary = (summary?: { failed: number; ignored: number }) => {
+    if (binary && program && reportBinary(binary, program.target, summary, sink)) program.hasFailure = true;
     binary = undefined;
   };
-  for await (const line of untilExit(lines, sink)) {
-    const [, isUnit, file, program] = /^ {5}Running (unittests )?(.+?) \((.*)\)$/.exec(line) ?? [];
+  // A program without a harness has only its exit code, and one with a harness can fail after its last test.
+  const endProgram = (hasFailed: boolean) => {
+    endBinary();
+    if (program && (hasFailed ? !program.hasFailure : !program.hasHarness))
+      sink.test({ ...program.target, name: '', status: hasFailed ? 'failed' : 'passed', message: program.output });
+    hasFailure ||= hasFailed;
+    program = undefined;
+  };
+  let hasExited = false;
+  const hasReportedFailure = () => {
+    hasExited = true;
+    return hasFailure || Boolean(program?.hasFailure);
+  };
+  for await (const line of untilExit(lines, sink, hasReportedFailure)) {
+    const target = binary?.section === undefined ? targetIn(line) : undefined;
     const expected = /^running (\d+) tests?$/.exec(line)?.[1];
-    if (binary?.section === undefined && (program || line.startsWith('   Doc-tests '))) {
-      end(false);
-      // A binary's name ends in a hash.
-      place =
-        isUnit || !file ? { suite: basename(program ?? '').replace(/-[0-9a-f]{16}$/, '') } : { suite: file, file };
-    } else if (!binary) {
-      if (expected) binary = { expected: Number(expected), tests: new Map(), messages: new Map() };
-      else buildError ??= /^error.*/.exec(line)?.[0];
-    } else if (/^test result: \w+\. \d+ passed/.test(line)) end(true);
-    else readLine(line, binary);
+    const [, failed, ignored] = /^test result: \w+\. \d+ passed; (\d+) failed; (\d+) ignored/.exec(line) ?? [];
+    if (target) {
+      endProgram(false);
+      [program, hasRun] = [{ target, hasHarness: false, hasFailure: false, output: '' }, true];
+    } else if (binary?.section === undefined && /error: (doc)?test failed, to rerun pass/.test(line)) endProgram(true);
+    else if (binary && failed) endBinary({ failed: Number(failed), ignored: Number(ignored) });
+    else if (binary) readLine(line, binary);
+    else if (program && expected) {
+      program.hasHarness = true;
+      binary = { expected: Number(expected), words: new Map(), failures: new Set(), messages: new Map() };
+    } else if (program) program.output = `${program.output}${line}\n`.slice(-2000);
+    else buildError ??= /^error.*/.exec(line)?.[0];
   }
-  end(false);
-  if (!place) sink.gap(buildError ?? 'cargo ran no test binary');
+  if (hasExited) endProgram(false);
+  else endBinary();
+  if (!hasRun) sink.gap(buildError ?? 'cargo ran no test binary');
+}
+
+function targetIn(line: string): Target | undefined {
+  const [, isUnit, file, program] = / {5}Running (unittests )?(.+?) \((.*-[0-9a-f]{16})\)$/.exec(line) ?? [];
+  // A binary's name ends in a hash.
+  if (program && isUnit) return { suite: basename(program).replace(/-[0-9a-f]{16}$/, ''), isInline: true };
+  if (file) return { suite: file, file };
+  return line.startsWith('   Doc-tests ') ? { suite: '', isInline: true } : undefined;
 }
 
 function readLine(line: string, binary: Binary): void {
   const heading = /^---- (.+) stdout ----$/.exec(line)?.[1];
   if (heading || line === 'failures:' || line === 'successes:') {
-    binary.section = heading ?? '';
+    binary.section = heading ?? line;
+    binary.failures.clear();
   } else if (binary.section === undefined) {
     const [, name, word] =
       /test (\S+|\S+ - .*?)(?: - (?:should panic|compile(?: fail)?))? \.\.\. (ok$|FAILED|ignored)?/.exec(line) ?? [];
-    if (name) binary.tests.set(name.replace(/ - (should panic|compile( fail)?)$/, ''), word);
-  } else if (binary.section === '') {
-    // The closing list of failures.
-    if (binary.tests.has(line.trim()) && binary.tests.get(line.trim()) === undefined)
-      binary.tests.set(line.trim(), 'FAILED');
+    if (name) binary.words.set(name.replace(MODE, ''), word);
+  } else if (binary.section === 'failures:') {
+    if (line.trim()) binary.failures.add(line.trim().replace(MODE, ''));
   } else if (!line.startsWith('note: run with')) {
     binary.messages.set(binary.section, `${binary.messages.get(binary.section) ?? ''}${line}\n`.slice(0, 4000));
   }
 }
 
+/** Without a summary the binary was cut short, and only the words are left to go by. Gives whether a test failed. */
 function reportBinary(
-  { expected, tests, messages }: Binary,
-  place: Pick<ReportedTest, 'suite' | 'file'>,
-  isWhole: boolean,
+  { expected, words, failures, messages }: Binary,
+  target: Target,
+  summary: { failed: number; ignored: number } | undefined,
   sink: ResultSink,
-): void {
-  for (const [title, word] of tests) {
-    const status = word === 'ignored' ? 'skipped' : word === 'FAILED' || (!word && !isWhole) ? 'failed' : 'passed';
+): boolean {
+  const statuses = [...new Set([...words.keys(), ...failures])].map((title) => {
+    const word = words.get(title);
+    const hasFailed = summary ? failures.has(title) : word === 'FAILED' || !word;
+    const status = hasFailed ? 'failed' : word === 'ignored' && summary?.ignored !== 0 ? 'skipped' : 'passed';
     // A doctest's name holds its line number.
     const [, source, item] = /^(\S+) - (.*?) ?\(line \d+\)$/.exec(title) ?? [];
-    const named = source ? { suite: source, name: `${item}${DOCTEST}`.trim() } : { ...place, name: title };
+    const named = source
+      ? { suite: source, name: `${item}${DOCTEST}`.trim(), isInline: true }
+      : { ...target, name: title };
     sink.test({ ...named, status, message: messages.get(title) });
-  }
-  if (!isWhole || tests.size < expected)
-    sink.gap(`${place.suite || 'the doctests'} stopped after ${tests.size} of ${counted(expected, 'test')}`);
+    return status;
+  });
+  const what = target.suite || 'the doctests';
+  if (!summary || statuses.length < expected)
+    sink.gap(`${what} stopped after ${statuses.length} of ${counted(expected, 'test')}`);
+  sink.summary(summary?.failed ?? 0);
+  if (summary && summary.ignored > statuses.filter((status) => status === 'skipped').length)
+    sink.miscounted(`other output hides which tests of ${what} were ignored`);
+  return statuses.includes('failed');
 }

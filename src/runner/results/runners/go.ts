@@ -14,8 +14,8 @@ export const runner: Runner = {
   canNarrow: true,
   prepare(run) {
     standInFor(run, 'go', 'go.sh');
-    const names = [...new Set(run.only?.map(({ name }) => name.replace(/\/.*/s, '')))];
-    if (names.length > 0 && names.length <= MAX_FILTERS)
+    const names = [...new Set(run.selection?.map(({ name }) => name.replace(/\/.*/s, '')))];
+    if (names.length > 0 && names.length <= MAX_FILTERS && !names.includes(''))
       writeFileSync(join(run.folder, 'filter'), `^(${names.join('|')})$`);
   },
   async read(run, sink) {
@@ -33,24 +33,26 @@ interface Package {
   /** The tests that have begun and not ended, with what they printed. The package's own output is under ''. */
   output: Map<string, string>;
   hasFailure: boolean;
+  hasTests: boolean;
   /** The test binary has printed its last line. */
   hasSummary: boolean;
 }
 
 async function readReport(lines: AsyncIterable<string>, sink: ResultSink, files: Map<string, string>): Promise<void> {
   const packages = new Map<string, Package>();
-  let buildOutput = '';
+  let [buildOutput, hasFailure] = ['', false];
   const report = (suite: string, test: string, status: ReportedTest['status'], message?: string) =>
     // A repeated subtest gets a number, which shifts when one is added.
     sink.test({
       suite,
       name: test.replace(/#\d{2,}(?=\/|$)/g, ''),
+      position: status === 'skipped' ? test : undefined,
       status,
       message,
       file: files.get(`${suite} ${test.replace(/\/.*/s, '')}`),
     });
 
-  for await (const line of untilExit(lines, sink)) {
+  for await (const line of untilExit(lines, sink, () => hasFailure)) {
     const event = line.startsWith('{') ? parseJsonText(line).value : undefined;
     const [action, suite = '', test = '', printed = ''] = ['Action', 'Package', 'Test', 'Output'].map((key) =>
       String(dig(event, key) ?? ''),
@@ -59,8 +61,9 @@ async function readReport(lines: AsyncIterable<string>, sink: ResultSink, files:
       buildOutput = (buildOutput + (event ? printed : `${line}\n`)).slice(0, 4000);
       continue;
     }
-    const state = packages.get(suite) ?? { output: new Map(), hasFailure: false, hasSummary: false };
+    const state = packages.get(suite) ?? { output: new Map(), hasFailure: false, hasTests: false, hasSummary: false };
     packages.set(suite, state);
+    state.hasTests ||= action === 'run';
     if (action === 'run') state.output.set(test, '');
     if (action === 'output' && /^(PASS|FAIL)\n/.test(printed) && !test) state.hasSummary = true;
     if (action === 'output' && !/^\s*(===|---) /.test(printed) && (!test || state.output.has(test)))
@@ -68,6 +71,7 @@ async function readReport(lines: AsyncIterable<string>, sink: ResultSink, files:
     const status =
       action === 'pass' ? 'passed' : action === 'fail' ? 'failed' : action === 'skip' ? 'skipped' : undefined;
     if (!status) continue;
+    hasFailure ||= status === 'failed';
     const said = state.output.get(test);
     state.output.delete(test);
     if (test) {
@@ -83,9 +87,17 @@ async function readReport(lines: AsyncIterable<string>, sink: ResultSink, files:
     if (unfinished.length > 0 || (state.hasFailure && !state.hasSummary))
       sink.gap(`the tests of ${suite} were cut short`);
     else if (status === 'failed' && !state.hasFailure)
-      report(suite, '', 'failed', /\[\w+ failed\]/.test(said ?? '') ? buildOutput : said);
+      report(
+        suite,
+        '',
+        state.hasTests ? 'failed' : 'unloadable',
+        /\[\w+ failed\]/.test(said ?? '') ? buildOutput : said,
+      );
   }
-  for (const suite of packages.keys()) sink.gap(`the tests of ${suite} were cut short`);
+  for (const [suite, { output }] of packages) {
+    for (const [name, said] of output) if (name) report(suite, name, 'failed', said || 'The test did not finish.');
+    sink.gap(`the tests of ${suite} were cut short`);
+  }
 }
 
 /** Go names only a test's package. Its file tells an edited test from its neighbours when the package fails to build. */

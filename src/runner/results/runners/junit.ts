@@ -1,4 +1,4 @@
 import { junitReports } from '../junit-xml.js';
 import type { Runner } from '../runner.js';
 
-export const junitRunner = (pattern: string): Runner => ({ canNarrow: false, ...junitReports(pattern) });
+export const junitRunner = (pattern: string): Runner => ({ canNarrow: false, step: 'any', ...junitReports(pattern) });

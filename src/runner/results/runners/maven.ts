@@ -3,6 +3,8 @@ import type { Runner } from '../runner.js';
 
 const reports = junitReports('**/target/{surefire,failsafe}-reports/TEST-*.xml');
 
+/** Of a module. The line of one class goes on with its time. */
+const SUMMARY = /^(?:\[\w+\] )?Tests run: \d+, Failures: (\d+), Errors: (\d+), Skipped: \d+(?:, Flakes: \d+)?$/;
 const MAX_FILTERS = 200;
 
 /** Surefire writes its reports by default. Its settings are system properties, so they fit in MAVEN_OPTS. */
@@ -10,7 +12,7 @@ export const runner: Runner = {
   canNarrow: true,
   readsOutput: 'both',
   prepare(run) {
-    const classes = [...new Set(run.only?.map(({ suite }) => suite))];
+    const classes = [...new Set(run.selection?.map(({ suite }) => suite))];
     const isNarrowed =
       classes.length > 0 && classes.length <= MAX_FILTERS && classes.every((name) => /^[\w.]+$/.test(name));
     const options = [
@@ -27,7 +29,10 @@ export const runner: Runner = {
     for await (const line of run.output()) {
       if (line.includes('The forked VM terminated')) sink.gap('a test ended its Java process');
       if (/^\[ERROR\] .*COMPILATION ERROR/.test(line)) sink.gap('a module does not compile');
-      if (/^\[(ERROR|WARNING)\] +There (are|were) test failures/.test(line)) sink.exit(1);
+      const [, failures, errors] = SUMMARY.exec(line) ?? [];
+      if (failures === undefined) continue;
+      sink.summary(Number(failures) + Number(errors));
+      if (Number(failures) + Number(errors) > 0) sink.exit({ code: 1, hasFailure: true });
     }
     return reports.read(run, sink);
   },

@@ -2,12 +2,4 @@ import { readEvents } from '../events.js';
 import { preloadIntoNode } from '../helpers.js';
 import type { Runner } from '../runner.js';
 
-export const runner: Runner = {
-  canNarrow: true,
-  prepare: (run) =>
-    preloadIntoNode(run, 'node.cjs', (file) => [
-      `--test-reporter=${JSON.stringify(file)}`,
-      '--test-reporter-destination=stdout',
-    ]),
-  read: readEvents,
-};
+export const runner: Runner = { canNarrow: true, prepare: (run) => preloadIntoNode(run, 'node.cjs'), read: readEvents };

@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { shellWord } from '../../../core/text.js';
 import { assetPath } from '../../../system/package.js';
 import { readEvents } from '../events.js';
-import { writeSettings } from '../helpers.js';
+import { passThroughTox, writeSettings } from '../helpers.js';
 import type { Runner } from '../runner.js';
 
 /**
@@ -19,8 +19,13 @@ export const runner: Runner = {
     copyFileSync(assetPath('pytest_reporter.py'), plugin);
     run.readable.push(join(above, 'conftest.py'));
     writeSettings(run);
-    run.env.PYTEST_ADDOPTS = [run.env.PYTEST_ADDOPTS, shellWord(`--confcutdir=${above}`)].filter(Boolean).join(' ');
+    const option = shellWord(`--confcutdir=${above}`);
+    run.env.PYTEST_ADDOPTS = [run.env.PYTEST_ADDOPTS, option].filter(Boolean).join(' ');
     run.env.PLANGATE_REPORTS = run.folder;
+    passThroughTox(run, [
+      ['PYTEST_ADDOPTS', option, ' '],
+      ['PLANGATE_REPORTS', run.folder, ''],
+    ]);
   },
   read: readEvents,
 };

@@ -2,13 +2,17 @@ import { type FinalResults, Parser, type Result } from 'tap-parser';
 import { dig } from '../../../core/input/document.js';
 import { counted, toJson } from '../../../core/text.js';
 import type { Checkout } from '../../checkout/checkout.js';
+import { readEvents } from '../events.js';
+import { preloadIntoNode } from '../helpers.js';
 import type { ResultSink, Runner } from '../runner.js';
 
 /** TAP on standard output. A script may print several streams, one after another. */
 export const runner: Runner = {
   canNarrow: false,
   readsOutput: 'stdout',
-  prepare() {},
+  step: 'any',
+  exitIsResult: true,
+  prepare: (run) => preloadIntoNode(run, 'tap.cjs'),
   async read(run, sink) {
     let parser: Parser | undefined;
     let [hasPlan, hasReported] = [false, false];
@@ -26,6 +30,7 @@ export const runner: Runner = {
       parser?.write(`${line}\n`);
     }
     parser?.end();
+    await readEvents(run, sink);
     return hasReported;
   },
 };
@@ -41,12 +46,22 @@ function listen(parser: Parser, titles: string[], sink: ResultSink, checkout: Ch
     child = undefined;
     if (isSummary) return;
     const title = [...titles, name || '(no name)'].filter(Boolean).join(' > ');
-    // node:test calls a file that has run no test a passing test, named by its path.
-    const status = skip || todo || (ok && name?.startsWith(`${checkout.path}/`)) ? 'skipped' : ok ? 'passed' : 'failed';
+    // node:test names a file that has run no test by its path, and calls it a pass unless it failed to load.
+    const isFile = name?.startsWith(`${checkout.path}/`);
+    const status =
+      skip || (ok && (todo || isFile))
+        ? 'skipped'
+        : ok
+          ? 'passed'
+          : todo
+            ? 'expected-failure'
+            : isFile
+              ? 'unloadable'
+              : 'failed';
     const said = dig(diag, 'error') ?? dig(diag, 'message');
     sink.test({
       suite: '',
-      name: title,
+      name: status === 'unloadable' ? '' : title,
       status,
       message: typeof said === 'string' ? said : diag ? toJson(diag) : undefined,
     });

@@ -30,26 +30,32 @@ const FILE_FAULTS = [
   'missing-ava-import',
 ];
 
-function listener(write: WriteEvent): (change: StateChange) => void {
+function listener(write: WriteEvent): (change: StateChange, failed?: number) => void {
   const pending = new Map<string, Set<string>>();
 
-  const broken = new Set<string>();
-  return ({ type, testFile: suite = '', title: name = '', skip, todo, knownFailing, err }) => {
+  const [loaded, broken] = [new Set<string>(), new Set<string>()];
+  return ({ type, testFile: suite = '', title: name = '', skip, todo, knownFailing, err }, failed) => {
     const details = err?.formattedDetails?.map(({ label, formatted }) => `${label}\n${formatted}`) ?? [];
     const message = [err?.message, ...details].filter(Boolean).join('\n') || err?.stack || type;
     const unfinished = pending.get(suite) ?? new Set();
     pending.set(suite, unfinished);
 
+    if (type === 'selected-test') loaded.add(suite);
     if (type === 'selected-test' && (skip || todo)) write({ event: 'skipped', suite, name });
     else if (type === 'selected-test') unfinished.add(name);
     if (type === 'test-passed' || type === 'test-failed') {
       unfinished.delete(name);
-      write({ event: type === 'test-failed' ? 'failed' : knownFailing ? 'skipped' : 'passed', suite, name, message });
+      write({
+        event: type === 'test-failed' ? 'failed' : knownFailing ? 'expected-failure' : 'passed',
+        suite,
+        name,
+        message,
+      });
     }
     if (FILE_FAULTS.includes(type) && !broken.has(suite)) {
       broken.add(suite);
       write({
-        event: 'failed',
+        event: loaded.has(suite) ? 'failed' : 'unloadable',
         suite,
         name: '',
         message: type === 'process-exit' ? 'The file called process.exit().' : message,
@@ -59,13 +65,15 @@ function listener(write: WriteEvent): (change: StateChange) => void {
       write({ event: 'gap', reason: `ava stopped: ${type}` });
     if (type !== 'end') return;
     for (const [file, names] of pending) {
-      if (names.size > 0 && !broken.has(file)) write({ event: 'gap', reason: `ava did not finish ${file}` });
+      if (names.size === 0 || broken.has(file)) continue;
+      write({ event: 'failed', suite: file, name: '', message: 'Its tests did not finish.' });
+      write({ event: 'gap', reason: `ava did not finish ${file}` });
     }
-    write({ event: 'end' });
+    write({ event: 'end', failed });
   };
 }
 
-const entry = entryMatching(/\/ava\/entrypoints\/cli\.mjs$/);
+const entry = entryMatching(/\/ava\/entrypoints\/cli\.m?js$/);
 if (entry) {
   leaveChildrenAlone();
   dropFlags(/^--fail-fast(=|$)/);
@@ -76,7 +84,7 @@ if (entry) {
   void import(pathToFileURL(join(entry, '../../lib/run-status.js')).href).then(({ default: { prototype } }) => {
     const { emitStateChange } = prototype;
     prototype.emitStateChange = function (change: StateChange) {
-      hear(change);
+      hear(change, this.stats?.failedTests);
       return emitStateChange.call(this, change);
     };
   });

@@ -1,13 +1,14 @@
 // Turns on jest's JSON report, which leaves the project's own reporters as they are.
 
 import { existsSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
+import Module, { createRequire } from 'node:module';
 import { basename, join, resolve } from 'node:path';
 import {
   dropFlags,
   entryMatching,
   FOLDER,
   leaveChildrenAlone,
+  openReport,
   startReport,
   titleOf,
   type WriteEvent,
@@ -29,23 +30,77 @@ interface JestFile {
 
 function report(write: WriteEvent, file: string): void {
   if (!existsSync(file)) return;
-  const { testResults, wasInterrupted }: { testResults: JestFile[]; wasInterrupted: boolean } = JSON.parse(
+  const summary: { testResults: JestFile[]; wasInterrupted: boolean; numFailedTests: number } = JSON.parse(
     readFileSync(file, 'utf8'),
   );
-  for (const { name: suite, status, message, assertionResults } of testResults) {
-    for (const test of assertionResults) {
-      const event =
-        test.status === 'failed' ? 'failed' : test.status === 'passed' && !test.failing ? 'passed' : 'skipped';
+  for (const { name: suite, status, message, assertionResults: tests } of summary.testResults) {
+    for (const test of tests) {
+      const ifPassed = test.failing ? 'expected-failure' : 'passed';
+      const event = test.status === 'failed' ? 'failed' : test.status === 'passed' ? ifPassed : 'skipped';
       write({ event, suite, name: titleOf([...test.ancestorTitles, test.title]), message: test.failureMessages?.[0] });
     }
-    if (status === 'failed' && assertionResults.every((test) => test.status !== 'failed'))
-      write({ event: 'failed', suite, name: '', message });
+    const isOutsideTests =
+      tests.every((test) => test.status !== 'failed') || message.includes('Test suite failed to run');
+    if (status === 'failed' && isOutsideTests)
+      write({ event: tests.length === 0 ? 'unloadable' : 'failed', suite, name: '', message });
   }
-  if (!wasInterrupted) write({ event: 'end' });
+  if (!summary.wasInterrupted) write({ event: 'end', failed: summary.numFailedTests });
 }
 
-if (entryMatching(/\/jest(-cli)?\/bin\/jest\.js$|\/react-scripts\/scripts\/test\.js$/)) {
+/** Has jest's workers load this file too. */
+const FOR_WORKERS = `--require=${join(FOLDER, 'jest.cjs')}`;
+
+interface CircusTest {
+  name: string;
+  parent?: CircusTest;
+  failing?: boolean;
+}
+type Environment = { handleTestEvent?(event: { name: string; test?: CircusTest }, state: unknown): unknown };
+type Adapter = (...args: unknown[]) => Promise<{ testResults: JestFile['assertionResults'] }>;
+
+const titlesOf = ({ name, parent }: CircusTest): string[] => (parent ? [...titlesOf(parent), name] : []);
+
+/** Only while a file runs can one see which test is under way, and before jest 30, which ones are meant to fail. */
+function watching(adapter: Adapter): Adapter {
+  let write: WriteEvent | undefined;
+  return async (...args) => {
+    const [environment, suite] = [args[2] as Environment, String(args[4])];
+    const [inner, failing] = [environment.handleTestEvent, new Set<string>()];
+    process.execArgv = process.execArgv.filter((flag) => flag !== FOR_WORKERS);
+    if (!write) {
+      write = openReport();
+      write({ event: 'end' });
+    }
+    environment.handleTestEvent = (event, state) => {
+      const name = event.test && titleOf(titlesOf(event.test));
+      if (name && event.test?.failing) failing.add(name);
+      if (name && event.name === 'test_fn_start') write?.({ event: 'began', key: name, suite, name });
+      if (name && event.name === 'test_done') write?.({ event: 'ended', key: name });
+      return inner?.call(environment, event, state);
+    };
+    const result = await adapter(...args);
+    for (const test of result.testResults) test.failing ??= failing.has(titleOf([...test.ancestorTitles, test.title]));
+    return result;
+  };
+}
+
+function watchTestFiles(): void {
+  const loader = Module as unknown as { _load(request: string, ...rest: unknown[]): Adapter & { default?: Adapter } };
+  const { _load: load } = loader;
+  let watched: Adapter | undefined;
+  loader._load = function (request, ...rest) {
+    const loaded = load.call(this, request, ...rest);
+    if (!/\/jest-circus\/(build\/)?runner\.js$/.test(request)) return loaded;
+    watched ??= watching(loaded.default ?? loaded);
+    return watched;
+  };
+}
+
+if (process.execArgv.includes(FOR_WORKERS)) watchTestFiles();
+else if (entryMatching(/\/jest(-cli)?\/bin\/jest\.js$|\/react-scripts\/scripts\/test\.js$/)) {
   leaveChildrenAlone();
+  watchTestFiles();
+  process.execArgv.push(FOR_WORKERS);
   dropFlags(/^(--bail(=|$)|-b$|--json$)/);
   const { argv } = process;
   const at = argv.findIndex((word) => /^--output(File|-file)(=|$)/.test(word));
@@ -65,7 +120,8 @@ module.exports = async (paths) => ({ filtered: paths.filter((path) => wanted.has
     flags.push(`--filter=${join(FOLDER, basename(filter))}`, '--passWithNoTests=true');
   }
   argv.splice(2, 0, ...flags);
-  startReport((write) => report(write, file));
+  // A coverage threshold, for one.
+  startReport({ last: (write) => report(write, file), mayFailAlone: () => true });
 }
 
 function versionOfJest(): string {

@@ -61,7 +61,7 @@ function narrow(suite: Suite, wanted: Set<string | undefined>): void {
   for (const inner of suite.suites) narrow(inner, wanted);
 }
 
-function listen(runner: EventEmitter, write: WriteEvent): void {
+function listen(runner: EventEmitter & { failures?: number }, write: WriteEvent): void {
   const named = (test: Runnable) => ({
     suite: test.file ?? test.parent?.file ?? '',
     name: test.type === 'hook' || test.title === FAILS_TO_LOAD ? '' : titleOf(test.titlePath?.() ?? [test.title]),
@@ -71,12 +71,12 @@ function listen(runner: EventEmitter, write: WriteEvent): void {
   runner.on('pending', (test: Runnable) => write({ event: 'skipped', ...named(test) }));
   runner.on('fail', (test: Runnable & { ctx?: { currentTest?: Runnable } }, error?: Error) => {
     const message = error?.message ?? String(error);
-    write({ event: 'failed', ...named(test), message });
+    write({ event: test.title === FAILS_TO_LOAD ? 'unloadable' : 'failed', ...named(test), message });
     // A hook that fails before a test keeps that test from ending.
     const held = test.title.startsWith('"before each"') && test.ctx?.currentTest;
     if (held) write({ event: 'failed', ...named(held), message });
   });
-  runner.on('end', () => write({ event: 'end' }));
+  runner.on('end', () => write({ event: 'end', failed: runner.failures }));
 }
 
 const entry = entryMatching(/\/mocha\/(bin\/_?mocha(\.js)?|lib\/cli\/cli\.js|lib\/nodejs\/worker\.c?js)$/);

@@ -1,99 +1,138 @@
-// Both a preload and a reporter for node:test. Node's own reporters name no file, and call an early exit a pass.
-
-import { createHash } from 'node:crypto';
-import { existsSync, rmSync, writeFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+// Listens to node:test in the process of each test file. Node's own events name the file that called `test()`, which may
+// be a helper, and reach the parent process too late to tell an early exit or a hang.
+import { resolve } from 'node:path';
+import { Readable } from 'node:stream';
 import { fileURLToPath } from 'node:url';
-import { entryMatching, FOLDER, leaveChildrenAlone, startReport, titleOf, wantedFiles } from './shared.js';
+import { isMainThread } from 'node:worker_threads';
+import type { NamedTest } from '../protocol.js';
+import {
+  atExit,
+  entryMatching,
+  leaveChildrenAlone,
+  openReport,
+  reportExit,
+  startReport,
+  titleOf,
+  wantedFiles,
+} from './shared.js';
 
 interface TestEvent {
-  type: string;
-  data: {
-    name: string;
-    nesting: number;
-    file?: string;
-    message?: string;
-    skip?: unknown;
-    todo?: unknown;
-    details?: { type?: string; error?: { message?: string; failureType?: string; cause?: { message?: string } } };
+  name: string;
+  nesting: number;
+  file?: string;
+  entryFile?: string;
+  message?: string;
+  skip?: unknown;
+  todo?: unknown;
+  expectFailure?: unknown;
+  details?: { type?: string; error?: { message?: string; failureType?: string; cause?: { message?: string } } };
+}
+
+type Listener = (type: string, event: TestEvent) => void;
+
+/** How node:test tells of an error that no running test answers for. */
+const STRAY_ERROR = /^(Error|Warning): .*(generated asynchronous activity|A resource generated)/;
+
+const pathOf = (file = '') => (file.startsWith('file:') ? fileURLToPath(file) : file);
+const isFile = ({ nesting, name, file }: TestEvent) => nesting === 0 && resolve(name ?? '') === pathOf(file);
+
+/** node:test emits each event on one stream, as it happens. A second stream is a run that a test has started. */
+function listen(listener: Listener): void {
+  const emit = Readable.prototype.emit as (type: unknown, ...args: unknown[]) => boolean;
+  let stream: unknown;
+  Readable.prototype.emit = function (this: unknown, type: unknown, ...args: unknown[]) {
+    if (typeof type === 'string' && type.startsWith('test:') && (this as object).constructor.name === 'TestsStream') {
+      stream ??= this;
+      if (stream === this) listener(type, args[0] as TestEvent);
+    }
+    return emit.call(this, type, ...args);
   };
 }
 
-const markOfEarlyExit = (file: string) => join(FOLDER, `left-${createHash('sha256').update(file).digest('hex')}`);
+/** The process that starts one more for each file. It gives the summary and the exit code. */
+function reportAsParent(): Listener {
+  let failed = 0;
+  startReport({
+    last: (write) => write({ event: 'end', failed: Math.min(failed, 1) }),
+    mayFailAlone: () => process.execArgv.some((flag) => /^--test-coverage-(lines|branches|functions)/.test(flag)),
+  });
+  return (type, { todo }) => {
+    if (type === 'test:fail' && todo === undefined) failed++;
+  };
+}
 
-function watchTestFile(file: string): void {
+/** A process that runs tests. A child runs one file, whatever that loads. */
+function reportTests(entry: string, { isChild }: { isChild: boolean }): Listener {
   leaveChildrenAlone();
-  const mark = markOfEarlyExit(file);
-  if (wantedFiles()?.includes(file) === false) {
-    writeFileSync(mark, '');
-    process.exit(0);
-  }
-  // Node runs out of work only if nothing has ended the process. This flag ends it on purpose, after the tests.
-  if (process.execArgv.includes('--test-force-exit')) return;
-  writeFileSync(mark, '');
-  process.once('beforeExit', () => rmSync(mark, { force: true }));
-}
+  const write = openReport();
+  const [titles, runningTitles]: [string[], string[]] = [[], []];
+  const seen = { queued: 0, ended: 0, hasFailure: false, hasRunOutOfWork: false };
+  const named = (event: TestEvent, above: string[]): NamedTest => {
+    const declaredIn = pathOf(event.file) || entry;
+    const [suite, other] = isChild ? [entry, declaredIn] : [event.entryFile ?? declaredIn, entry];
+    const name = !isChild && isFile(event) ? '' : titleOf([...above.slice(0, event.nesting), event.name]);
+    return { suite, name, declaredIn: other === suite ? undefined : other };
+  };
+  const fail = (suite: string, message: string | undefined, event: 'failed' | 'unloadable' = 'failed') => {
+    seen.hasFailure = true;
+    write({ event, suite, name: '', message });
+  };
 
-/** `tsx --test` hands its arguments to Node, where a lone reporter is no longer alone and needs a destination. */
-function completeLoneReporter(): void {
-  const has = (flag: RegExp) => process.argv.some((word) => flag.test(word));
-  if (has(/^--test-reporter(=|$)/) && !has(/^--test-reporter-destination/))
-    process.argv.splice(2, 0, '--test-reporter-destination=stdout');
-}
+  process.once('beforeExit', () => {
+    seen.hasRunOutOfWork = true;
+  });
+  atExit((code, crash) => {
+    if (crash !== undefined || (code !== 0 && !seen.hasFailure))
+      fail(entry, crash ?? `The process ended with exit ${code}.`, seen.queued === 0 ? 'unloadable' : 'failed');
+    // A script with no `test()` is one test, unless it leaves before its end.
+    else if (seen.queued === 0) write({ event: seen.hasRunOutOfWork ? 'passed' : 'skipped', suite: entry, name: '' });
+    if (seen.queued > seen.ended && !seen.hasRunOutOfWork)
+      write({ event: 'gap', reason: `${entry} left the process before its tests had ended` });
+    write({ event: 'end' });
+    if (!isChild) reportExit(write, code);
+  });
 
-if (process.env.NODE_TEST_CONTEXT) {
-  const file = entryMatching(/./);
-  if (file) watchTestFile(file);
-} else if (entryMatching(/\/tsx\/dist\/cli\.m?js$/)) completeLoneReporter();
-
-export default async function* report(events: AsyncIterable<TestEvent>): AsyncIterable<string> {
-  const write = startReport();
-  const runsFiles = process.execArgv.includes('--test');
-  if (!runsFiles) leaveChildrenAlone();
-  const titles: string[] = [];
-  const printed = new Map<string, string>();
-  /** For each file, how many tests have been queued and have not ended. */
-  const open = new Map<string, number>();
-  const testFiles = new Set<string>();
-
-  for await (const { type, data } of events) {
-    const { name, nesting, details } = data;
-    const suite = data.file?.startsWith('file:') ? fileURLToPath(data.file) : (data.file ?? '');
-    const isFile = nesting === 0 && resolve(name ?? '') === suite;
-    if (type === 'test:stderr' || type === 'test:stdout') {
-      printed.set(resolve(suite), `${printed.get(resolve(suite)) ?? ''}${data.message}`.slice(0, 4000));
-      yield data.message ?? '';
-    }
-    if (type === 'test:enqueue' && isFile) testFiles.add(suite);
-    else if (type === 'test:enqueue') open.set(suite, (open.get(suite) ?? 0) + 1);
+  return (type, event) => {
+    const { name, nesting, details, skip, todo, expectFailure } = event;
+    if (type === 'test:enqueue') seen.queued++;
     if (type === 'test:start') titles.splice(nesting, titles.length, name);
-    if (type !== 'test:pass' && type !== 'test:fail') continue;
-
+    if (type === 'test:dequeue') {
+      runningTitles.splice(nesting, runningTitles.length, name);
+      write({ event: 'began', key: 'latest', ...named(event, runningTitles) });
+    }
+    if (type === 'test:complete' || type === 'test:pass' || type === 'test:fail')
+      write({ event: 'ended', key: 'latest' });
+    if (type === 'test:diagnostic' && STRAY_ERROR.test(event.message ?? '')) fail(entry, event.message);
+    if (type !== 'test:pass' && type !== 'test:fail') return;
+    seen.ended++;
+    const test = named(event, titles);
     const { error } = details ?? {};
     const message = error?.cause?.message ?? error?.message;
-    if (isFile) {
-      const hasLeft = existsSync(markOfEarlyExit(suite));
-      write({
-        event: error ? 'failed' : hasLeft ? 'skipped' : 'passed',
-        suite,
-        name: '',
-        message: printed.get(suite) ?? message,
-      });
-      continue;
-    }
-    open.set(suite, (open.get(suite) ?? 0) - 1);
+    const hasFailed = type === 'test:fail';
     if (details?.type === 'suite') {
-      if (error && error.failureType !== 'subtestsFailed' && !data.todo)
-        write({ event: 'failed', suite, name: '', message });
-      continue;
-    }
-    const event =
-      data.skip !== undefined || data.todo !== undefined ? 'skipped' : type === 'test:pass' ? 'passed' : 'failed';
-    write({ event, suite, name: titleOf([...titles.slice(0, nesting), name]), message });
-  }
-  for (const file of testFiles) {
-    const isCutShort = (open.get(file) ?? 0) > 0 && existsSync(markOfEarlyExit(file));
-    if (isCutShort) write({ event: 'gap', reason: `${file} left the process before its tests had ended` });
-  }
-  write({ event: 'end' });
+      if (hasFailed && error?.failureType !== 'subtestsFailed' && todo === undefined) fail(test.suite, message);
+    } else if (hasFailed && todo === undefined && skip === undefined) {
+      seen.hasFailure = true;
+      write({ event: 'failed', ...test, message });
+    } else if (skip === undefined && (hasFailed || expectFailure)) write({ event: 'expected-failure', ...test });
+    else write({ event: skip === undefined && todo === undefined ? 'passed' : 'skipped', ...test });
+  };
+}
+
+const entry = entryMatching(/./);
+const flags = `${process.execArgv.join(' ')} ${process.env.NODE_OPTIONS}`;
+const sharesProcess = /-test-isolation[= ]none/.test(flags);
+if (!isMainThread) {
+  // A loader's thread runs no tests.
+} else if (process.env.NODE_TEST_CONTEXT) {
+  if (entry && wantedFiles()?.includes(entry) === false) process.exit(0);
+  if (entry) listen(reportTests(entry, { isChild: true }));
+} else if (process.execArgv.includes('--test') && !sharesProcess) listen(reportAsParent());
+else {
+  // Any script may turn out to run tests, or to start test files with `run()`.
+  let listener: Listener | undefined;
+  listen((type, event) => {
+    listener ??= isFile(event) && !sharesProcess ? reportAsParent() : reportTests(entry ?? '', { isChild: false });
+    listener(type, event);
+  });
 }

@@ -11,10 +11,13 @@ const STAND_INS = join(FOLDER, 'bin');
 
 const settings = (): ReporterSettings => JSON.parse(readFileSync(join(FOLDER, 'settings.json'), 'utf8'));
 
+/** Read before any test can replace what reads it. */
+const KEEP_GOING = existsSync(join(FOLDER, 'keep-going'));
+
 /** The files that this run is narrowed to, or undefined for all. */
 export function wantedFiles(): string[] | undefined {
-  const { only } = settings();
-  return only ? [...new Set(only.map(({ suite }) => suite))] : undefined;
+  const { selection } = settings();
+  return selection ? [...new Set(selection.map(({ suite }) => suite))] : undefined;
 }
 
 /** The script that this process runs, if its path matches. Every Node process loads a reporter, and few are runners. */
@@ -60,26 +63,50 @@ export function dropFlags(pattern: RegExp): void {
 
 export type WriteEvent = (event: ReporterEvent) => void;
 
-/** Begins this process's report. `atExit` may write the last of it. */
-export function startReport(atExit?: (write: WriteEvent) => void): WriteEvent {
+/** Begins a report of this process's own. */
+export function openReport(): WriteEvent {
   const descriptor = openSync(join(FOLDER, `report-${randomUUID()}`), 'a');
-  const { keepGoing } = settings();
   // Bound now, because tests replace them.
   const [append, stringify] = [writeSync, JSON.stringify];
-  const write: WriteEvent = (event) => void append(descriptor, `${stringify(event)}\n`);
+  return (event) => void append(descriptor, `${stringify(event)}\n`);
+}
 
+/** Calls `listener` with the exit code, and the error that the process dies of, if any. */
+export function atExit(listener: (code: number, crash: string | undefined) => void): void {
+  let crash: string | undefined;
+  let lastError: string | undefined;
   // Runners set their exit code in a listener of their own, so this must come after all of those.
   const emit = process.emit as (event: string, ...args: unknown[]) => boolean;
   process.emit = function (this: unknown, event: string, ...args: unknown[]) {
-    const result = emit.call(this, event, ...args);
-    if (event !== 'exit') return result;
-    atExit?.(write);
-    if (keepGoing && process.exitCode) {
-      write({ event: 'exit', code: Number(process.exitCode) });
-      process.exitCode = 0;
+    if (event === 'uncaughtExceptionMonitor') lastError = String((args[0] as Error | undefined)?.stack ?? args[0]);
+    let result: boolean;
+    try {
+      result = emit.call(this, event, ...args);
+    } catch (error) {
+      // A listener that throws the error again ends the process, with no exit event.
+      if (event === 'uncaughtException') listener(1, lastError);
+      throw error;
     }
+    if (event === 'uncaughtException' && !result) crash = lastError;
+    if (event === 'exit') listener(Number(process.exitCode ?? 0), crash);
     return result;
   } as typeof process.emit;
+}
+
+/** Reports the runner's exit code, and keeps it from the script if that is to go on. */
+export function reportExit(write: WriteEvent, code: number, mayFailAlone = false): void {
+  write({ event: 'exit', code, mayFailAlone });
+  if (KEEP_GOING) process.exitCode = 0;
+}
+
+/** Begins a runner's report. `last` may write the end of it. */
+export function startReport(options: { last?(write: WriteEvent): void; mayFailAlone?(): boolean } = {}): WriteEvent {
+  const write = openReport();
+  atExit((code, crash) => {
+    options.last?.(write);
+    if (crash !== undefined) write({ event: 'failed', suite: '', name: '', message: crash });
+    reportExit(write, code, options.mayFailAlone?.());
+  });
   return write;
 }
 

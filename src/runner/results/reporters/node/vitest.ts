@@ -1,6 +1,6 @@
 // Adds a reporter to vitest. Its own JSON calls an expected failure a pass, and has one file for several processes.
 
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import {
   dropFlags,
@@ -24,33 +24,50 @@ interface Task {
   result?: { state: string; errors?: { message?: string }[] };
 }
 
-function report(write: WriteEvent, task: Task, suite: string, titles: string[]): void {
+type StrayError = { message?: string; VITEST_TEST_PATH?: string };
+
+let config: { coverage?: { enabled?: boolean }; dangerouslyIgnoreUnhandledErrors?: boolean } = {};
+
+function report(write: WriteEvent, task: Task, file: { suite: string; isInline: boolean }, titles: string[]): void {
   const { mode, result, tasks } = task;
   const message = result?.errors?.[0]?.message;
   if (tasks) {
-    if (result?.state === 'fail' && result.errors?.length) write({ event: 'failed', suite, name: '', message });
-    for (const inner of tasks) report(write, inner, suite, [...titles, inner.name]);
+    const event = titles.length === 0 && tasks.length === 0 ? 'unloadable' : 'failed';
+    if (result?.state === 'fail' && result.errors?.length) write({ event, ...file, name: '', message });
+    for (const inner of tasks) report(write, inner, file, [...titles, inner.name]);
     return;
   }
-  const name = titleOf(titles);
+  const test = { ...file, name: titleOf(titles) };
   const state = result?.state ?? mode;
-  if (state === 'fail') write({ event: 'failed', suite, name, message });
-  else if (state === 'pass') write({ event: task.fails ? 'skipped' : 'passed', suite, name });
-  else if (state === 'skip' || state === 'todo') write({ event: 'skipped', suite, name });
-  else write({ event: 'gap', reason: `vitest did not finish ${suite}::${name}` });
+  if (state === 'fail') write({ event: 'failed', ...test, message });
+  else if (state === 'pass') write({ event: task.fails ? 'expected-failure' : 'passed', ...test });
+  else if (state === 'skip' || state === 'todo') write({ event: 'skipped', ...test });
+  else write({ event: 'gap', reason: `vitest did not finish ${file.suite}::${test.name}` });
 }
 
 function reporterWritingTo(write: WriteEvent) {
   let hasReported = false;
-  const finish = (files: Task[], errors: { message?: string }[]) => {
+  const finish = (files: Task[], errors: StrayError[]) => {
     if (hasReported) return;
     hasReported = true;
-    for (const file of files) report(write, file, file.filepath ?? file.name, []);
-    const crash = errors.find(({ message }) => /worker|channel closed/i.test(message ?? ''));
+    for (const file of files) {
+      const suite = file.filepath ?? file.name;
+      const isInline = existsSync(suite) && readFileSync(suite, 'utf8').includes('import.meta.vitest');
+      report(write, file, { suite, isInline }, []);
+    }
+    const crash = errors.find(
+      ({ message, VITEST_TEST_PATH: suite }) => !suite && /worker|channel closed/i.test(message ?? ''),
+    );
     if (crash) write({ event: 'gap', reason: `a worker of vitest crashed: ${crash.message}` });
+    // An unhandled rejection, say, belongs to no test.
+    for (const { message, VITEST_TEST_PATH: suite = '' } of config.dangerouslyIgnoreUnhandledErrors ? [] : errors)
+      write({ event: 'failed', suite, name: '', message });
     write({ event: 'end' });
   };
   return class {
+    onInit = (vitest: { config: typeof config }) => {
+      ({ config } = vitest);
+    };
     /** Up to vitest 2. */
     onFinished = (files: Task[] = [], errors = []) => finish(files, errors);
     onTestRunEnd = (modules: { task: Task }[], errors = []) =>
@@ -77,5 +94,7 @@ if (
   writeFileSync(file, 'export default globalThis.plangateReporter;\n');
   process.argv.push(...flags, `--reporter=${file}`);
   narrowByArguments();
-  Object.assign(globalThis, { plangateReporter: reporterWritingTo(startReport()) });
+  Object.assign(globalThis, {
+    plangateReporter: reporterWritingTo(startReport({ mayFailAlone: () => Boolean(config.coverage?.enabled) })),
+  });
 }

@@ -1,0 +1,165 @@
+// Which of the target's tests a change retires: those that were not seen to pass on the new code, as the target wrote them.
+import { isAddition, type Split } from '../job.js';
+import { type Tally, type TestOutcome, WHOLE_COMMAND } from '../results.js';
+import { type Steps, testRun, whyUnfinished } from '../run.js';
+import {
+  failureAround,
+  filledIn,
+  hasFailure,
+  isComplete,
+  isInFiles,
+  pathsOf,
+  type Seen,
+  suitesAround,
+} from './seen.js';
+import type { Trees } from './trees.js';
+
+/** After a crash, the tests that it cut off get this many more runs to show that they hold. */
+const MAX_FOLLOW_UPS = 3;
+
+export interface RetiredTest {
+  id: string;
+  test: TestOutcome;
+  /** What became of it on the new code. */
+  how: 'failed' | 'unloadable' | 'skipped' | 'gone' | 'not-reached';
+  message: string | null;
+}
+
+/** The new code, seen through the target's tests. */
+export interface OldTests extends Seen {
+  /** The test files that the change adds were there too. */
+  hasAddedFiles: boolean;
+}
+
+export function* runOldTests(trees: Trees, split: Split): Steps<OldTests> {
+  const { job, see } = trees;
+  let edits = split.code;
+  let run = edits.length === 0 ? trees.baselineRun : yield testRun(job, 'old-tests', edits);
+  let seen = see(run);
+  const added = split.tests.filter(isAddition);
+  const hasAddedFiles = added.length > 0 && mayNeed(trees, pathsOf(added), seen);
+  if (hasAddedFiles) {
+    edits = [...edits, ...added];
+    run = yield testRun(job, 'old-tests', edits);
+    seen = see(run);
+  }
+  for (let count = 0, last = seen; count < MAX_FOLLOW_UPS && run.canNarrow; count++) {
+    const cutOff = isComplete(last) || !hasFailure(last) ? [] : unproven(trees.baseline, seen);
+    const selection = cutOff.flatMap(([id, { test }]) => (seen.tallies.has(id) ? [] : test));
+    if (selection.length === 0) break;
+    last = see(yield testRun(job, 'old-tests', edits, { selection }));
+    seen = filledIn(seen, last);
+  }
+  return { ...seen, hasAddedFiles };
+}
+
+/**
+ * Whether the new code may be unable to build or start without the test files that the change adds. An old test that
+ * fails to load gets them only if the code names one: otherwise a new set-up file could stand in for what is gone.
+ */
+function mayNeed({ references }: Trees, added: string[], seen: Seen): boolean {
+  const failures = [...seen.tallies.values()].filter(({ failed }) => failed > 0);
+  if (failures.some(({ test }) => test.name !== '')) return false;
+  const isNamed = added.some((path) => references.has(path));
+  if (isNamed) return failures.length > 0 || !isComplete(seen) || seen.buildErrors.length > 0;
+  if (seen.buildErrors.length > 0) return false;
+  return failures.length === 0 ? !isComplete(seen) : failures.every(({ test }) => test.suite === '');
+}
+
+export function retiredTests(trees: Trees, split: Split, oldTests: OldTests): RetiredTest[] {
+  const counts = ({ test }: RetiredTest) => !trees.quarantineOf(test);
+  const missing = missingTests(trees, split, oldTests).filter(counts);
+  const blamed = [
+    ...failingTests(trees, split, oldTests),
+    ...missing.filter(({ isBystander }) => !isBystander),
+    ...suitesThatStayBroken(trees.baseline, oldTests),
+  ].filter(counts);
+  // Bystanders are spared only when the cause has been found.
+  const retired = blamed.length > 0 ? blamed : missing.length > 0 ? missing : unfinishedCommand(oldTests);
+  return retired.sort((a, b) => (a.id < b.id ? -1 : 1));
+}
+
+/** One that the baseline never mentioned counts too: it is the target's test, and it fails. */
+function failingTests({ baseline }: Trees, split: Split, oldTests: OldTests): RetiredTest[] {
+  const isAdded = isInFiles(pathsOf(split.tests.filter(isAddition)));
+  const knownSuites = new Set([...baseline.tallies.values()].map(({ test }) => test.suite)).add('');
+  const isNew = (test: TestOutcome) =>
+    test.isInline ||
+    (oldTests.hasAddedFiles &&
+      (test.file === null
+        ? isComplete(baseline) && (test.name !== '' || !knownSuites.has(test.suite))
+        : isAdded(test)));
+  // A file that fails to load is told by the names of its tests, where they are known.
+  const toldByTests = new Set(unproven(baseline, oldTests).map(([, { test }]) => failureAround(oldTests, test)));
+  return [...oldTests.tallies].flatMap(([id, { failed, test }]): RetiredTest | [] => {
+    if (failed === 0) return [];
+    const before = baseline.tallies.get(id);
+    const isGuarded = before ? before.passed + before.failed > 0 : !isNew(test);
+    if (!isGuarded || toldByTests.has(test)) return [];
+    const how = test.status === 'unloadable' && !before?.passed ? 'unloadable' : 'failed';
+    return { id, test, how, message: test.message };
+  });
+}
+
+/** The baseline's tests that did not fail on the new code, but were not seen to pass there either. */
+function unproven(baseline: Seen, oldTests: Seen): [id: string, Tally][] {
+  return [...baseline.tallies].filter(([id, before]) => {
+    const now = oldTests.tallies.get(id);
+    if (now?.failed || (before.test.name === '' && before.failed > 0)) return false;
+    return (now?.passed ?? 0) < before.passed + before.failed || (now !== undefined && skipsAnotherRow(before, now));
+  });
+}
+
+/** While no row is added or lost, numbers tell rows apart, and one that starts to run makes up for none that stops. */
+function skipsAnotherRow(before: Tally, now: Tally): boolean {
+  const sizeOf = ({ passed, failed, skipped }: Tally) => passed + failed + skipped;
+  const wasSkipped = new Set(before.skippedPositions);
+  return sizeOf(before) === sizeOf(now) && Boolean(now.skippedPositions?.some((row) => !wasSkipped.has(row)));
+}
+
+/** A bystander was cut off by another file's fault, is not edited, and passes in the change's own run. */
+function missingTests(trees: Trees, split: Split, oldTests: Seen): (RetiredTest & { isBystander: boolean })[] {
+  const isEdited = isInFiles(pathsOf(split.tests));
+  const hasBuildError = isInFiles(oldTests.buildErrors);
+  const unfinished = whyUnfinished(oldTests.outcome) ?? null;
+  return unproven(trees.baseline, oldTests).map(([id, { passed, failed, test }]) => {
+    const cause = failureAround(oldTests, test);
+    let how: RetiredTest['how'] = unfinished || oldTests.buildErrors.length > 0 || cause ? 'not-reached' : 'gone';
+    if (oldTests.tallies.get(id)?.skipped) how = 'skipped';
+    else if (cause?.status === 'unloadable' || hasBuildError(test)) how = 'unloadable';
+    const isCutOff = cause ? test.file !== null && test.file !== cause.file : how === 'not-reached';
+    const passesNow = (trees.test.tallies.get(id)?.passed ?? 0) >= passed + failed;
+    const message = cause?.message ?? (how === 'not-reached' ? unfinished : null);
+    return { id, test, how, message, isBystander: isCutOff && how !== 'skipped' && passesNow && !isEdited(test) };
+  });
+}
+
+/** A file that the target can't load yet, as when a test comes before its code, must have a test that runs now. */
+function suitesThatStayBroken(baseline: Seen, oldTests: Seen): RetiredTest[] {
+  const broken = [...baseline.tallies].filter(([, { failed, test }]) => failed > 0 && test.name === '');
+  if (broken.length === 0) return [];
+  const running = [...oldTests.tallies.values()].filter(({ passed, failed }) => passed + failed > 0);
+  const suites = new Set(running.flatMap(({ test }) => ['', ...suitesAround(test)]));
+  return broken.flatMap(([id, { test }]) => (suites.has(test.suite) ? [] : { id, test, how: 'gone', message: null }));
+}
+
+/** A run that broke off, with no test to answer for that, never passes unremarked. Nor does one that was misread. */
+function unfinishedCommand(oldTests: Seen): RetiredTest[] {
+  const { outcome } = oldTests;
+  const isMiscounted = outcome.ending === 'incomplete' && outcome.isMiscounted;
+  if (isComplete(oldTests) || (hasFailure(oldTests) && !isMiscounted)) return [];
+  const message = whyUnfinished(outcome) ?? null;
+  const test: TestOutcome = { suite: '', name: '', file: null, status: 'failed', message };
+  return [{ id: WHOLE_COMMAND, test, how: 'not-reached', message }];
+}
+
+/** Tests that still hold, but that the change's own run no longer has, as after a rename. */
+export function removedTests({ test }: Trees, oldTests: Seen, retired: Set<string>): string[] {
+  return [...oldTests.tallies]
+    .filter(([id, { passed }]) => {
+      const now = test.tallies.get(id);
+      return (now ? now.passed + now.failed : 0) < passed && !retired.has(id);
+    })
+    .map(([id]) => id)
+    .sort();
+}

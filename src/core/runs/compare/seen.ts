@@ -1,0 +1,64 @@
+import type { PathChange } from '../../generated/types.js';
+import { ancestorsOf } from '../../plan/paths.js';
+import { groupIdOf, type Tallies, type TestOutcome, talliesOf, WHOLE_COMMAND } from '../results.js';
+import type { ObservedRun, RunOutcome } from '../run.js';
+
+/** What runs have shown of the tests on one tree. A test that is not among the tallies has neither passed nor failed. */
+export interface Seen {
+  tallies: Tallies;
+  outcome: RunOutcome;
+  buildErrors: string[];
+}
+
+export type IdOf = (test: TestOutcome) => string;
+
+export function seenIn({ tests, outcome, buildErrors }: ObservedRun, idOf?: IdOf): Seen {
+  return { tallies: talliesOf(tests, idOf), outcome, buildErrors };
+}
+
+/** A later run only fills in what the first did not mention. */
+export const filledIn = (first: Seen, later: Seen): Seen => ({
+  ...first,
+  tallies: new Map([...later.tallies, ...first.tallies]),
+});
+
+export const isComplete = ({ outcome }: Seen) => outcome.ending === 'complete';
+
+export const hasFailure = ({ tallies }: Seen) => [...tallies.values()].some(({ failed }) => failed > 0);
+
+/** The suites that hold a test, the nearest first: its file and that file's folders, or its class and that class's module. */
+export function suitesAround({ suite, file }: TestOutcome): string[] {
+  if (suite.includes('/')) return [suite, ...(file === suite ? ancestorsOf(suite).reverse() : [])];
+  return [suite, ...[...suite.matchAll(/[.$]/g)].map(({ index }) => suite.slice(0, index)).reverse()];
+}
+
+/** The failure of a suite around this test, or of the whole command, that no single test answers for. */
+export function failureAround({ tallies }: Seen, test: TestOutcome): TestOutcome | undefined {
+  const ids = [...suitesAround(test).map((suite) => groupIdOf({ suite, name: '' })), WHOLE_COMMAND];
+  return ids.map((id) => tallies.get(id)).find((tally) => tally?.failed && tally.test.name === '')?.test;
+}
+
+/** A runner may know only the end of a file's path, and for a Java class not its extension. */
+function endingsOf(path: string): string[] {
+  const endings = [path, ...ancestorsOf(path).map((folder) => path.slice(folder.length + 1))];
+  return endings.flatMap((ending) => [ending, ending.replace(/\.\w+$/, '')]);
+}
+
+const filesOf = ({ file, declaredIn }: TestOutcome) => [file, declaredIn].filter((path) => typeof path === 'string');
+
+/** Tells whether a test lies in one of these files. A runner whose suites are files knows their whole paths. */
+export function isInFiles(paths: string[]): (test: TestOutcome) => boolean {
+  const [whole, endings] = [new Set(paths), new Set(paths.flatMap(endingsOf))];
+  return (test) => filesOf(test).some((file) => (test.file === test.suite ? whole : endings).has(file));
+}
+
+/** Those of the paths from which a runner has collected any of these tests. */
+export function filesHolding(tests: TestOutcome[], paths: string[]): string[] {
+  const [whole, endings] = [new Set<string>(), new Set<string>()];
+  for (const test of tests) {
+    for (const file of test.isInline ? [] : filesOf(test)) (test.file === test.suite ? whole : endings).add(file);
+  }
+  return paths.filter((path) => whole.has(path) || endingsOf(path).some((ending) => endings.has(ending)));
+}
+
+export const pathsOf = (edits: PathChange[]) => edits.map(({ path }) => path);
