@@ -1,4 +1,4 @@
-import { cargo, ctest, go } from '../support/samples.js';
+import { cargo, ctest, go, gradle, maven } from '../support/samples.js';
 import { testShapes } from '../support/shapes.js';
 import { situations } from '../support/situations.js';
 
@@ -6,6 +6,8 @@ const test = situations('shapes of suites, in the runners of compiled languages'
 
 testShapes(test, 'go', go(), ['go']);
 testShapes(test, 'cargo', cargo(), ['bubblewrap', 'cargo']);
-testShapes(test, 'ctest', ctest(), ['bubblewrap', 'cmake']);
+testShapes(test, 'ctest', ctest(), ['bubblewrap', 'cmake'], ['skippedRows']);
+testShapes(test, 'maven', maven(), ['bubblewrap', 'maven']);
+testShapes(test, 'gradle', gradle(), ['bubblewrap', 'gradle']);
 
 test.run();
