@@ -3,7 +3,7 @@ import { delimiter, join } from 'node:path';
 import type { Launch } from '../agents/agent.js';
 import { agentOfProgram } from '../agents/known.js';
 import type { WorkRecord } from '../changes/branches/work-record.js';
-import { writeRecord } from '../changes/branches/work-record.js';
+import { recordAgent, writeRecord } from '../changes/branches/work-record.js';
 import { submodulesHoldWork } from '../changes/branches/worktree-submodules.js';
 import type { Note } from '../core/findings.js';
 import { note, refusal } from '../core/findings.js';
@@ -96,6 +96,7 @@ export class AgentCheckout {
         cwd: checkout,
         env: { ...this.env, ...redirected, ...env },
         outputToStderr,
+        onStart: (pid: number) => recordAgent(checkout, pid),
       };
       return await runAttached(repository.request, invocation);
     } finally {

@@ -39,7 +39,7 @@ export function finishWork(request: RequestScope, work: OpenWork, agentCheckout:
 
 /**
  * Removes the checkout, if all that it holds at this moment is on the signed branch. Otherwise gives the note that
- * says why it is kept. Ignored files and `scratch` are nobody's work.
+ * says why it is kept. Ignored files and new ones in `scratch` are nobody's work.
  */
 export function removeIfAllIsSigned(
   { request, repository }: Context,
@@ -52,7 +52,7 @@ export function removeIfAllIsSigned(
     const head = await resolveRevision(own, 'HEAD');
     if (head.branch !== branch || head.commit !== signed.commit) return 'commits that were made meanwhile';
     const files = await uncommittedWork(own, head.commit, (paths) => agentCheckout.treeWith(own, paths));
-    const paths = files.map(({ path }) => path).filter((path) => !isScratch(path));
+    const paths = files.flatMap(({ path, difference }) => (difference === 'untracked' && isScratch(path) ? [] : path));
     return paths.length > 0 ? `edits that were made meanwhile: ${listed(paths, 5)}` : undefined;
   };
   const kept = (what: string, hint: string) => [

@@ -12,6 +12,7 @@ export interface AttachedInvocation {
   env: Variables;
   /** Standard output is kept for the gate's own answer. */
   outputToStderr: boolean;
+  onStart(pid: number): void;
 }
 
 /** Runs a program on the user's terminal, and gives its exit code. While it runs, Ctrl-C is the program's to handle. */
@@ -24,6 +25,7 @@ export async function runAttached(request: RequestScope, invocation: AttachedInv
     outputToStderr,
   } = invocation;
   const child = spawn(program, args, { cwd, env, stdio: [0, outputToStderr ? 2 : 1, 2] });
+  if (child.pid) invocation.onStart(child.pid);
   const stopListening = request.onCancel(() => child.kill());
   request.childHasTerminal = [0, 1, 2].some(isatty);
   try {

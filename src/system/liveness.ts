@@ -23,8 +23,8 @@ export function isRunning(pid: number, startTime: string | undefined): boolean {
   return startTime ? startTimeOf(pid) === startTime : signal(pid, 0);
 }
 
-/** Names this process in a file, for `isMarkedProcessRunning`. */
-export const processMark = () => `${processScope()} ${process.pid} ${startTimeOf(process.pid) ?? ''}`;
+/** Names a process in a file, for `isMarkedProcessRunning`. */
+export const processMark = (pid = process.pid) => `${processScope()} ${pid} ${startTimeOf(pid) ?? ''}`;
 
 /** A lock lapses while its holder is suspended, so the holder's own life counts as well. */
 export function isMarkedProcessRunning(file: string): boolean {

@@ -21,14 +21,17 @@ export async function referencesIn({ objects }: Repository, job: TestJob): Promi
     ? job.edits.filter(isAddition).map(({ path }) => ({ path, name: nameOf(path) }))
     : [];
   if (added.length === 0) return references;
+  const inFull: References = new Map();
   for (const { path, after } of splitEdits(job.settings, job.edits).code) {
     const isText = after !== null && kindOf(after) === 'file' && !isDocument(path);
     const text = (isText && (await objects.blobWithin(idOf(after), MIB))?.toString()) || '';
     const words = new Set(text.split(/\W+/));
     for (const file of added) {
       const isNamed = file.name.split(/\W+/).every((word) => words.has(word)) && text.includes(file.name);
-      if (isNamed && file.path !== path) references.set(file.path, [...(references.get(file.path) ?? []), path]);
+      const found = isNamed && text.includes(basename(file.path)) ? inFull : references;
+      if (isNamed && file.path !== path) found.set(file.path, [...(found.get(file.path) ?? []), path]);
     }
   }
-  return references;
+  // Where one file gives the whole name, a mere word in another is chance.
+  return new Map([...references, ...inFull]);
 }

@@ -32,6 +32,10 @@ for (const path of ['lib/add.sh', 'ideas.txt']) {
 
 const SIDE_WORK = {
   'a tagged commit': ['git commit -q --allow-empty -m Idea; git tag idea; git reset -q HEAD~', 'a tag'],
+  'a commit on a detached HEAD': [
+    'git switch -q --detach; git commit -q --allow-empty -m Idea; git switch -q -',
+    'commits',
+  ],
   'a commit on its own main': ['git switch -q main; git commit -q --allow-empty -m Idea; git switch -q -', 'commits'],
 };
 
@@ -43,7 +47,7 @@ for (const [name, [script, reason]] of Object.entries(SIDE_WORK)) {
     refused(await scene.gate('discard', 'add'), 'checkout-busy');
     const again = await start(
       scene,
-      'git log --all --oneline | grep -q Idea && git log -1 main | grep -q "Move on"',
+      'git log --all --reflog --oneline | grep -q Idea && git log -1 main | grep -q "Move on"',
       AGAIN,
     );
     assert.match(whyKept(again), reason);

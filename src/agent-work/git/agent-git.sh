@@ -54,7 +54,9 @@ case $1 in
     elif git for-each-ref --format='%(refname) %(objectname)' refs/tags | grep -qvxFf /tmp/now; then
       echo tag
     else
-      commit=$(unshared --exclude='refs/remotes/*' --all)
+      # No ref leads to what was committed on a detached HEAD and then left.
+      left=$(git reflog --format=%gs HEAD | sed -n 's/^checkout: moving from \([0-9a-f]\{40,\}\) to .*/\1/p')
+      commit=$(unshared $left --exclude='refs/remotes/*' --all)
       echo "${commit:+commit}"
     fi
     ;;

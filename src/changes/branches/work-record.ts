@@ -32,8 +32,14 @@ export function writeRecord(checkout: string, record: WorkRecord): void {
 
 const holderFileOf = (checkout: string) => join(workFolderOf(checkout), 'agent.holder');
 
-/** Whether a `gate work` is running there, with or without a sandbox. */
-export const isAtWork = (checkout: string) => isMarkedProcessRunning(holderFileOf(checkout));
+const agentFileOf = (checkout: string) => join(workFolderOf(checkout), 'agent.process');
+
+/** Without a sandbox, the agent outlives a gate that is killed. */
+export const recordAgent = (checkout: string, pid: number) => writeFileSync(agentFileOf(checkout), processMark(pid));
+
+/** Whether a `gate work` or its agent is running there. */
+export const isAtWork = (checkout: string) =>
+  [holderFileOf(checkout), agentFileOf(checkout)].some(isMarkedProcessRunning);
 
 /** One agent at a time works on a change. */
 export async function lockWork(request: RequestScope, checkout: string, id: string): Promise<Lock> {

@@ -65,8 +65,8 @@ function* compare(runs: FirstRuns, attempt: number): Steps<Comparison> {
   let search = yield* findProof(trees, split, retiredIds);
   if (search.proofs.length === 0 && collected.length > 0) {
     const isCollected = isInFiles(collected);
-    const { proofs } = yield* findProof(trees, declared, retiredIds);
-    search = { ...search, proofs: proofs.filter(({ test }) => !isCollected(test)) };
+    const { proofs, isFromBaseline } = yield* findProof(trees, declared, retiredIds);
+    search = { ...search, isFromBaseline, proofs: proofs.filter(({ test }) => !isCollected(test)) };
   }
 
   const unguarded =
@@ -115,15 +115,13 @@ function* withUnreachedSkips(
  * lacked a database that is back by now. So whatever rests on that is run again, and so is a doubtful refusal.
  */
 function* restsOnMemory({ job, testRun: own }: FirstRuns, comparison: Comparison): Steps<boolean> {
-  const { baseline, oldTests, split, proofs, retired } = comparison;
+  const { baseline, oldTests, split, proofs, retired, isFromBaseline } = comparison;
   const isAdded = isInFiles(pathsOf(split.tests.filter(isAddition)));
   const isSeenToBeNew = (id: string, test: TestOutcome) =>
     isAdded(test) || (!baseline.tallies.has(id) && isComplete(oldTests) && !oldTests.tallies.has(id));
   const isInDoubt =
     (mustFailFirst(job) && proofs.length === 0) ||
-    proofs.some(
-      ({ id, test, how }) => split.tests.length === 0 || (how === 'unloadable' && !isSeenToBeNew(id, test)),
-    ) ||
+    proofs.some(({ id, test, how }) => isFromBaseline || (how === 'unloadable' && !isSeenToBeNew(id, test))) ||
     retired.some(({ id, how }) => how === 'gone' || how === 'skipped' || !baseline.tallies.get(id)?.passed);
   if (isInDoubt) return true;
 

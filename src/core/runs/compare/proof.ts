@@ -19,6 +19,8 @@ export interface ProofSearch {
   unfinished?: string;
   /** These tests were seen to pass on the new code without the rest of the suite. */
   passedAlone?: boolean;
+  /** The baseline served as the run without the change. */
+  isFromBaseline?: boolean;
 }
 
 /** `retired` tests prove nothing. */
@@ -32,7 +34,7 @@ export function* findProof(trees: Trees, split: Split, retired: Set<string>): St
     unfinished: whyUnfinished(seen.outcome),
   });
   if (split.code.length === 0) return { proofs: [] };
-  if (split.tests.length === 0) return read(baseline, job.edits);
+  if (split.tests.length === 0) return { ...read(baseline, job.edits), isFromBaseline: true };
 
   const isEdited = isInFiles(pathsOf(split.tests));
   const wanted = passing.filter(

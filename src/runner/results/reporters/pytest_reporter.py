@@ -1,5 +1,7 @@
 """A pytest plugin that writes each test's outcome as a line of JSON. pytest loads it as a conftest.py."""
 import collections
+import functools
+import inspect
 import json
 import os
 import re
@@ -101,12 +103,15 @@ class Reporter:
         self.subtests[report.nodeid] += 1
         if self.subtests[report.nodeid] <= MAX_SUBTESTS:
             test, context = self.described(report.nodeid), report.context
-            words = [str(context.msg)] * bool(context.msg) + ["%s=%s" % pair for pair in sorted(context.kwargs.items())]
+            words = [str(context.msg)] * bool(context.msg) + [word_for(*pair) for pair in sorted(context.kwargs.items())]
             test.update(key="subtest", row="%s[%s]" % (test.get("row", ""), ", ".join(words)))
             self.write(status_of(report) or "passed", message=message_of(report) if report.failed else None, **test)
 
-    @pytest.hookimpl(trylast=True)
-    def pytest_sessionfinish(self, session, exitstatus):
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_sessionfinish(self, session):
+        yield
+        # Another plugin may have just failed the session.
+        exitstatus = session.exitstatus
         if self.finished < session.testscollected:
             self.write("gap", reason="pytest stopped after %d of %d tests" % (self.finished, session.testscollected))
         elif exitstatus in (2, 3, 4):
@@ -117,9 +122,22 @@ class Reporter:
         self.write("exit", code=int(exitstatus), mayFailAlone=True)
         if self.keep_going:
             session.exitstatus = 0
+        sys.excepthook = functools.partial(self.crashed, sys.excepthook)
+
+    def crashed(self, excepthook, kind, error, traceback):
+        """In its last clean-up pytest raises the errors that no test answered for."""
+        self.write("failed", suite="", name="", message=str(error))
+        excepthook(kind, error, traceback)
 
     def pytest_keyboard_interrupt(self):
         self.write("gap", reason="pytest was told to stop")
+
+
+def word_for(name, value):
+    """How an object prints is the code's own business, so only a plain value names a row. pytest may give its repr."""
+    text = str(value)
+    is_plain = isinstance(value, (str, int, float, type(None))) and not re.search(r"^<|^[\w.]+\(| at 0x", text)
+    return "%s=%s" % (name, text) if is_plain else name
 
 
 def details_of(item):
@@ -127,6 +145,9 @@ def details_of(item):
     details = {}
     if not isinstance(item, pytest.Function) and str(item.fspath).endswith(".py"):
         details["isInline"] = True
+    code = getattr(inspect.unwrap(getattr(item, "function", None)), "__code__", None)
+    if code and code.co_name == item.originalname and code.co_filename != str(item.fspath):
+        details["declaredIn"] = code.co_filename
     if hasattr(item, "callspec"):
         numbered = "(?:%s)\\d+" % "|".join(map(re.escape, item.callspec.params))
         parts = item.callspec.id.split("-")

@@ -32,7 +32,9 @@ def named(test):
     if kind.__module__ == "doctest":
         return {"suite": "doctest", "name": test.id(), "isInline": True}
     if test.id().startswith(kind.__module__ + "."):
-        return {"suite": file_of(kind.__module__), "name": test.id()[len(kind.__module__) + 1:]}
+        found = {"suite": file_of(kind.__module__), "name": test.id()[len(kind.__module__) + 1:]}
+        owner = next((base for base in kind.__mro__ if getattr(test, "_testMethodName", "") in vars(base)), kind)
+        return found if owner.__module__ == kind.__module__ else dict(found, declaredIn=file_of(owner.__module__))
     return {"suite": kind.__module__, "name": test.id()}
 
 
@@ -74,8 +76,11 @@ def listen(result, write):
         test = subtest.test_case
         subtests[test.id()] += 1
         if subtests[test.id()] <= MAX_SUBTESTS:
-            row = re.sub(r"(?s)^[(\[]|[)\]]$", "", subtest._subDescription()).replace("] (", ", ", 1)
-            write(status, message=message, row="[%s]" % row, **named(test))
+            # How an object prints is the code's own business, so only a plain value names a row.
+            is_plain = lambda value: isinstance(value, (str, int, float, type(None)))
+            words = [str(subtest._message)] if is_plain(subtest._message) else []
+            words += ["%s=%r" % pair if is_plain(pair[1]) else pair[0] for pair in subtest.params.items()]
+            write(status, message=message, row="[%s]" % ", ".join(words), **named(test))
 
     def stop(test):
         status, message = running.pop(id(test), (None, None))

@@ -2,7 +2,7 @@
 // be a helper, and reach the parent process too late to tell an early exit or a hang.
 import { resolve } from 'node:path';
 import { Readable } from 'node:stream';
-import { fileURLToPath } from 'node:url';
+import { fileURLToPath, pathToFileURL } from 'node:url';
 import { isMainThread } from 'node:worker_threads';
 import type { NamedTest } from '../protocol.js';
 import {
@@ -66,7 +66,9 @@ function reportTests(entry: string, { isChild }: { isChild: boolean }): Listener
   leaveChildrenAlone();
   const write = openReport();
   const [titles, runningTitles]: [string[], string[]] = [[], []];
-  const seen = { queued: 0, ended: 0, hasFailure: false, hasRunOutOfWork: false };
+  const seen = { queued: 0, ended: 0, hasFailure: false, hasRunOutOfWork: false, endedItself: false };
+  /** How many tests are under way at each depth. */
+  const running: number[] = [];
   const named = (event: TestEvent, above: string[]): NamedTest => {
     const declaredIn = pathOf(event.file) || entry;
     const [suite, other] = isChild ? [entry, declaredIn] : [event.entryFile ?? declaredIn, entry];
@@ -81,11 +83,18 @@ function reportTests(entry: string, { isChild }: { isChild: boolean }): Listener
   process.once('beforeExit', () => {
     seen.hasRunOutOfWork = true;
   });
+  const { exit } = process;
+  process.exit = (...args) => {
+    const [, , caller = ''] = new Error().stack?.split('\n') ?? [];
+    seen.endedItself = [entry, pathToFileURL(entry).href].some((name) => caller.includes(`${name}:`));
+    return exit.apply(process, args);
+  };
   atExit((code, crash) => {
     if (crash !== undefined || (code !== 0 && !seen.hasFailure))
       fail(entry, crash ?? `The process ended with exit ${code}.`, seen.queued === 0 ? 'unloadable' : 'failed');
-    // A script with no `test()` is one test, unless it leaves before its end.
-    else if (seen.queued === 0) write({ event: seen.hasRunOutOfWork ? 'passed' : 'skipped', suite: entry, name: '' });
+    // A script with no `test()` is one test, unless other code makes it leave before its end.
+    else if (seen.queued === 0)
+      write({ event: seen.hasRunOutOfWork || seen.endedItself ? 'passed' : 'skipped', suite: entry, name: '' });
     if (seen.queued > seen.ended && !seen.hasRunOutOfWork)
       write({ event: 'gap', reason: `${entry} left the process before its tests had ended` });
     write({ event: 'end' });
@@ -98,8 +107,12 @@ function reportTests(entry: string, { isChild }: { isChild: boolean }): Listener
     if (type === 'test:start') titles.splice(nesting, titles.length, name);
     if (type === 'test:dequeue') {
       runningTitles.splice(nesting, runningTitles.length, name);
-      write({ event: 'began', key: 'latest', ...named(event, runningTitles) });
+      running[nesting] = (running[nesting] ?? 0) + 1;
+      // Of tests that run side by side, any may be the one that hangs or leaves.
+      const test = named(event, runningTitles);
+      write({ event: 'began', key: 'latest', ...test, ...(running.some((count) => count > 1) && { name: '' }) });
     }
+    if (type === 'test:complete') running[nesting] = Math.max(0, (running[nesting] ?? 0) - 1);
     if (type === 'test:complete' || type === 'test:pass' || type === 'test:fail')
       write({ event: 'ended', key: 'latest' });
     if (type === 'test:diagnostic' && STRAY_ERROR.test(event.message ?? '')) fail(entry, event.message);
