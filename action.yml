@@ -1,5 +1,5 @@
 name: plangate
-description: Refuses a pull request or merge queue entry whose agent changes were not planned, tested and signed.
+description: Inspects each pull request. Under a policy, refuses agent changes that were not planned, tested and signed.
 inputs:
   agents-only:
     description: On a branch that is not an agent's, judge only the changes in it.
@@ -7,6 +7,9 @@ inputs:
   rerun:
     description: Repeat the tests, their proof and the checks on the merge with the target. It needs no key, and no trust in one.
     default: "false"
+  prepare:
+    description: Install bubblewrap, and pnpm, yarn, uv or Poetry if the project needs one that the runner lacks.
+    default: "true"
   strict:
     description: Refuse a branch that is behind the target.
     default: "false"
@@ -24,6 +27,10 @@ runs:
       shell: bash
       working-directory: ${{ github.action_path }}
       run: npm ci --include=dev --ignore-scripts --no-audit --no-fund && npm run build
+    - name: Prepare the runner
+      if: inputs.prepare == 'true'
+      shell: bash
+      run: sh "$GITHUB_ACTION_PATH/scripts/prepare-runner.sh"
     - name: Verify
       shell: bash
       env:

@@ -8,7 +8,17 @@ import { build } from 'esbuild';
 import { generate } from './generate.js';
 
 /** Finding and loading their many files one by one would take longer than most commands' own work. */
-const INLINED = ['commander', 'diff', 'execa', 'jsonc-parser', 'picomatch', 'proper-lockfile', 'simple-git'];
+const INLINED = [
+  'commander',
+  'diff',
+  'execa',
+  'jsonc-parser',
+  'picomatch',
+  'proper-lockfile',
+  'semver',
+  'simple-git',
+  'smol-toml',
+];
 
 const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
 const external = Object.keys(dependencies).filter((name) => !INLINED.includes(name));

@@ -5,6 +5,7 @@ import type { Result } from './core/generated/types.js';
 import { type Parsed, parseJson } from './core/input/document.js';
 import { LIMITS, tooLarge } from './core/limits.js';
 import { check } from './flows/author/check.js';
+import { inspect } from './flows/review/inspect.js';
 import { show } from './flows/review/show.js';
 import { verify } from './flows/review/verify.js';
 import { type Context, serveCall } from './git/context.js';
@@ -31,6 +32,19 @@ export interface VerifyOptions extends Options {
   agentsOnly?: boolean;
   rerun?: boolean;
   strict?: boolean;
+}
+
+export interface InspectOptions extends Options {
+  contract?: string;
+  test?: string;
+  /** In seconds. */
+  probe?: number;
+  approved?: string;
+}
+
+/** `gate inspect`. Without a revision, it takes the working tree. */
+export function inspectBranch(rev?: string, options: InspectOptions = {}): Promise<Result> {
+  return resultOf(options, (context) => inspect(context, rev, options));
 }
 
 /** `gate check`. The plan is a value, or its JSON as text or bytes. */

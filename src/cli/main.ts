@@ -14,6 +14,7 @@ import { doctorCommand } from './commands/doctor.js';
 import { explainCommand } from './commands/explain.js';
 import { hookCommand } from './commands/hook.js';
 import { initCommand } from './commands/init.js';
+import { inspectCommand } from './commands/inspect.js';
 import { installCommand } from './commands/install.js';
 import { keygenCommand } from './commands/keygen.js';
 import { listCommand } from './commands/list.js';
@@ -33,6 +34,7 @@ import { ON_TERMINAL, write } from './terminal.js';
 
 /** In the order of `gate --help`. */
 const COMMANDS = {
+  'For any branch:': [inspectCommand],
   'For authors:': [
     workCommand,
     startCommand,
@@ -66,13 +68,14 @@ test must pass. A receipt is the signed record of that test. The target is the b
 Exit codes: 0 accepted, 1 refused, 2 could not decide, 3 refused as hostile.
 
 Example:
+  gate inspect origin/copilot/fix
   gate init
   gate work "Fix the date parser" -- claude`;
 
 /** `afterDashes` is what follows `--` on the command line. */
 export function gateProgram(afterDashes: string[] = []): Command {
   const program = new Command('gate')
-    .description('Accepts only planned, tested and signed changes from models.')
+    .description("Checks a coding agent's work before you merge it.")
     .version(GATE_VERSION)
     .addHelpText('after', EXITS)
     .configureOutput({ outputError() {}, writeOut: (text) => write('stdout', text) })

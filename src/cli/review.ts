@@ -1,12 +1,11 @@
 import { appendFileSync } from 'node:fs';
-import type { VerifyResult } from '../changes/verify/revision.js';
 import { exitCodeOf } from '../core/findings.js';
 import { shortId } from '../core/text.js';
 import type { Context } from '../git/context.js';
 import { respondTo, runFlow } from './perform.js';
 import { changeLines } from './render/change.js';
 import { annotationsOf } from './render/github.js';
-import { markdownOf, type Reviewed } from './render/markdown.js';
+import { markdownOf, type Reviewed, reportedIn } from './render/markdown.js';
 import { TOLD_BY_REPORT } from './render/report.js';
 import type { Wording } from './respond.js';
 import { guardWorkflowCommands, printLines, printText, stopClock, write } from './terminal.js';
@@ -17,17 +16,17 @@ export interface ReviewFormat {
 }
 
 /** A change that is at fault gets its findings and no report: there is nothing to review yet. */
-const hasReport = (result: VerifyResult) => result.findings.every(({ code }) => code === 'approval-needed');
+const hasReport = (result: Reviewed) => result.findings.every(({ code }) => code === 'approval-needed');
 
-function verifiedLines(result: VerifyResult): string[] {
-  if (!result.gated) return ["Nothing to judge: this is people's work."];
-  return result.changes.flatMap((change) => [
+function verifiedLines(result: Reviewed & { target: string }): string[] {
+  if (result.gated === false) return ["Nothing to judge: this is people's work."];
+  return reportedIn(result).flatMap((change) => [
     `${change.status === 'refused' ? 'Waiting for a person' : 'Accepted'}: ${change.id} at ${shortId(change.commit)}, against ${result.target}`,
     ...changeLines(change, result),
   ]);
 }
 
-export const VERIFIED: Wording<VerifyResult> = {
+export const VERIFIED: Wording<Reviewed & { target: string }> = {
   body: (result) => printLines('stdout', hasReport(result) ? verifiedLines(result) : []),
   tells: (result) => (hasReport(result) ? TOLD_BY_REPORT : []),
 };

@@ -61,6 +61,9 @@ export const FINDING_CODES = {
   'history-incomplete': undecided('run `git fetch --unshallow`; in CI, fetch at depth 0.'),
   'command-not-found': undecided('install it, or provide it through "link" or "setup" in the contract.'),
   'setup-failed': undecided('mend "setup" or "link" in the contract, and try it with `gate doctor --test --draft`.'),
+  'results-unread': undecided(
+    'name a command that starts a known runner with --test, or add "results" to the contract.',
+  ),
   'sandbox-unavailable': undecided('install bubblewrap (Linux), for example `sudo apt-get install bubblewrap`.'),
   'model-unavailable': undecided(
     'check MODEL_BASE_URL, MODEL_NAME, MODEL_API_KEY and MODEL_API; `gate doctor` shows what is set.',
@@ -87,12 +90,14 @@ export const NOTE_CODES = {
   'edit-untested': 'read these lines: the tests pass without them.',
   'test-removed': 'check that it was renamed or moved, and not dropped.',
   'test-quarantined': 'mend the test, then take it out of "quarantine".',
+  'test-already-failing': 'mend the test on the target. Until then it guards nothing.',
   'baseline-incomplete': 'mend the tests on the target. Until then, gate can guard only those that ran.',
-  'results-unread': 'add "results" to the contract, so that a receipt proves which tests ran: `gate init --upgrade`.',
+  'not-inspected': 'add --rerun, or run `gate inspect`.',
   unsandboxed:
     'install bubblewrap (Linux) to keep tests away from your key and files: `sudo apt-get install bubblewrap`.',
   'submodule-empty': 'run `git submodule update --init` in the main checkout if the tests need it.',
   'link-unmatched': 'install the dependencies in the main checkout if the tests need them.',
+  'link-stale': 'install the dependencies again, or add "install" to the contract.',
   'uncommitted-work': 'if it belongs to the change, run `gate attest --commit`.',
   'work-kept': 'go on with `gate work --continue`.',
   'context-omitted': 'name the files that matter with --context, or raise MODEL_PROMPT_BYTES.',

@@ -78,7 +78,10 @@ export const MEANINGS: Record<FindingCode | NoteCode, string> = {
   'test-quarantined': 'A test failed, and the contract lets it fail.',
   'baseline-incomplete': "The target's own tests did not run to their end.",
   'results-unread':
-    'A contract goes by the exit code alone. A change that deletes or weakens a test is then not caught.',
+    'No result of a single test was read, so a deleted or weakened test is not caught. Under a policy this is only a note.',
+  'not-inspected': 'The policy lists this branch under "inspect", and the check ran no tests.',
+  'test-already-failing': 'A test fails on the target and still fails. The change is not blamed for it.',
+  'link-stale': 'A linked folder, such as node_modules, does not hold what the lockfile of the tested tree says.',
   unsandboxed: 'Tests, or the agent, ran without a sandbox. They could read your signing key.',
   'submodule-empty': 'A submodule stayed empty, because the main checkout does not have it.',
   'link-unmatched': 'The contract\'s "link" names a folder that the main checkout does not have.',

@@ -4,6 +4,7 @@ import { refusal } from '../core/findings.js';
 import { amend } from '../flows/author/amend.js';
 import { attest } from '../flows/author/attest.js';
 import { start } from '../flows/author/start.js';
+import { inspect } from '../flows/review/inspect.js';
 import { list } from '../flows/review/list.js';
 import { verify } from '../flows/review/verify.js';
 import type { Context } from '../git/context.js';
@@ -75,6 +76,15 @@ export const TOOLS: Record<string, McpTool> = {
       strict: flag('Refuse a branch that is behind the target.'),
     },
     (context, input) => verify(context, input.rev ?? 'HEAD', input),
+  ),
+  inspect: tool(
+    "Show what the working tree or a branch does to the target's tests. It needs no plan, and changes nothing.",
+    {
+      rev: text('A branch or commit. Default: the working tree.'),
+      contract: text('The contract, if not the usual one.'),
+      probe: z.number().optional().describe('Seconds to spend on finding the edits that no test notices.'),
+    },
+    (context, input) => inspect(context, input.rev, input),
   ),
   list: { ...tool('Show the open changes, and what each waits for.', {}, list), isReadOnly: true },
   tool_run: tool(

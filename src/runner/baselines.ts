@@ -9,6 +9,7 @@ import type { Variables } from '../system/environment.js';
 import { ifPresent } from '../system/files.js';
 import { stampOf } from '../system/fingerprint.js';
 import type { CheckoutOptions } from './checkout/checkout.js';
+import { originOf } from './dependencies/link.js';
 
 const MAX_KEPT = 20;
 const MAX_AGE_MS = 24 * 3_600_000;
@@ -22,13 +23,15 @@ export class Baselines {
 
   /** The key holds all that a run sees besides its tree. `sandbox` is its name, and `env` what commands get. */
   static open(
-    { repository, settings, mainCheckout, linked: { folders, files } }: CheckoutOptions,
+    { repository, settings, mainCheckout, linked }: CheckoutOptions,
     sandbox: string,
     env: Variables,
   ): Baselines {
     const hash = crypto()
       .createHash('sha256')
-      .update(JSON.stringify([GATE_VERSION, settings, mainCheckout, sandbox, env]));
+      .update(JSON.stringify([GATE_VERSION, settings, mainCheckout, sandbox, env, linked.installed?.key]));
+    const isUsers = (path: string) => originOf(mainCheckout, linked, path) === mainCheckout;
+    const [folders, files] = [linked.folders.filter(isUsers), linked.files.filter(isUsers)];
     for (const file of files) hash.update(`${file} ${statSync(join(mainCheckout, file)).ctimeMs}\n`);
     for (const folder of folders) hash.update(`${folder} ${stampOf(join(mainCheckout, folder), CACHE_FOLDER)}\n`);
     // Installing, removing or upgrading a program or a package changes the time of the folder that holds it.

@@ -62,7 +62,7 @@ export function sandboxPolicyFor(context: CommandContext, env: Variables, tmp: s
   // Downloads go to the throwaway home, where the user's read-only caches would be in their way.
   const host = hostPolicy(env, {
     registrySettings: downloads(role),
-    packageCaches: settings.setup.length === 0 && !context.usesInstall,
+    packageCaches: settings.setup.length === 0 && !context.usesInstall && !context.linked.installed,
     network: hasNetwork(context),
   });
   return {

@@ -50,7 +50,7 @@ export async function runCommand(
   const perform = async (): Promise<{ ended: Outcome; results: Results }> => {
     const source = runsTests(role) ? settings.results : undefined;
     if (source) {
-      const keepGoing = role !== 'test' || settings.quarantine.length > 0;
+      const keepGoing = role !== 'test' || settings.quarantine.length > 0 || settings.knownFailures === 'note';
       const { runAndCollect } = await import('./results/collect.js');
       return runAndCollect(
         request,

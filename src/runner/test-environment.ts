@@ -20,6 +20,7 @@ import { durationMemory } from './durations.js';
 import { runCommand } from './run-command.js';
 import { chooseSandbox, type SandboxChoice } from './sandbox/choose.js';
 import { secretPaths } from './sandbox/secrets.js';
+import { chooseDependencies, type Dependencies } from './target-install.js';
 
 const DOING: Record<Role, string> = {
   setup: 'Setting up',
@@ -48,6 +49,7 @@ export class TestEnvironment {
     private readonly options: CheckoutOptions,
     private readonly choice: SandboxChoice,
     private readonly source: CheckoutSource,
+    private readonly dependencies: Dependencies,
     private readonly memory: { baseTree: string; baselines?: Baselines; builds?: BuildCache },
   ) {}
 
@@ -74,7 +76,7 @@ export class TestEnvironment {
     }
     const [editedPaths, worktrees] = [edits.map(({ path }) => path), found.map(({ path }) => path)];
     const linked = await pathsToLink({ request, globs: settings.link, mainCheckout });
-    const options = {
+    const asked = {
       repository,
       settings,
       baseCommit,
@@ -87,10 +89,15 @@ export class TestEnvironment {
     };
     const baseTree = withoutEvidence(await objects.tree((await objects.commit(baseCommit)).tree)).id;
     const { sandbox } = choice;
+    const dependencies = await chooseDependencies(asked, job, sandbox, workspace);
+    const options = { ...asked, linked: dependencies.linked };
     const source = await chooseCheckouts(options, workspace, {
       sandbox: mayLayer ? sandbox : null,
       edits,
       mayRemember,
+    }).catch(async (error) => {
+      await dependencies.release?.();
+      throw error;
     });
     const mount = buildMountFor(job, { sandbox: sandbox !== null, layers: source.isLayered });
     const way = `${sandbox?.name ?? 'none'} ${source.isLayered}`;
@@ -100,12 +107,12 @@ export class TestEnvironment {
         : undefined;
     const builds =
       mount && (await BuildCache.open(request, mount, workspace, baselines && [baselines.environmentKey, baseTree]));
-    return new TestEnvironment(options, choice, source, { baseTree, baselines, builds });
+    return new TestEnvironment(options, choice, source, dependencies, { baseTree, baselines, builds });
   }
 
   async close(): Promise<void> {
     await this.memory.builds?.close();
-    await this.source.close?.();
+    await Promise.all([this.source.close?.(), this.dependencies.release?.()]);
   }
 
   /** Runs share nothing only where each has its own folders and its own network. A first build goes ahead alone. */
@@ -121,7 +128,7 @@ export class TestEnvironment {
   }
 
   get notes(): Note[] {
-    return [...this.choice.notes, ...this.source.notes];
+    return [...this.choice.notes, ...this.dependencies.notes, ...this.source.notes];
   }
 
   async perform(run: RunRequest, signal: AbortSignal): Promise<ObservedRun> {
@@ -134,7 +141,7 @@ export class TestEnvironment {
     this.options.repository.request.listener.progress(`${DOING[role]}: ${command}`, duration.recall());
     const execute = async (checkout: Checkout) => {
       const observed = await (builds && !downloads(role)
-        ? builds.use(checkout.path, edits.length === 0 && !this.usesInstall(role), (build) =>
+        ? builds.use(checkout.path, edits.length === 0 && !this.usesInstall(run), (build) =>
             this.execute(run, signal, checkout, build),
           )
         : this.execute(run, signal, checkout));
@@ -144,7 +151,7 @@ export class TestEnvironment {
     if (role === 'setup') return this.source.withBase(execute);
     this.hasInstalled ||= role === 'install';
     if (role === 'install') return this.source.withInstall(edits, execute);
-    const observed = await this.source.withEdits(edits, { isLast, installed: this.usesInstall(role) }, execute);
+    const observed = await this.source.withEdits(edits, { isLast, installed: this.usesInstall(run) }, execute);
     if (role === 'baseline' && !this.hasTrippedOverLayers) baselines?.remember(observed);
     return observed;
   }
@@ -166,7 +173,7 @@ export class TestEnvironment {
     const listen = (text: string) => {
       if (isLayered && !OVERLAY_ERROR.test(complaint)) complaint = complaint.slice(-40) + text;
     };
-    const context = { ...this.options, role, checkout, usesInstall: this.usesInstall(role), build };
+    const context = { ...this.options, role, checkout, usesInstall: this.usesInstall(run), build };
     const observed = await runCommand(run, context, {
       sandbox: this.choice.sandbox,
       signal,
@@ -178,7 +185,7 @@ export class TestEnvironment {
     return observed;
   }
 
-  private usesInstall(role: Role): boolean {
-    return this.hasInstalled && !ON_TARGET_CODE.includes(role);
+  private usesInstall({ role, edits }: RunRequest): boolean {
+    return this.hasInstalled && edits.length > 0 && !ON_TARGET_CODE.includes(role);
   }
 }

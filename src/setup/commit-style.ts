@@ -1,7 +1,5 @@
-import { join } from 'node:path';
 import type { CommitStyle } from '../core/generated/types.js';
-import { textIfPresent } from '../system/files.js';
-import type { Project } from './presets.js';
+import type { Project } from './project.js';
 
 /** Where a project says how its commit messages must look. */
 const SETTINGS =
@@ -11,10 +9,10 @@ const CONVENTIONAL = /commitlint|conventional-pre-commit|commitizen-tools/;
 const SIGN_OFF = /signed-off-by|certificate of origin|\bDCO\b|git commit (-s|--signoff)\b/i;
 
 /** What gate's own messages need to pass the project's message linter. Undefined if it has no such rule. */
-export function commitStyleOf({ root, files }: Project): CommitStyle | undefined {
+export function commitStyleOf({ files, read }: Project): CommitStyle | undefined {
   const text = files
     .filter((file) => SETTINGS.test(file))
-    .map((file) => `${file}\n${textIfPresent(join(root, file))}`)
+    .map((file) => `${file}\n${read(file)}`)
     .join('\n');
   const style = {
     ...(CONVENTIONAL.test(text) && { prefix: 'chore: ' }),

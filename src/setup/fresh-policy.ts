@@ -1,10 +1,10 @@
 import type { Approver, SignerEntry } from '../core/generated/types.js';
-import type { Project } from './presets.js';
+import type { Project } from './project.js';
 import { findProjects, nearestProjectFolder } from './projects.js';
 import { starterContracts, starterPolicy, type Wishes } from './starter-policy.js';
 import { starterTools } from './starter-tools.js';
 
-/** The policy that `gate init` would write in `cwd`, and the projects that it is for. */
+/** The policy that `gate init` starts from in `cwd`, the projects that it is for, and its contracts with the checks to try. */
 export async function freshPolicy(
   project: Project,
   cwd: string,
@@ -12,7 +12,10 @@ export async function freshPolicy(
   identify: () => Promise<{ signer: SignerEntry; approvers: Approver[] }>,
 ) {
   const projects = findProjects(project, nearestProjectFolder(project, cwd));
-  const contracts = starterContracts(projects, wishes);
+  const untried = starterContracts(projects, wishes);
+  const contracts = Object.fromEntries(
+    Object.entries(untried).map(([name, { checks: _checks, ...rest }]) => [name, rest]),
+  );
   const policy = starterPolicy(project, contracts, { ...(await identify()), tools: starterTools(project.files) });
-  return { projects, policy };
+  return { projects, policy, untried };
 }

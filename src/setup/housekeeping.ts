@@ -2,14 +2,18 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { EVIDENCE_FOLDER } from '../core/evidence/files.js';
 import { type Note, note } from '../core/findings.js';
+import type { Argv } from '../core/policy/command.js';
+import { userEnvironment } from '../system/environment.js';
 import type { FileEditor } from '../system/file-editor.js';
 import { textIfPresent } from '../system/files.js';
-import type { Project } from './presets.js';
+import { runProcess } from '../system/process.js';
+import type { RequestScope } from '../system/request.js';
+import type { Project } from './project.js';
 
 /** Settings that are not the gate's to edit: the file, what shows that it needs the line, and the line. */
 const BY_HAND: [file: string, applies: RegExp, advice: string][] = [
-  ['biome.json', /^/, 'add "!.gate" and "!.gaterc.json" to files.includes'],
-  ['biome.jsonc', /^/, 'add "!.gate" and "!.gaterc.json" to files.includes'],
+  ['biome.json', /^/, 'add "!.gate" to files.includes'],
+  ['biome.jsonc', /^/, 'add "!.gate" to files.includes'],
   ['Cargo.toml', /^(?![\s\S]*^(include|publish) *=)[\s\S]*^\[package\]/m, 'add ".gate" to exclude under [package]'],
   ['pyproject.toml', /hatchling|setuptools.scm/, 'exclude ".gate" from the source distribution'],
 ];
@@ -31,4 +35,18 @@ export function excludeEvidence({ root, files }: Project, editor: FileEditor): N
     if (text === undefined || !applies.test(text) || text.includes(EVIDENCE_FOLDER)) return [];
     return note('manual-step', `${path} does not keep ${EVIDENCE_FOLDER}/ out`, { hint: `${advice}.` });
   });
+}
+
+/** Formatters whose ignore lists gate does not edit, and how each is told to rewrite one file. */
+const FORMATTERS: Argv[] = [['biome', 'format', '--write'], ['oxfmt'], ['dprint', 'fmt']];
+
+/** Has the project's own formatter lay a new file out, or its next lint would fail. */
+export async function formatLikeProject(request: RequestScope, { root, read }: Project, file: string): Promise<Note[]> {
+  const [name, ...flags] =
+    FORMATTERS.find(([program]) => new RegExp(`["/]${program}" *:`).test(read('package.json'))) ?? [];
+  if (!name) return [];
+  const argv: Argv = [join(root, 'node_modules/.bin', name), ...flags, file];
+  const { exitCode } = await runProcess(request, { argv, cwd: root, env: userEnvironment(), timeoutSeconds: 60 });
+  const hint = `before you commit, run \`npx ${[name, ...flags, file].join(' ')}\`.`;
+  return exitCode === 0 ? [] : [note('manual-step', `${name} did not format ${file}`, { hint })];
 }

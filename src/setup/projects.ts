@@ -2,7 +2,9 @@ import { join, relative } from 'node:path';
 import { ancestorsOf } from '../core/plan/paths.js';
 import { coveredPaths } from '../core/policy/globs.js';
 import { realLocation } from '../system/files.js';
-import { type Preset, type Project, presetsOf } from './presets.js';
+import { presetsOf } from './presets/known.js';
+import type { Preset } from './presets/preset.js';
+import type { Project } from './project.js';
 
 /** One project of a repository. */
 export interface FoundProject {
@@ -14,7 +16,7 @@ export interface FoundProject {
 }
 
 const MANIFEST =
-  /(^|\/)(package\.json|pyproject\.toml|setup\.py|requirements\.txt|go\.mod|Cargo\.toml|CMakeLists\.txt|pom\.xml|build\.gradle(\.kts)?)$/;
+  /(^|\/)(package\.json|pyproject\.toml|setup\.py|requirements\.txt|manage\.py|go\.mod|Cargo\.toml|CMakeLists\.txt|pom\.xml|build\.gradle(\.kts)?)$/;
 const NOT_A_PROJECT =
   /(^|\/)(\.[^/]*|tests?|testdata|_*fixtures?_*|examples?|samples?|docs?|templates?|vendor|third_party|node_modules|bench(marks?)?)\//;
 const MAX_DEPTH = 3;
@@ -22,13 +24,14 @@ const MAX_DEPTH = 3;
 const folderOf = (file: string) => ancestorsOf(file).at(-1) ?? '';
 const isBelow = (outer: string, inner: string) => outer !== inner && (outer === '' || inner.startsWith(`${outer}/`));
 
-export function projectAt({ root, files }: Project, folder: string): Project {
-  if (folder === '') return { root, files };
+export function projectAt({ root, files, read }: Project, folder: string): Project {
+  if (folder === '') return { root, files, read };
   const above = files.filter((file) => isBelow(folderOf(file), folder));
   return {
     root: join(root, folder),
     files: files.flatMap((file) => (isBelow(folder, file) ? file.slice(folder.length + 1) : [])),
     filesAbove: above.map((file) => relative(folder, file)),
+    read: (file) => read(join(folder, file)),
   };
 }
 

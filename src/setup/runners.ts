@@ -1,12 +1,10 @@
-import { join } from 'node:path';
 import type { Note } from '../core/findings.js';
 import { note } from '../core/findings.js';
 import type { RunnerName } from '../core/generated/types.js';
 import { dig, parseJsonText } from '../core/input/document.js';
 import { patternFinder } from '../core/runs/results.js';
 import { quote } from '../core/text.js';
-import { textIfPresent } from '../system/files.js';
-import type { Project } from './presets.js';
+import type { Project } from './project.js';
 
 /** What a command that starts each runner looks like. The first match counts. */
 const SIGNS: [RunnerName, RegExp][] = [
@@ -33,7 +31,7 @@ export function runnerBehind(project: Project, command: string): RunnerName | un
     if (found) return found;
     for (const inner of calledBy(project, text)) seen.add(inner);
   }
-  return /^(npm|pnpm|yarn)\b/.test(command) ? runnerImportedByTests(project) : undefined;
+  return /(^|")(npm|pnpm|yarn)\b/.test(command) ? runnerImportedByTests(project) : undefined;
 }
 
 const IMPORTS: [RunnerName, RegExp][] = [
@@ -44,9 +42,9 @@ const IMPORTS: [RunnerName, RegExp][] = [
 ];
 
 /** For a script that hands over to a wrapper of the project's choice. */
-function runnerImportedByTests({ root, files }: Project): RunnerName | undefined {
+function runnerImportedByTests({ files, read }: Project): RunnerName | undefined {
   const tests = files.filter((file) => /(\.(test|spec)|(^|\/)tests?(\/[^/]+)?)\.[cm]?[jt]sx?$/.test(file)).slice(0, 20);
-  const texts = tests.map((file) => textIfPresent(join(root, file)) ?? '');
+  const texts = tests.map(read);
   const [only, ...others] = IMPORTS.filter(([, sign]) => texts.some((text) => sign.test(text)));
   return others.length === 0 ? only?.[0] : undefined;
 }
@@ -60,9 +58,8 @@ export function noteOnUnreadResults(contractName: string, runner: RunnerName | u
   return note('results-unread', message, { hint });
 }
 
-function calledBy({ root, files }: Project, command: string): string[] {
+function calledBy({ files, read }: Project, command: string): string[] {
   const words = command.split(/[\s"';&|]+/).map((word) => word.replace(/^\.\/|^npm:/, ''));
-  const read = (file: string) => textIfPresent(join(root, file)) ?? '';
   const scripts = words.filter((word) => word.endsWith('.sh') && files.includes(word)).map(read);
   // Of a Makefile, only the recipes of the targets that are named.
   const recipes = words.includes('make')

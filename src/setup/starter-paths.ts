@@ -2,7 +2,8 @@ import { isAbsolute, normalize, relative } from 'node:path';
 import { ancestorsOf } from '../core/plan/paths.js';
 import { coveredPaths, matchingNames } from '../core/policy/globs.js';
 import { isInside } from '../system/files.js';
-import type { Preset, Project } from './presets.js';
+import type { Preset } from './presets/preset.js';
+import type { Project } from './project.js';
 
 const PROSE = ['md', 'mdx', 'rst'];
 const FOLDERS_FOR_PEOPLE = [
@@ -17,6 +18,29 @@ const FOLDERS_FOR_PEOPLE = [
   'target',
 ];
 const AGENT_INSTRUCTIONS = '**/{AGENTS,CLAUDE,GEMINI}.md';
+
+/** What changes a database, and what tells a linter what to let through. */
+const FOR_REVIEW = [
+  '**/{migrations,alembic,db/migrate,db/migration,db/changelog}/**',
+  '**/{ruff.toml,mypy.ini,pylintrc,pyrightconfig.json,biome.json,biome.jsonc,tslint.json,clippy.toml,rustfmt.toml}',
+];
+
+/** Changelog fragments, where the project keeps such a folder. */
+const FRAGMENTS = [
+  '.changeset/*.md',
+  ...[
+    '.changes',
+    '.changelog',
+    'changelog.d',
+    'changelog',
+    'changelogs',
+    'changes',
+    'newsfragments',
+    'news',
+    'releasenotes',
+  ].map((folder) => `${folder}/**`),
+];
+const EDITOR_SETTINGS = ['.editorconfig', '.vscode/{settings,extensions}.json'];
 
 export const asGlob = (name: string) => name.replace(/[!*?()[\]{}+@|,\\]/g, '\\$&');
 
@@ -53,8 +77,10 @@ export function derivedPaths({ files }: Project, preset: Preset | undefined, tes
   return [
     `${oneOf([...folders].sort().map(asGlob))}/**`,
     `*.${oneOf([...atRoot].sort())}`,
+    ...FRAGMENTS.filter((glob) => files.some((file) => file.startsWith(glob.replace(/\*.*/, '')))),
+    ...EDITOR_SETTINGS,
     // A project grows folders, and their code should not wait for a person for ever after.
     ...(preset ? [`*/**/*.${oneOf([...preset.extensions, ...PROSE])}`, `!${oneOf(FOLDERS_FOR_PEOPLE)}/**`] : []),
-    ...[...(preset?.excluded ?? []), AGENT_INSTRUCTIONS].map((glob) => `!${glob}`),
+    ...[...(preset?.excluded ?? []), AGENT_INSTRUCTIONS, ...FOR_REVIEW].map((glob) => `!${glob}`),
   ];
 }

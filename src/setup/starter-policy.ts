@@ -7,7 +7,8 @@ import { allowedPaths } from '../core/policy/globs.js';
 import { DEFAULT_CONTRACT } from '../core/policy/policy.js';
 import { isInside } from '../system/files.js';
 import { commitStyleOf } from './commit-style.js';
-import { type Project, TEST_SUPPORT } from './presets.js';
+import { TEST_SUPPORT } from './presets/preset.js';
+import type { Project } from './project.js';
 import type { FoundProject } from './projects.js';
 import { resultsFor } from './runners.js';
 import { asGlob, derivedPaths, pathsGlobFor } from './starter-paths.js';
@@ -15,26 +16,39 @@ import { asGlob, derivedPaths, pathsGlobFor } from './starter-paths.js';
 export interface Wishes {
   paths: string[];
   tests: string[];
+  /** The command that a hint should name. */
+  command?: 'init' | 'inspect';
 }
 
 const USUAL_TEST_PATHS = ['**/{test,tests,spec}/**', TEST_SUPPORT];
+const PROBE_SECONDS = 20;
 export const WORK_CONTRACT = 'work';
 
 /** For an agent that edits files: any honest commit either lands or waits for a person. */
-const FOR_WORK = { failFirst: false, amendable: true, maxFiles: 100, reviewPaths: ['**'] };
+const FOR_WORK = {
+  failFirst: false,
+  amendable: true,
+  maxFiles: 100,
+  reviewPaths: ['**'],
+  knownFailures: 'note',
+} satisfies ContractFile;
 
-/** Three contracts for the main project, and one for each of the others. Keys with their default value are left out. */
+/** Where hosted agents push their work. They write no plans, so the required check inspects it. */
+const HOSTED_AGENTS = ['claude/**', 'codex/**', 'copilot/**', 'cursor/**', 'devin/**'];
+
+/** Three contracts for the main project, and one for each of the others. Keys with their default value are left out.
+ * The `checks` have not been tried. */
 export function starterContracts(
   [main, ...found]: [FoundProject, ...FoundProject[]],
   wishes: Wishes,
 ): Record<string, ContractFile> {
   const others = wishes.tests.length > 0 ? [] : found;
   const all = [main, ...others];
-  const { install, ...usual } = contractFor(main, all, wishes);
+  const usual = contractFor(main, all, wishes);
   const contracts: Record<string, ContractFile> = {
     default: usual,
     refactor: { extends: DEFAULT_CONTRACT, failFirst: false, frozen: usual.testPaths },
-    [WORK_CONTRACT]: { extends: DEFAULT_CONTRACT, ...FOR_WORK, install },
+    [WORK_CONTRACT]: { extends: DEFAULT_CONTRACT, ...FOR_WORK },
   };
   for (const other of others) {
     const wanted = other.folder ? contractNameFor(other.folder) : `${other.preset?.kind}`;
@@ -58,12 +72,15 @@ function contractFor({ folder, project, preset }: FoundProject, all: FoundProjec
       'usage',
       preset ? `this ${preset.name} project has no test script` : 'this is no kind of project that gate knows',
       {
-        hint: 'name the command that runs the tests: `gate init --test "make test"`.',
+        detail: preset
+          ? undefined
+          : 'It looked for package.json, pyproject.toml, setup.py, requirements.txt, manage.py, go.mod, Cargo.toml, pom.xml, build.gradle and CMakeLists.txt.',
+        hint: `name the command that runs the tests: \`gate ${wishes.command ?? 'init'} --test "make test"\`.`,
       },
     );
   }
   const results = resultsFor(project, tests);
-  const { link, scratch, setup, network, install, testPaths = USUAL_TEST_PATHS } = preset ?? {};
+  const { link, scratch, setup, network, install, checks = [], testPaths = USUAL_TEST_PATHS } = preset ?? {};
   const inFolder = (glob: string) => (folder === '' ? glob : glob.replace(/^!?/, (not) => `${not}${asGlob(folder)}/`));
   // A glob that starts anywhere needs no folder before it.
   const fromRoot = (globs: string[]) => globs.map((glob) => (/^!?\*\*\//.test(glob) ? glob : inFolder(glob)));
@@ -88,6 +105,8 @@ function contractFor({ folder, project, preset }: FoundProject, all: FoundProjec
     tests,
     ...(results && { results, retiring: 'review' }),
     testPaths: fromRoot(testPaths),
+    checks: checks.length > 0 ? checks : undefined,
+    probeSeconds: results && PROBE_SECONDS,
     maxFiles: 10,
     maxContentLength: 40_000,
     edits: ['content', 'replace', 'delete', 'open'],
@@ -112,6 +131,7 @@ export function starterPolicy(
     signers: [signer],
     approvers: approvers.length > 0 ? approvers : undefined,
     commits: commitStyleOf(repository),
+    inspect: HOSTED_AGENTS,
     startContract: WORK_CONTRACT,
     contracts,
     tools,

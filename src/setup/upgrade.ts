@@ -1,7 +1,7 @@
 import type { ContractFile, PolicyFile } from '../core/generated/types.js';
 import { dig } from '../core/input/document.js';
 import { DEFAULT_CONTRACT, findContract, type Policy } from '../core/policy/policy.js';
-import type { Project } from './presets.js';
+import type { Project } from './project.js';
 import { projectAt } from './projects.js';
 import { resultsFor } from './runners.js';
 import { contractNameFor, WORK_CONTRACT } from './starter-policy.js';
@@ -22,12 +22,15 @@ export function additionsTo(written: PolicyFile, policy: Policy, fresh: PolicyFi
     add(['contracts', name, 'retiring'], results && 'review');
   }
   const { default: freshDefault, refactor: _refactor, [WORK_CONTRACT]: work, ...others } = fresh.contracts;
+  if (findContract(policy, WORK_CONTRACT)?.results)
+    add(['contracts', WORK_CONTRACT, 'knownFailures'], work?.knownFailures);
   const usual = findContract(policy, DEFAULT_CONTRACT);
   if (usual && usual.cwd === freshDefault?.cwd) {
     const edits = usual.edits.includes('open') ? undefined : ['open'];
     add(['contracts', WORK_CONTRACT], {
       ...work,
       edits,
+      install: usual.install ? undefined : freshDefault?.install,
       testPaths: usual.testPaths.length > 0 ? undefined : freshDefault?.testPaths,
     });
     if (!findContract(policy, WORK_CONTRACT)) add(['startContract'], WORK_CONTRACT);
@@ -41,5 +44,6 @@ export function additionsTo(written: PolicyFile, policy: Policy, fresh: PolicyFi
   for (const [name, contract] of Object.entries(others)) if (!isCovered(contract)) add(['contracts', name], contract);
   add(['approvers'], fresh.approvers);
   add(['commits'], fresh.commits);
+  add(['inspect'], fresh.inspect);
   return additions;
 }

@@ -45,15 +45,27 @@ export async function trial(
     findings: findings.map((found) => ({ ...found, hint: hintFor(found) })),
     notes,
     summary: settings.results && summaryOf(tests),
-    durationMs: Math.max(0, ...runs.map(({ durationMs }) => durationMs)),
   };
+}
+
+/** Those of the commands that pass on the base, and leave nothing behind. */
+export async function passingChecks(
+  repository: Repository,
+  settings: TestSettings,
+  candidates: string[],
+  base: { commit: string },
+): Promise<string[]> {
+  const passing: string[] = [];
+  for (const command of candidates) {
+    const { findings } = await trial(repository, { ...settings, results: undefined }, [command], base);
+    if (findings.length === 0) passing.push(command);
+  }
+  return passing;
 }
 
 export interface Trial extends Remarks {
   /** How many tests were read, under a contract with `results`. */
   summary?: string;
-  /** Of the slowest test command. */
-  durationMs: number;
 }
 
 function summaryOf(tests: TestOutcome[]): string {

@@ -1,7 +1,9 @@
-import { type Report, report } from '../../core/findings.js';
+import { note, type Report, report } from '../../core/findings.js';
 import type { ChangeSummary } from '../../core/generated/types.js';
 import { classifyBranch } from '../../core/judge/branch.js';
 import { judgeRange } from '../../core/judge/range.js';
+import { allOf } from '../../core/judge/verdict.js';
+import { matchingNames } from '../../core/policy/globs.js';
 import { landingOf } from '../../facts/landing.js';
 import { changesIn, rangeFacts } from '../../facts/range.js';
 import type { Target } from '../../facts/target/policy.js';
@@ -28,6 +30,8 @@ export type VerifyResult = Report<{
   target: string;
   /** False when there was nothing to judge. */
   gated: boolean;
+  /** On a branch that the policy lists under `inspect`. */
+  inspected?: ChangeSummary;
 }>;
 
 /** The control before a merge, for the command and for the action. */
@@ -39,8 +43,37 @@ export async function verifyRevision(context: Context, rev: string, options: Ver
   const target = await loadTarget(repository, { base: options.base, branch, head: head.commit });
   // Both names count: `agent/x` is an agent's even where a remote happens to be called `agent`.
   const { holds } = classifyBranch([branch, options.branch || undefined], target.policy, 'agent');
-  if (options.agentsOnly && holds === 'range') return verifyRange(context, target, head, options);
+  const result = await (options.agentsOnly && holds === 'range' ? verifyRange : verifyChange)(
+    context,
+    target,
+    head,
+    options,
+  );
+  if (holds !== 'range' || !matchingNames(target.policy.inspect)(branch ?? '')) return result;
+  const { ok: _ok, findings, notes, ...fields } = result;
+  if (!options.rerun)
+    return report(
+      {
+        findings,
+        notes: [
+          ...notes,
+          note('not-inspected', `the policy asks for ${head.name} to be inspected, and no test was run`),
+        ],
+      },
+      fields,
+    );
+  const { inspectRevision } = await import('../inspect/inspect.js');
+  const inspection = await inspectRevision(context, target, head, { isRerun: true });
+  return report(allOf([result, inspection]), { ...fields, gated: true, inspected: inspection.inspected });
+}
 
+async function verifyChange(
+  context: Context,
+  target: Target,
+  head: Revision,
+  options: VerifyOptions,
+): Promise<VerifyResult> {
+  const { repository } = context;
   const rerun = options.rerun ? 'always' : 'never';
   const { verdict } = await judgeForMerge(context, target, head, { strict: Boolean(options.strict), rerun });
   return { ...(await resultOfVerdict(repository, verdict, head.commit)), target: target.name, gated: true };

@@ -19,7 +19,7 @@ export function changeLines(change: ChangeSummary | undefined, remarks: Remarks)
   const details = detailsOf(change).map(
     ({ label, value, remark }) => `  ${label.padEnd(9)} ${value}${remark ? ` (${remark})` : ''}`,
   );
-  return [`Goal: ${change.goal}`, ...sections, 'Details', ...details];
+  return [...(change.goal ? [`Goal: ${change.goal}`] : []), ...sections, 'Details', ...details];
 }
 
 export function tableLines(rows: string[][]): string[] {

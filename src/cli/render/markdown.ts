@@ -10,8 +10,10 @@ const MAX_LENGTH = 60_000;
 const MAX_GROUPS = 20;
 const MAX_PLACES = 10;
 
-/** What `verify`, `show` and `audit` have in common. */
-export type Reviewed = Report<{ gated?: boolean; changes?: ChangeSummary[] }>;
+/** What `inspect`, `verify`, `show` and `audit` have in common. */
+export type Reviewed = Report<{ gated?: boolean; changes?: ChangeSummary[]; inspected?: ChangeSummary }>;
+
+export const reportedIn = ({ changes = [], inspected }: Reviewed) => [...changes, ...(inspected ? [inspected] : [])];
 
 /** In a code span nothing is markup, and no link or mention is made. */
 function span(text: string): string {
@@ -21,7 +23,8 @@ function span(text: string): string {
 }
 
 function headlineOf(result: Reviewed): string {
-  const { ok, gated, changes = [] } = result;
+  const { ok, gated } = result;
+  const changes = reportedIn(result);
   const refused = changes.filter(({ status }) => status === 'refused');
   if (refused.length > 0 && refused.every((change) => onlyWaits(result, change)))
     return '⏸️ plangate: waiting for a person';
@@ -31,7 +34,8 @@ function headlineOf(result: Reviewed): string {
 }
 
 export function markdownOf(result: Reviewed): string {
-  const { findings, notes, changes = [] } = result;
+  const { findings, notes } = result;
+  const changes = reportedIn(result);
   const isUntold = ({ code }: Note) => changes.length === 0 || !TOLD_BY_REPORT.includes(code);
   const blocksOf = <T extends Note>(remarks: readonly T[], heading: (first: T) => string) =>
     grouped(remarks.filter(isUntold))
@@ -54,7 +58,7 @@ export function markdownOf(result: Reviewed): string {
     length += block.length + 2;
     return length <= MAX_LENGTH;
   });
-  return `${[...kept, ...(kept.length < blocks.length ? ['The rest is left out for length. `gate verify --json` has it all.'] : [])].join('\n\n')}\n`;
+  return `${[...kept, ...(kept.length < blocks.length ? ['The rest is left out for length. `--json` has it all.'] : [])].join('\n\n')}\n`;
 }
 
 const itemLine = ({ value, remark }: Item) => `${span(value)}${remark ? ` ${remark}` : ''}`;
@@ -71,9 +75,9 @@ function changeBlock(change: ChangeSummary, remarks: Remarks, asides: string[]):
   ]);
   const details = detailsOf(change).map((row) => `- **${row.label}:** ${itemLine(row)}`);
   return [
-    `**Goal:** ${span(change.goal ?? change.id)}`,
+    `**${change.goal ? 'Goal' : 'Branch'}:** ${span(change.goal ?? change.id)}`,
     ...sections,
-    '<details><summary>Files, runs and signature</summary>',
+    `<details><summary>${change.signer ? 'Files, runs and signature' : 'Files and runs'}</summary>`,
     [`- **Change:** ${span(change.id)} at ${shortId(change.commit)}, ${change.status}`, ...details].join('\n'),
     ...asides.slice(0, 5),
     '</details>',

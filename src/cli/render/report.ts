@@ -7,7 +7,13 @@ import type { ChangeSummary, Remark, Run } from '../../core/generated/types.js';
 import { counted, listed } from '../../core/text.js';
 
 /** The notes and findings that the report tells in its own place. */
-export const TOLD_BY_REPORT: Note['code'][] = ['approval-needed', 'edit-untested', 'test-removed', 'test-quarantined'];
+export const TOLD_BY_REPORT: Note['code'][] = [
+  'approval-needed',
+  'edit-untested',
+  'test-removed',
+  'test-quarantined',
+  'test-already-failing',
+];
 
 const MAX_ITEMS = 10;
 
@@ -65,6 +71,10 @@ export function sectionsOf(change: ChangeSummary, { findings, notes }: Remarks):
     section('Quarantined tests that failed', asItems(tests?.quarantined), {
       code: 'test-quarantined',
       count: tests && fullCountOf(tests, 'quarantined'),
+    }),
+    section('Tests that fail on the target too', asItems(tests?.alreadyFailing), {
+      code: 'test-already-failing',
+      count: tests && fullCountOf(tests, 'alreadyFailing'),
     }),
     section('Files added to the plan after the work began', asItems(addedLater)),
   ];

@@ -5,7 +5,7 @@ import { sha256 } from '../objects/ids.js';
 const LIST_BYTES = 100_000;
 const MAX_IDS = 1000;
 
-type ListName = 'proving' | 'unloadable' | 'retired' | 'removed' | 'quarantined';
+type ListName = 'proving' | 'unloadable' | 'retired' | 'removed' | 'quarantined' | 'alreadyFailing';
 
 /** What a session has shown of the tests, with every list whole. */
 export interface TestFindings extends Record<ListName, string[]> {
@@ -21,12 +21,13 @@ export const hashOfList = (ids: string[]) => sha256(JSON.stringify(ids));
 
 /** As a receipt has it. */
 export function testsClaimOf({ passed, skipped, quarantine, collected, ...lists }: TestFindings): TestsClaim {
-  const { quarantined, unloadable, ...always } = lists;
+  const { quarantined, unloadable, alreadyFailing, ...always } = lists;
   const claim: TestsClaim = { passed, skipped, proving: [], retired: [], removed: [] };
   const wanted = {
     ...always,
     ...(unloadable.length > 0 && { unloadable }),
     ...(quarantine.length > 0 && { quarantined }),
+    ...(alreadyFailing.length > 0 && { alreadyFailing }),
   };
   for (const [name, ids] of Object.entries(wanted)) {
     const kept = cutList(ids);
@@ -37,6 +38,22 @@ export function testsClaimOf({ passed, skipped, quarantine, collected, ...lists 
     );
   }
   return { ...claim, ...(quarantine.length > 0 && { quarantine }), ...(collected.length > 0 && { collected }) };
+}
+
+/** What several test commands have shown between them. */
+export function allTestFindings([first, ...others]: TestFindings[]): TestFindings | undefined {
+  if (!first) return undefined;
+  const all = [first, ...others];
+  const merged = Object.entries(first).map(([key, value]) => {
+    const values = all.map((findings) => findings[key as keyof TestFindings]);
+    return [
+      key,
+      Array.isArray(value)
+        ? [...new Set(values.flat())].sort()
+        : values.reduce((sum: number, count) => sum + Number(count), 0),
+    ];
+  });
+  return Object.fromEntries(merged);
 }
 
 function cutList(ids: string[]): string[] {

@@ -2,6 +2,7 @@ import type { TestFindings } from '../evidence/test-lists.js';
 import { type Finding, finding, type Note, type Remarks } from '../findings.js';
 import type { ChangeClaim, PathChange, Run } from '../generated/types.js';
 import { type Comparison, compareTrees } from '../runs/compare/compare.js';
+import { knownFailuresIn } from '../runs/compare/known-failures.js';
 import {
   comparesResults,
   installCommands,
@@ -10,7 +11,7 @@ import {
   splitEdits,
   type TestJob,
 } from '../runs/job.js';
-import { countsOf, failedTestsOf, quarantineFinder } from '../runs/results.js';
+import { countsOf, failedTestsOf, isFailure, quarantineFinder } from '../runs/results.js';
 import {
   type ObservedRun,
   plainExitCode,
@@ -54,7 +55,15 @@ export interface RunsVerdict extends Remarks {
   readonly passed: PassedRuns | null;
 }
 
-type Ending = { findings: Finding[] } | { test: ObservedRun; comparison: Comparison | null };
+type Ending = { findings: Finding[] } | Passed;
+
+interface Passed {
+  test: ObservedRun;
+  comparison: Comparison | null;
+  known: Set<string>;
+  /** The tentative checks that fail on the base too. */
+  dropped: string[];
+}
 
 /** Judges what the runner saw. This accepts no change: it gives what a receipt may claim, or what a rerun has shown. */
 export function judgeRuns({ job, references, runs, probe, sandbox, notes }: TestSession): RunsVerdict {
@@ -65,9 +74,11 @@ export function judgeRuns({ job, references, runs, probe, sandbox, notes }: Test
     const findings = ending.findings.map((found) => ({ ...found, message: job.messagePrefix + found.message }));
     return { findings, notes, passed: null };
   }
-  const { test, comparison } = ending;
-  const recorded = [...runs.values()].filter(({ role }) => role !== 'setup').map((run) => recordOf(run, comparison));
-  const tests = comparison && testFindingsOf(job, test, comparison);
+  const { test, comparison, known, dropped } = ending;
+  const recorded = [...runs.values()]
+    .filter(({ role, command }) => role !== 'setup' && !(role === 'check' && dropped.includes(command)))
+    .map((run) => recordOf(run, comparison));
+  const tests = comparison && testFindingsOf(job, test, comparison, known);
   return {
     findings: [],
     notes: [...notes, ...(comparison ? proofNotes(comparison) : [])],
@@ -84,7 +95,7 @@ export function* stepsOf(job: TestJob, references: References): Steps<Ending> {
   while (!step.done) {
     const run = yield step.value;
     // One run can serve two roles, and answers to the rules of each.
-    const findings = commandFaults(job, { ...run, role: step.value.role });
+    const findings = step.value.mayFail ? [] : commandFaults(job, { ...run, role: step.value.role });
     if (findings.length > 0) return { findings };
     step = steps.next(run);
   }
@@ -98,22 +109,41 @@ function* allSteps(job: TestJob, references: References): Steps<Ending> {
   const checks = commandRuns('check', settings.checks, edits);
   const own = testRun(job, 'test', edits);
   const oldTests = compares && split.code.length > 0 ? [testRun(job, 'old-tests', split.code)] : [];
-  const ahead = [own, ...oldTests, ...checks];
+  const tentative = commandRuns('check', job.tentativeChecks ?? [], edits).map((check) => ({
+    ...check,
+    mayFail: true,
+  }));
+  const ahead = [own, ...oldTests, ...checks, ...tentative];
+  const mayStayRed = settings.results !== undefined && settings.knownFailures === 'note';
   const isLast = (request: RunRequest) =>
-    settings.probeSeconds === 0 && request === (checks.at(-1) ?? (compares ? null : own));
+    settings.probeSeconds === 0 &&
+    tentative.length === 0 &&
+    request === (checks.at(-1) ?? (compares || mayStayRed ? null : own));
 
   for (const request of commandRuns('setup', settings.setup, [])) yield request;
   for (const request of commandRuns('install', installCommands(settings, edits), edits)) yield request;
-  const baseline = compares ? yield testRun(job, 'baseline', [], { mayBeRemembered: job.mayRemember, ahead }) : null;
+  let baseline = compares ? yield testRun(job, 'baseline', [], { mayBeRemembered: job.mayRemember, ahead }) : null;
   if (!compares && mustFailFirst(job)) yield testRun(job, 'fail-first', split.tests, { ahead });
   const test = yield { ...own, ahead, isLast: isLast(own) };
-  const failures = settings.results ? testsPass(job, test, baseline) : [];
+  // A failure that is only remembered may have had another cause.
+  if (mayStayRed && test.tests.some(isFailure) && baseline?.remembered !== false)
+    baseline = yield testRun(job, 'baseline', [], { attempt: baseline ? 2 : 1 });
+  const known = knownFailuresIn(job, test, baseline);
+  const failures = settings.results ? testsPass(job, test, baseline, known) : [];
   if (failures.length > 0) return { findings: failures };
-  const comparison = baseline && (yield* compareTrees(job, references, baseline, test));
+  const comparison = compares && baseline ? yield* compareTrees(job, references, baseline, test, known) : null;
   const unproven = comparison ? proofFindings(job, comparison) : [];
   if (unproven.length > 0) return { findings: unproven };
   for (const request of checks) yield { ...request, isLast: isLast(request) };
-  return { test, comparison };
+  const dropped: string[] = [];
+  for (const request of tentative) {
+    const faults = commandFaults(job, { ...(yield request), leftovers: [] });
+    if (faults.length === 0) continue;
+    if (commandFaults(job, { ...(yield { ...request, edits: [] }), leftovers: [] }).length === 0)
+      return { findings: faults };
+    dropped.push(request.command);
+  }
+  return { test, comparison, known, dropped };
 }
 
 /** A command that is listed twice runs twice. */
@@ -137,10 +167,15 @@ export function rerunPasses(sessions: TestSession[]): RerunOutcome {
   return { ...allOf(verdicts), shown, passed: verdicts.length > 0 && verdicts.every(({ passed }) => passed) };
 }
 
-function testFindingsOf({ settings }: TestJob, test: ObservedRun, comparison: Comparison): TestFindings {
+function testFindingsOf(
+  { settings }: TestJob,
+  test: ObservedRun,
+  comparison: Comparison,
+  known: Set<string>,
+): TestFindings {
   const { proofs, retired, removed, collected, excuses } = comparison;
   const { passed, skipped } = countsOf(test.tests);
-  const failed = failedTestsOf(test.tests);
+  const failed = failedTestsOf(test.tests).filter(([id]) => !known.has(id));
   const idsOf = (tests: { id: string }[]) => tests.map(({ id }) => id).sort();
   const quarantineOf = quarantineFinder(settings.quarantine);
   return {
@@ -152,6 +187,7 @@ function testFindingsOf({ settings }: TestJob, test: ObservedRun, comparison: Co
     removed,
     quarantined: failed.map(([id]) => id).sort(),
     quarantine: [...new Set([...failed.flatMap(([, tally]) => quarantineOf(tally.test) ?? []), ...excuses])],
+    alreadyFailing: [...known].sort(),
     collected,
   };
 }

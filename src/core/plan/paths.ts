@@ -84,7 +84,8 @@ function linkOnTheWay(path: string, kindAt: KindAt): string | undefined {
   return undefined;
 }
 
-function isReserved(path: string, policy: Policy): boolean {
+/** The policy, the evidence and a team's schema. */
+export function isReserved(path: string, policy: Policy): boolean {
   const folded = foldCase(path);
   const [top = ''] = folded.split('/', 1);
   return (

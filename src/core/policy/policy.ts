@@ -54,7 +54,7 @@ export function acceptedSigners(policy: Policy, contract: Contract): SignerEntry
 
 /** What JSON Schema can't say. */
 function* faultsIn(policy: Policy): Generator<string> {
-  yield* globFaults('the top level', [...policy.agentBranches, ...policy.agentEmails]);
+  yield* globFaults('the top level', [...policy.agentBranches, ...policy.agentEmails, ...policy.inspect]);
   if (policy.startContract !== undefined && !findContract(policy, policy.startContract))
     yield `startContract is ${quote(policy.startContract)}, which is no contract`;
   for (const [name, contract] of Object.entries(policy.contracts)) {

@@ -12,6 +12,7 @@ export interface TestSettings {
   failFirst: boolean;
   retiring: 'refuse' | 'review';
   quarantine: string[];
+  knownFailures: 'refuse' | 'note';
   probeSeconds: number;
   /** The probe undoes edits of these files only. */
   paths: string[];
@@ -34,6 +35,8 @@ export interface TestJob {
   baseBranch: string | undefined;
   /** From the base to the tree under test. */
   edits: PathChange[];
+  /** Checks that nobody has chosen. Each counts only if it passes on the base. */
+  tentativeChecks?: string[];
   /** False asks only whether the test and the checks pass on the new tree. */
   compares: boolean;
   /** What earlier jobs on this machine have left may be used. */

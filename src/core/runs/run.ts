@@ -22,6 +22,8 @@ export interface RunRequest extends RunIdentity {
   role: Role;
   /** An earlier run of the same tree may stand in for this one. */
   mayBeRemembered?: boolean;
+  /** Whoever asks for it decides what its failure means. */
+  mayFail?: boolean;
   /** In place of the job's. */
   timeoutSeconds?: number;
   /** No run follows this one, so its checkout need not be put back. */

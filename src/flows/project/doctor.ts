@@ -21,7 +21,6 @@ import { isAgentCheckout } from '../../git/agent-checkout.js';
 import type { Context } from '../../git/context.js';
 import { git } from '../../git/process.js';
 import { resolveRevision } from '../../git/read/revision.js';
-import { checkoutFiles } from '../../git/read/tracked-files.js';
 import { listWorktrees, requireLinked } from '../../git/read/worktrees.js';
 import type { Repository } from '../../git/repository.js';
 import { requireIdentity } from '../../git/write/commits.js';
@@ -30,6 +29,7 @@ import { Overlays } from '../../runner/checkout/overlays.js';
 import { chooseSandbox } from '../../runner/sandbox/choose.js';
 import { hookFindings } from '../../setup/hooks/check.js';
 import { draftPolicy } from '../../setup/policy-file.js';
+import { projectInCheckout } from '../../setup/project.js';
 import { projectAt } from '../../setup/projects.js';
 import { noteOnUnreadResults, resultsFor } from '../../setup/runners.js';
 import { keyFile, loadSigner } from '../../signing/keys.js';
@@ -152,7 +152,7 @@ function model(): string | Note[] {
 }
 
 async function unreadResults(repository: Repository, { policy }: Target): Promise<Note[]> {
-  const project = { root: repository.root(), files: await checkoutFiles(repository) };
+  const project = await projectInCheckout(repository);
   return Object.entries(policy.contracts).flatMap(([name, { results, cwd = '', tests: commands }]) => {
     return results ? [] : noteOnUnreadResults(name, resultsFor(projectAt(project, cwd), commands));
   });

@@ -1,26 +1,21 @@
 import { join } from 'node:path';
 import { expectedFindings, type Note, note, type Report, report } from '../../core/findings.js';
-import type { PolicyFile, SignerEntry } from '../../core/generated/types.js';
+import type { SignerEntry } from '../../core/generated/types.js';
 import { chosenContract, DEFAULT_CONTRACT, POLICY_FILES, type Policy } from '../../core/policy/policy.js';
 import { loadTarget } from '../../facts/target/target.js';
 import type { Context } from '../../git/context.js';
 import { findRevision } from '../../git/read/revision.js';
-import { checkoutFiles } from '../../git/read/tracked-files.js';
 import { freshPolicy } from '../../setup/fresh-policy.js';
 import { type HookManager, installHooks } from '../../setup/hooks/install.js';
-import { excludeEvidence } from '../../setup/housekeeping.js';
+import { excludeEvidence, formatLikeProject } from '../../setup/housekeeping.js';
 import { draftPolicy, policyFileIn, validPolicy } from '../../setup/policy-file.js';
-import type { Project } from '../../setup/presets.js';
+import { type Project, projectInCheckout } from '../../setup/project.js';
 import { nearestProjectFolder } from '../../setup/projects.js';
 import { noteOnUnreadResults } from '../../setup/runners.js';
 import { policyText } from '../../setup/starter-policy.js';
 import { ownIdentity, ownSigner } from '../../signing/identity.js';
 import { FileEditor } from '../../system/file-editor.js';
-import { trial } from '../../testing/trial.js';
-
-/** The probe runs the suite once for each edit, so it is worth having only where that is quick. */
-const QUICK_SUITE_MS = 5000;
-const PROBE_SECONDS = 20;
+import { passingChecks, trial } from '../../testing/trial.js';
 
 export interface InitOptions {
   paths?: string[];
@@ -35,7 +30,7 @@ export type InitResult = Report<{ file: string; signer: SignerEntry; written: st
 export async function init(context: Context, options: InitOptions): Promise<InitResult> {
   const { repository } = context;
   const root = repository.root();
-  const project = { root, files: await checkoutFiles(repository) };
+  const project = await projectInCheckout(repository);
   const editor = new FileEditor(root);
   const target = await loadTarget(repository).catch(
     (error: unknown) => void expectedFindings(error, ['policy-missing', 'policy-invalid']),
@@ -75,24 +70,20 @@ export async function init(context: Context, options: InitOptions): Promise<Init
   }
   if (fresh && !chosenContract(policy, DEFAULT_CONTRACT).results)
     notes.push(noteOnUnreadResults(DEFAULT_CONTRACT, undefined));
-  if (fresh && !fresh.approvers) {
+  if (fresh && !fresh.policy.approvers) {
     const hint = `add people to ${file}: "approvers": [{ "name": "NAME", "key": "the line in ~/.ssh/id_ed25519.pub" }]`;
     notes.push(
       note('manual-step', 'no SSH key was found, so nobody can approve a change that needs a person', { hint }),
     );
   }
   if (fresh && options.trial !== false) notes.push(...(await tryTests(context, policy, fresh, editor)));
+  if (fresh) notes.push(...(await formatLikeProject(context.request, project, file)));
   return report({ notes }, { file, signer, written: editor.written, target: target?.name });
 }
 
-async function writePolicy(
-  context: Context,
-  project: Project,
-  options: InitOptions,
-  editor: FileEditor,
-): Promise<PolicyFile> {
+async function writePolicy(context: Context, project: Project, options: InitOptions, editor: FileEditor) {
   const wishes = { paths: options.paths ?? [], tests: options.test ?? [] };
-  const { projects, policy } = await freshPolicy(project, context.cwd, wishes, () => ownIdentity(context));
+  const { projects, policy, untried } = await freshPolicy(project, context.cwd, wishes, () => ownIdentity(context));
   const [file] = POLICY_FILES;
   await validPolicy(file, Buffer.from(policyText(policy)));
   editor.write(join(project.root, file), policyText(policy));
@@ -111,10 +102,15 @@ async function writePolicy(
       `Also: \`${other.tests}\` in ${other.cwd ?? 'the root'}. Try it with \`gate doctor --test --draft --contract ${name}\``,
     );
   }
-  return policy;
+  return { policy, untried };
 }
 
-async function tryTests(context: Context, policy: Policy, fresh: PolicyFile, editor: FileEditor): Promise<Note[]> {
+async function tryTests(
+  context: Context,
+  policy: Policy,
+  fresh: Awaited<ReturnType<typeof writePolicy>>,
+  editor: FileEditor,
+): Promise<Note[]> {
   const head = await findRevision(context.repository, 'HEAD');
   if (!head)
     return [
@@ -123,14 +119,17 @@ async function tryTests(context: Context, policy: Policy, fresh: PolicyFile, edi
       }),
     ];
   const contract = chosenContract(policy, DEFAULT_CONTRACT);
-  const { findings, notes, summary, durationMs } = await trial(context.repository, contract, contract.tests, head);
-  if (summary && findings.length === 0 && durationMs <= QUICK_SUITE_MS) {
-    const contracts = { ...fresh.contracts, default: { ...fresh.contracts.default, probeSeconds: PROBE_SECONDS } };
-    editor.write(join(context.repository.root(), POLICY_FILES[0]), policyText({ ...fresh, contracts }));
-    context.request.listener.progress(
-      `The tests are quick, so gate will also look for edits that no test needs ("probeSeconds")`,
-    );
+  const { findings, notes, summary } = await trial(context.repository, contract, contract.tests, head);
+  const contracts = { ...fresh.policy.contracts };
+  for (const [name, { checks: candidates }] of Object.entries(fresh.untried)) {
+    const checks = candidates
+      ? await passingChecks(context.repository, chosenContract(policy, name), candidates, head)
+      : [];
+    if (checks.length === 0) continue;
+    contracts[name] = { ...fresh.untried[name], checks };
+    context.request.listener.progress(`These pass today, so every change must pass them too: ${checks.join(', ')}`);
   }
+  editor.write(join(context.repository.root(), POLICY_FILES[0]), policyText({ ...fresh.policy, contracts }));
   if (summary) context.request.listener.progress(`Read ${summary}`);
   if (findings.length === 0) context.request.listener.progress('The test passes and leaves nothing behind');
   return [...notes, ...findings];

@@ -2,9 +2,9 @@ import { installAgentHooks } from '../../agents/install.js';
 import { agentNamed } from '../../agents/known.js';
 import { note, type Report, refusal, report } from '../../core/findings.js';
 import type { Context } from '../../git/context.js';
-import { checkoutFiles } from '../../git/read/tracked-files.js';
 import { isCutLoose, listWorktrees } from '../../git/read/worktrees.js';
 import { type HookManager, installHooks } from '../../setup/hooks/install.js';
+import { projectInCheckout } from '../../setup/project.js';
 import { nearestProjectFolder } from '../../setup/projects.js';
 import { FileEditor } from '../../system/file-editor.js';
 
@@ -19,7 +19,7 @@ export async function install(
   if (options.user && !options.agent) throw refusal('usage', '--user needs --agent NAME');
   const scope = { root, user: options.user };
   const agentNotes = (options.agent ?? []).flatMap((name) => installAgentHooks(agentNamed(name), scope, editor));
-  const folder = nearestProjectFolder({ root, files: await checkoutFiles(repository) }, cwd);
+  const folder = nearestProjectFolder(await projectInCheckout(repository), cwd);
   const notes = await installHooks(repository, editor, options.hooks, folder);
   const loose = (await listWorktrees(repository)).filter(({ path }) => isCutLoose(path));
   const hint = 'run `git worktree repair` here.';

@@ -8,9 +8,9 @@ import { parseYaml } from '../../core/input/yaml.js';
 import { POLICY_FILES } from '../../core/policy/policy.js';
 import { toJson } from '../../core/text.js';
 import type { Context } from '../../git/context.js';
-import { checkoutFiles } from '../../git/read/tracked-files.js';
 import { freshPolicy } from '../../setup/fresh-policy.js';
 import { draftPolicy, policyFileIn, validPolicy } from '../../setup/policy-file.js';
+import { projectInCheckout } from '../../setup/project.js';
 import { WORK_CONTRACT } from '../../setup/starter-policy.js';
 import { additionsTo } from '../../setup/upgrade.js';
 import { ownIdentity } from '../../signing/identity.js';
@@ -32,7 +32,7 @@ export async function upgrade(context: Context, { write }: { write?: boolean }):
     });
   }
 
-  const project = { root, files: await checkoutFiles(context.repository) };
+  const project = await projectInCheckout(context.repository);
   const freshWith = (tests: string[]) =>
     freshPolicy(project, context.cwd, { paths: [], tests }, () => ownIdentity(context));
   const fresh = await freshWith([]).catch((error) => {

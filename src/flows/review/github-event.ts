@@ -1,7 +1,9 @@
+import { inspectRevision, policyIfAny } from '../../changes/inspect/inspect.js';
 import { type VerifyOptions, type VerifyResult, verifyRevision } from '../../changes/verify/revision.js';
 import { refusal } from '../../core/findings.js';
 import { dig } from '../../core/input/document.js';
 import { quote } from '../../core/text.js';
+import { resolveTarget } from '../../facts/target/target.js';
 import type { Context } from '../../git/context.js';
 import { hasCommit, isShallow } from '../../git/read/history.js';
 import { HEADS, isFullId, localBranchOf, REMOTES } from '../../git/read/refs.js';
@@ -32,16 +34,29 @@ export async function verifyEvent(
   if (eventName === 'pull_request') {
     const head = field('head', 'sha');
     const base = await fetchIfLacking(repository, head, field('base', 'ref'));
-    return verifyRevision(context, head, { ...options, base, branch: HEADS + field('head', 'ref') });
+    return verifyOrInspect(context, head, { ...options, base, branch: HEADS + field('head', 'ref') });
   }
   if (eventName === 'merge_group') {
     const head = field('head_sha');
     const base = await fetchIfLacking(repository, head, localBranchOf(field('base_ref')) ?? field('base_ref'));
-    return verifyRevision(context, head, { ...options, base, branch: field('head_ref'), agentsOnly: true });
+    return verifyOrInspect(context, head, { ...options, base, branch: field('head_ref'), agentsOnly: true });
   }
   throw refusal('usage', `the action does not run on ${quote(eventName)}`, {
     hint: 'use pull_request or merge_group. Never use pull_request_target, which has your secrets.',
   });
+}
+
+/** With no policy there are no plans to check, so every pull request is inspected. */
+async function verifyOrInspect(
+  context: Context,
+  commit: string,
+  options: VerifyOptions & { base: string; branch: string },
+): Promise<VerifyResult> {
+  const target = await resolveTarget(context.repository, options);
+  if (await policyIfAny(context.repository, target)) return verifyRevision(context, commit, options);
+  const branch = localBranchOf(options.branch) ?? options.branch;
+  const result = await inspectRevision(context, target, { name: branch, branch, commit }, { isRerun: true });
+  return { ...result, changes: [], gated: true };
 }
 
 /** Gives the ref that has the target's tip. */

@@ -1,4 +1,4 @@
-import { writeFileSync } from 'node:fs';
+import { cpSync, existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf, refusal } from '../../core/findings.js';
 import type { CommitStyle, PathChange } from '../../core/generated/types.js';
@@ -6,7 +6,7 @@ import { idOf, modeOf, PLAIN_FILE_MODE } from '../../core/objects/file-state.js'
 import { withoutEvidence } from '../../core/objects/ids.js';
 import { commitMessage } from '../../core/policy/commit-message.js';
 import type { GitLocation } from '../process.js';
-import { type GitOptions, git } from '../process.js';
+import { type GitOptions, git, gitPath } from '../process.js';
 import { isOn, type Repository } from '../repository.js';
 import { withoutHooks } from '../settings.js';
 
@@ -77,6 +77,22 @@ export function treeWithWorkingFiles(repository: Repository, commit: string, pat
     await git(repository, ['read-tree', commit], options);
     await git(repository, ['update-index', '--add', '--remove', '--replace', '--', ...paths], options);
     return git(repository, ['write-tree'], options);
+  });
+}
+
+/** `head` if the checkout is clean. Otherwise a commit on it that no ref leads to, and whose id depends on the files alone. */
+export function commitOfWorkingTree(repository: Repository, head: string): Promise<string> {
+  return repository.request.temp.withFolder(async (folder) => {
+    const [index, own] = [await gitPath(repository, 'index'), join(folder, 'index')];
+    const options = await onPrivateIndex(repository, own);
+    // The user's index knows which files are unchanged, and which a sparse checkout leaves out.
+    if (existsSync(index)) cpSync(index, own, { preserveTimestamps: true });
+    await git(repository, ['add', '--all', '--', repository.root()], options);
+    const tree = await git(repository, ['write-tree'], options);
+    if (tree === (await repository.objects.commit(head)).tree) return head;
+    const person = 'gate <> 0 +0000';
+    const input = `tree ${tree}\nparent ${head}\nauthor ${person}\ncommitter ${person}\n\nThe working tree\n`;
+    return git(repository, ['hash-object', '-w', '-t', 'commit', '--stdin'], { input });
   });
 }
 

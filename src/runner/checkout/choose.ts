@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import type { PathChange } from '../../core/generated/types.js';
 import { cacheFolder } from '../../system/cache.js';
 import { realLocation } from '../../system/files.js';
+import { originOf } from '../dependencies/link.js';
 import type { Sandbox } from '../sandbox/sandbox.js';
 import { openBaseLayer } from './base-layer.js';
 import type { CheckoutOptions, CheckoutSource } from './checkout.js';
@@ -26,7 +27,7 @@ export async function chooseCheckouts(
 ): Promise<CheckoutSource> {
   const { repository, mainCheckout, linked } = options;
   const lower = [
-    ...linked.folders.slice(0, 5).map((folder) => realLocation(join(mainCheckout, folder))),
+    ...linked.folders.slice(0, 5).map((folder) => realLocation(join(originOf(mainCheckout, linked, folder), folder))),
     ...[cacheFolder()].filter(existsSync),
   ];
   const overlays =

@@ -3,6 +3,7 @@ import { basename, dirname, join, relative } from 'node:path';
 import type { PathChange } from '../../core/generated/types.js';
 import { isSubmodule } from '../../core/objects/file-state.js';
 import { objectFoldersOf } from '../../git/git-folder.js';
+import { copyFolder } from '../../system/copy.js';
 import { hasOwnFolder, removeWithEmptyParents } from '../../system/files.js';
 import { fromRaw, toRaw } from '../../system/fingerprint.js';
 import { linkDependencies, linkFolder } from '../dependencies/link.js';
@@ -34,13 +35,14 @@ export async function copiedCheckouts(options: CheckoutOptions, workspace: strin
   const git = new GitCheckout(repository, options, mainCheckout, join(workspace, 'base-index'));
   const baseTree = await git.writeBase(path);
   await git.makeGitDir(gitDir);
-  mkdirSync(home);
+  if (linked.installed) await copyFolder(request, linked.installed.home, home);
+  else mkdirSync(home);
   await git.writeUserSettings(home);
   backdate(path, editedPaths);
   const snapshot = takeSnapshot(path);
   const ignored = await freezeIgnoreRules(repository, path, ignoreFilesIn(snapshot), join(workspace, 'ignore-rules'));
   const linking = { request, globs: settings.link, mainCheckout, checkout: path, editedPaths, secrets };
-  const dependencies = await linkDependencies(linking, linked, (folder) => linkFolder(linking, folder));
+  const dependencies = await linkDependencies(linking, linked, linkFolder);
   let install: { edits: PathChange[]; checkout: Checkout } | undefined;
   const tolerance = { ignored, isExempt: exemptPaths(options, () => install !== undefined) };
   const pythonFolder =

@@ -8,7 +8,7 @@ import { objectFoldersOf } from '../../git/git-folder.js';
 import { hasOwnFolder, isInside, realLocation } from '../../system/files.js';
 import { statsOf, toRaw } from '../../system/fingerprint.js';
 import { removeTree } from '../../system/temp-folders.js';
-import { linkDependencies, sourceOfLinkedFolder } from '../dependencies/link.js';
+import { type LinkOptions, linkDependencies, originOf, sourceOfLinkedFolder } from '../dependencies/link.js';
 import { requireNoCopyOfProject } from '../dependencies/project-copy.js';
 import { redirectPythonImports } from '../dependencies/python-imports.js';
 import { relink } from '../dependencies/relink.js';
@@ -40,7 +40,7 @@ type Uppers = Map<string, NonNullable<Layers['upper']>>;
 /** Whether layers can show all that this job needs. */
 export async function canBeLayered(options: CheckoutOptions, edits: PathChange[]): Promise<boolean> {
   const { repository, settings, mainCheckout, linked, secrets } = options;
-  const sources = linked.folders.map((folder) => realLocation(join(mainCheckout, folder)));
+  const sources = linked.folders.map((folder) => realLocation(join(originOf(mainCheckout, linked, folder), folder)));
   const isOwn = ({ uid, gid }: { uid: number; gid: number }) =>
     uid === process.getuid?.() && gid === process.getgid?.();
   const reports = typeof settings.results === 'object' ? settings.results.junit : '';
@@ -66,7 +66,7 @@ export async function layeredCheckouts(
   const [linkedFiles, baseGitDir, home] = [overlays.newFolder(), overlays.newFolder(), overlays.newFolder()];
   const stack: Stack = new Map([
     [ROOT, [base.folder, linkedFiles]],
-    [HOME, [home]],
+    [HOME, [...(linked.installed ? [linked.installed.home] : []), home]],
   ]);
   const linking = {
     request: repository.request,
@@ -76,10 +76,10 @@ export async function layeredCheckouts(
     editedPaths,
     secrets,
   };
-  const layerOver = async (folder: string) => {
-    const [source, patch] = [sourceOfLinkedFolder(linking, folder), overlays.newFolder()];
+  const layerOver = async (from: LinkOptions, folder: string) => {
+    const [source, patch] = [sourceOfLinkedFolder(from, folder), overlays.newFolder()];
     stack.set(folder, [source, patch]);
-    return relink({ folder, source, copy: join(path, folder), patch, mainCheckout, checkout: path });
+    return relink({ folder, source, copy: join(path, folder), patch, mainCheckout: from.mainCheckout, checkout: path });
   };
   const [, dependencies] = await Promise.all([
     git.makeGitDir(baseGitDir),

@@ -25,7 +25,22 @@ export interface LinkOptions {
 export interface LinkedPaths {
   folders: string[];
   files: string[];
+  /** Those of them that come from an install of the target's, and not from the user's checkout. */
+  installed?: Installed;
 }
+
+export interface Installed {
+  /** All that decides what was installed. */
+  key: string;
+  checkout: string;
+  home: string;
+  folders: string[];
+  files: string[];
+}
+
+/** The checkout from which a linked path comes. */
+export const originOf = (mainCheckout: string, { installed }: LinkedPaths, path: string) =>
+  installed?.folders.includes(path) || installed?.files.includes(path) ? installed.checkout : mainCheckout;
 
 export interface LinkedDependencies {
   /** What they lead to outside the repository, such as a venv's interpreter. */
@@ -36,15 +51,17 @@ export interface LinkedDependencies {
 /** Tools may write their caches, and nothing that a run does reaches the user's own folder. `linkOne` sees to that. */
 export async function linkDependencies(
   options: LinkOptions,
-  { folders, files }: LinkedPaths,
-  linkOne: (folder: string) => Promise<string[]>,
+  paths: LinkedPaths,
+  linkOne: (options: LinkOptions, folder: string) => Promise<string[]>,
 ): Promise<LinkedDependencies> {
+  const { folders, files, installed } = paths;
+  const from = (path: string) => ({ ...options, mainCheckout: originOf(options.mainCheckout, paths, path) });
   const outsidePaths: string[] = [];
-  for (const folder of folders) outsidePaths.push(...(await linkOne(folder)));
-  for (const file of files) linkFile(options, file);
+  for (const folder of folders) outsidePaths.push(...(await linkOne(from(folder), folder)));
+  for (const file of files) linkFile(from(file), file);
   const linked = [...folders, ...files];
   const unmatched = linkGlobs(options.globs).filter(
-    (glob) => !glob.startsWith('!') && !linked.some(matchingNames([glob])),
+    (glob) => !installed && !glob.startsWith('!') && !linked.some(matchingNames([glob])),
   );
   const notes = unmatched.map((glob) =>
     note('link-unmatched', `the main checkout has no folder or ignored file to link for ${quote(glob)}`),

@@ -31,6 +31,14 @@ function prepareFor(folder: string, after = ` && sh ${shellWord(`${folder}/${FIN
     : `(cd ${shellWord(relative(dirname(folder), '.'))} && husky ${shellWord(folder)}${after}) || true`;
 }
 
+const ADD_COMMANDS = [
+  ['pnpm-workspace.yaml', 'pnpm add --save-dev --workspace-root'],
+  ['pnpm-lock.yaml', 'pnpm add --save-dev'],
+  ['yarn.lock', 'yarn add --dev'],
+  ['package-lock.json', 'npm install --save-dev'],
+  ['bun.lock', 'bun add --dev'],
+] as const;
+
 const manifestBeside = (root: string, folder: string) => join(root, dirname(folder), 'package.json');
 
 export interface HuskyProject {
@@ -117,13 +125,18 @@ async function wireIntoNpmInstall(
   }
   const notes: Note[] = [];
   if (!declares('husky') && !existsSync(join(dirname(file), 'node_modules/.bin/husky'))) {
-    editor.editJson(file, ['devDependencies', 'husky'], '^9.1.7');
-    await remember(repository, 'husky');
-    notes.push(
-      note('manual-step', 'husky was added to devDependencies', {
-        hint: 'install your dependencies, so that the lockfile has it.',
-      }),
-    );
+    const [, add] =
+      ADD_COMMANDS.find(([lockfile]) => [dirname(file), root].some((at) => existsSync(join(at, lockfile)))) ?? [];
+    // A manifest that names more than its lockfile does breaks every frozen install.
+    if (add) {
+      const hint = `run \`${add} husky\`.`;
+      notes.push(
+        note('manual-step', "a teammate's install brings the hooks only once the project has husky", { hint }),
+      );
+    } else {
+      editor.editJson(file, ['devDependencies', 'husky'], '^9.1.7');
+      await remember(repository, 'husky');
+    }
   }
   if (!declares('plangate')) {
     notes.push(

@@ -24,7 +24,7 @@ export interface Review {
  * signature. That is bound to the id, the plan, the changed files and the retired tests: it survives a rebase, but no edit.
  */
 export function approvedByPerson(change: Change, tests: TestsClaim | null): Review {
-  const reasons = [...reviewPathsOf(change), ...retiredTestsOf(change, tests)];
+  const reasons = [...reviewPathsOf(change), ...(change.contract.retiring === 'review' ? retiredTestsOf(tests) : [])];
   if (reasons.length === 0) return { reasons, approver: null, pending: [] };
   const { approver, fault } = standingApproval(change, tests);
   const particulars = { detail: fault, hint: howToApprove(change) };
@@ -52,8 +52,8 @@ function reviewPathsOf({ contract, commits, edits, plan }: Change): ReviewReason
     });
 }
 
-function retiredTestsOf({ contract }: Change, tests: TestsClaim | null): ReviewReason[] {
-  if (contract.retiring !== 'review' || !tests) return [];
+export function retiredTestsOf(tests: TestsClaim | null): ReviewReason[] {
+  if (!tests) return [];
   const state = 'does not pass as the target wrote it';
   const unlisted = fullCountOf(tests, 'retired') - tests.retired.length;
   return [

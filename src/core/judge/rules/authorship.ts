@@ -16,7 +16,8 @@ export function agentAddressFinder({ agentEmails }: Policy): (commitText: string
  * `verify` accepts empty commits and git's own merges around a change, so a range that holds one must too.
  */
 export function agentsWorkUnderPlans({ agentCommits, changes }: RangeFacts, hasLanded: boolean): Finding[] {
-  const hint = 'redo that work under a plan, with `gate start` or `gate run`.';
+  const hint =
+    '`gate inspect` tests that work as it is. For this check, redo it under a plan, with `gate start` or `gate run`.';
   return agentCommits
     .filter(({ addsWork }) => addsWork || (changes.length === 0 && !hasLanded))
     .map(({ id, address }) =>

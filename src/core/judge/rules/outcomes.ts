@@ -8,9 +8,27 @@ const MAX_NAMED = 100;
 const TAIL_LINES = 15;
 
 /** The rules for the run of the change's own code and tests. */
-export function testsPass(job: TestJob, run: ObservedRun, baseline: ObservedRun | null): Finding[] {
-  const failures = noTestFailed(job, run, baseline);
+export function testsPass(job: TestJob, run: ObservedRun, baseline: ObservedRun | null, known: Set<string>): Finding[] {
+  const lacking = baseline && lacksPackage(run, baseline);
+  if (lacking) return [lacking];
+  const failures = noTestFailed(job, run, baseline, known);
   return [...testsRanToTheirEnd(run), ...(failures.length > 0 ? failures : restOfScriptPassed(run))];
+}
+
+const MISSING_PACKAGE =
+  /Cannot find (?:module|package) '[^./'][^']*'|No module named '[^']+'|no matching package named \S+|missing go\.sum entry|in offline mode/;
+
+/** No test ran with the change or without it, for want of the same package. That says nothing about the change. */
+function lacksPackage(run: ObservedRun, baseline: ObservedRun): Finding | undefined {
+  const [now, before] = [run, baseline].map(({ tests, tail }) =>
+    tests.some(({ name, status }) => name !== '' || status === 'passed')
+      ? undefined
+      : MISSING_PACKAGE.exec([...tests.map(({ message }) => message), tail].join('\n'))?.[0],
+  );
+  if (now === undefined || now !== before) return undefined;
+  return finding('command-not-found', `on the target, the test ${quote(run.command)} could not start: ${now}`, {
+    excerpt: lastLinesOf(baseline),
+  });
 }
 
 const lastLinesOf = ({ tail }: ObservedRun) =>
@@ -39,10 +57,15 @@ function testsRanToTheirEnd(run: ObservedRun): Finding[] {
     : [finding('no-tests-ran', `in ${name}, not one test passed`, { excerpt: tests.length > 0 ? undefined : excerpt })];
 }
 
-/** No test failed that `quarantine` does not list, whatever the exit code, since a wrapper can swallow that. */
-function noTestFailed({ settings }: TestJob, run: ObservedRun, baseline: ObservedRun | null): Finding[] {
+/** No test failed but those that may, whatever the exit code, since a wrapper can swallow that. */
+function noTestFailed(
+  { settings }: TestJob,
+  run: ObservedRun,
+  baseline: ObservedRun | null,
+  known: Set<string>,
+): Finding[] {
   const quarantineOf = quarantineFinder(settings.quarantine);
-  const unexcused = failedTestsOf(run.tests).filter(([, { test }]) => !quarantineOf(test));
+  const unexcused = failedTestsOf(run.tests).filter(([id, { test }]) => !quarantineOf(test) && !known.has(id));
   const failedBefore = new Map(baseline && !baseline.remembered ? failedTestsOf(baseline.tests) : []);
   const message = `${counted(unexcused.length, 'test')} failed in ${quote(run.command)}`;
   return unexcused.slice(0, MAX_NAMED).map(([id, { test }]) =>

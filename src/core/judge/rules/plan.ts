@@ -83,6 +83,17 @@ function noPlan(displayName: string, id: string | undefined, facts: WorkFacts | 
   if (!facts || !firstWork) return finding('plan-missing', `${displayName} has no plan`);
   return finding('plan-missing', `${displayName} has commits but no plan`, {
     commit: firstWork.id ?? undefined,
-    hint: `a plan comes before the work: \`git reset --soft ${shellWord(facts.base.commit)}\`, then \`gate start "GOAL" --here --file PATH\`, and commit again.`,
+    hint: howToPlanAfterwards(facts),
   });
+}
+
+/** The commits stay where they are, so this works on any branch and loses nothing. */
+function howToPlanAfterwards({ base, commits, changes }: WorkFacts): string {
+  const tip = commits.findLast(({ id }) => id !== null)?.id?.slice(0, 12);
+  const files =
+    changes.length <= 10
+      ? changes.map(({ path }) => shellWord(path.replace(/^-/, './-'))).join(' ')
+      : `$(git diff --name-only --no-renames ${base.commit.slice(0, 12)} ${tip})`;
+  const redo = `gate start "GOAL" --switch --file ${files} && git merge --squash ${tip} && gate attest --commit`;
+  return `\`gate inspect ${tip}\` tests the commits as they are. To make a signed change of them, run this at the root: \`${redo}\``;
 }

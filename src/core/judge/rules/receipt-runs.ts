@@ -23,7 +23,9 @@ export function* runsMeetContract(change: Change, { statement: { predicate } }: 
     return runs.length > 0 && runs.every(holds);
   };
   const test = plan.test_command;
-  const mayFail = contract.results !== undefined && Boolean(predicate.tests?.quarantined?.length);
+  const mayFail =
+    contract.results !== undefined &&
+    Boolean(predicate.tests?.quarantined?.length || predicate.tests?.alreadyFailing?.length);
   if (!shows('test', test, (run) => runPassed(run) || (mayFail && !run.timedOut)))
     yield lacks(`the test ${quote(test)} passed`);
   if (contract.results) yield* testsMeetContract(change, predicate);
@@ -56,6 +58,8 @@ function* testsMeetContract(change: Change, { tests, runs }: ChangeClaim): Gener
   ) {
     yield lacks('the tests pass that "quarantine" no longer lists');
   }
+  if (tests.alreadyFailing?.length && contract.knownFailures !== 'note')
+    yield lacks('the tests pass that fail on the target');
   const evidence = { hasProof: tests.proving.length > 0, retired: tests.retired.map((test) => retirement(test)) };
   yield* proofRules(contract, evidence, lacks('a test went from failing to passing'));
 }

@@ -3,16 +3,17 @@ import { type Note, note } from '../../findings.js';
 import type { ProbedHunk, TestsClaim } from '../../generated/types.js';
 import { verbOf } from '../../objects/file-state.js';
 import { looseEntries } from '../../plan/plan.js';
-import { isAddition, splitEdits } from '../../runs/job.js';
+import { isAddition, splitEdits, type TestSettings } from '../../runs/job.js';
 import { amendments } from './amendments.js';
 import type { Change } from './plan.js';
 
+type Tested = Pick<Change, 'displayName' | 'edits'> & { contract: TestSettings };
+
 /** What the rules allow, but a reviewer should look at. */
-export function notesForReviewer(change: Change, probe: ProbedHunk[] | undefined, tests: TestsClaim | null): Note[] {
+export function notesOnTests(change: Tested, probe: ProbedHunk[] | undefined, tests: TestsClaim | null): Note[] {
   const changedTests = splitEdits(change.contract, change.edits, tests?.collected).tests.filter(
     (edit) => !isAddition(edit),
   );
-  const amending = change.contract.amendable ? amendments(change) : [];
   const untested = probe?.filter(({ needed }) => !needed) ?? [];
   return [
     ...untested.map(({ path, line, endLine }) =>
@@ -24,12 +25,22 @@ export function notesForReviewer(change: Change, probe: ProbedHunk[] | undefined
     ...(tests?.quarantined ?? []).map((test) =>
       note('test-quarantined', 'a test failed that "quarantine" lists', { test }),
     ),
+    ...(tests?.alreadyFailing ?? []).map((test) =>
+      note('test-already-failing', 'a test fails on the target too', { test }),
+    ),
     ...changedTests.map((edit) =>
       note('existing-test-changed', `${change.displayName} changes a test that the target already has`, {
         path: edit.path,
         state: verbOf(edit),
       }),
     ),
+  ];
+}
+
+export function notesForReviewer(change: Change, probe: ProbedHunk[] | undefined, tests: TestsClaim | null): Note[] {
+  const amending = change.contract.amendable ? amendments(change) : [];
+  return [
+    ...notesOnTests(change, probe, tests),
     ...amending.map(({ id: commit }) =>
       note('plan-amended', `${change.displayName} amends its plan`, {
         path: planPathOf(change.id),

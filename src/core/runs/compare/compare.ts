@@ -22,7 +22,7 @@ export interface Comparison extends ProofSearch {
   oldTests: OldTests;
 }
 
-type FirstRuns = Pick<Trees, 'job' | 'references' | 'baselineRun' | 'testRun'>;
+type FirstRuns = Pick<Trees, 'job' | 'references' | 'baselineRun' | 'testRun' | 'known'>;
 
 /** Goes on from the baseline and the change's own run, which has passed. */
 export function* compareTrees(
@@ -30,8 +30,9 @@ export function* compareTrees(
   references: References,
   baselineRun: ObservedRun,
   own: ObservedRun,
+  known: Set<string>,
 ): Steps<Comparison> {
-  const runs = { job, references, baselineRun, testRun: own };
+  const runs = { job, references, baselineRun, testRun: own, known };
   const comparison = yield* compare(runs, 1);
   if (!baselineRun.remembered || !(yield* restsOnMemory(runs, comparison))) return comparison;
   return yield* compare({ ...runs, baselineRun: yield testRun(job, 'baseline', [], { attempt: 2 }) }, 2);
@@ -57,9 +58,9 @@ function* compare(runs: FirstRuns, attempt: number): Steps<Comparison> {
 
   // A collected file may be code as well, and putting it back would hide what its edit breaks in other files.
   if (collected.length > 0) {
-    const [isCollected, known] = [isInFiles(collected), new Set(retired.map(({ id }) => id))];
+    const [isCollected, found] = [isInFiles(collected), new Set(retired.map(({ id }) => id))];
     const others = retiredTests(trees, declared, yield* runOldTests(trees, declared));
-    retired.push(...others.filter(({ id, test }) => !known.has(id) && !isCollected(test)));
+    retired.push(...others.filter(({ id, test }) => !found.has(id) && !isCollected(test)));
   }
   const retiredIds = new Set(retired.map(({ id }) => id));
   let search = yield* findProof(trees, split, retiredIds);

@@ -1,6 +1,6 @@
 // Which of the target's tests a change retires: those that were not seen to pass on the new code, as the target wrote them.
 import { isAddition, type Split } from '../job.js';
-import { type Tally, type TestOutcome, WHOLE_COMMAND } from '../results.js';
+import { type Tally, type TestOutcome, testIdOf, WHOLE_COMMAND } from '../results.js';
 import { type Steps, testRun, whyUnfinished } from '../run.js';
 import {
   failureAround,
@@ -67,7 +67,10 @@ function mayNeed({ references }: Trees, added: string[], seen: Seen): boolean {
 }
 
 export function retiredTests(trees: Trees, split: Split, oldTests: OldTests): RetiredTest[] {
-  const counts = ({ test }: RetiredTest) => !trees.quarantineOf(test);
+  const isKnown = ({ id, test }: RetiredTest) =>
+    trees.known.has(testIdOf(test)) &&
+    (oldTests.tallies.get(id)?.failed ?? 0) <= (trees.baseline.tallies.get(id)?.failed ?? 0);
+  const counts = (retired: RetiredTest) => !trees.quarantineOf(retired.test) && !isKnown(retired);
   const missing = missingTests(trees, split, oldTests).filter(counts);
   const blamed = [
     ...failingTests(trees, split, oldTests),

@@ -9,6 +9,8 @@ export interface Trees {
   references: References;
   baselineRun: ObservedRun;
   testRun: ObservedRun;
+  /** The ids of the tests that may go on failing. */
+  known: Set<string>;
   baseline: Seen;
   test: Seen;
   /** Reads any run with the same ids as these two. */

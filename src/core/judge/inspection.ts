@@ -1,0 +1,134 @@
+// The verdict on a branch that has no plan and no receipt.
+import { allTestFindings, testsClaimOf } from '../evidence/test-lists.js';
+import { type Finding, finding, type Note, note, type Remarks } from '../findings.js';
+import type { ChangeSummary, PathChange, ReviewReason } from '../generated/types.js';
+import { verbOf } from '../objects/file-state.js';
+import { isReserved } from '../plan/paths.js';
+import { allowedPaths } from '../policy/globs.js';
+import type { Contract, Policy } from '../policy/policy.js';
+import { listed, quote, shortId } from '../text.js';
+import { retiredTestsOf } from './rules/approval.js';
+import { retirement } from './rules/proof.js';
+import { notesOnTests } from './rules/review.js';
+import { judgeRuns, type RunsVerdict, type TestSession } from './runs.js';
+
+export interface InspectionFacts {
+  /** What the user called it. */
+  name: string;
+  commit: string;
+  /** The commit that the caller says a person approved. */
+  approved: string | undefined;
+  /** Null where the target has none. */
+  policy: Policy | null;
+  contracts: Record<string, Contract>;
+  edits: PathChange[];
+  /** Where the branch conflicts with the target. It was then tested as it is. */
+  conflicts: string[];
+  /** One for each test command of each contract. */
+  sessions: TestSession[];
+}
+
+export interface Inspection extends Remarks {
+  readonly summary: ChangeSummary;
+}
+
+export function judgeInspection(facts: InspectionFacts): Inspection {
+  const { name, commit, policy, edits, conflicts, sessions } = facts;
+  const contracts = Object.values(facts.contracts);
+  const verdicts = sessions.map((session) => withoutBlame(session, judgeRuns(session)));
+  const passed = verdicts.flatMap((verdict) => verdict.passed ?? []);
+  const hasPassed = passed.length > 0 && passed.length === sessions.length;
+  const shown = hasPassed ? allTestFindings(passed.flatMap(({ tests }) => tests ?? [])) : undefined;
+  const tests = shown ? testsClaimOf(shown) : null;
+  const probe = passed.flatMap((runs) => runs.probe ?? []);
+
+  const faults = verdicts.flatMap(({ findings }) => findings);
+  if (edits.length === 0)
+    faults.push(
+      finding('empty-change', `${name} does not differ from the target`, {
+        hint: 'name a branch, or an earlier target with --base.',
+      }),
+    );
+  else if (!hasPassed && faults.length === 0) faults.push(finding('internal-error', 'no test command was run'));
+  if (tests?.proving.length === 0 && contracts.some(({ failFirst }) => failFirst))
+    faults.push(finding('test-already-passes', 'no test was seen to go from failing to passing'));
+
+  const remarks = verdicts.flatMap(({ notes }) => notes);
+  const reasons = policy ? [...pathsForReview(policy, contracts, edits), ...retiredTestsOf(tests)] : [];
+  const hint = `a person reads this, and then \`--approved ${shortId(commit)}\` says so.`;
+  const forPerson = policy
+    ? reasons.map((reason) => finding('approval-needed', `${name} needs a person's approval`, { ...reason, hint }))
+    : remarks.flatMap(({ code, test = '', state = '', excerpt }) =>
+        code === 'test-retired'
+          ? {
+              ...retirement(test, { state, excerpt }),
+              hint: `mend the code. If the old behaviour is meant to go, ${hint}`,
+            }
+          : [],
+      );
+  const isApproved = facts.approved === commit;
+  // Under `"review": "note"` the forge holds the change back.
+  const isSettled = isApproved || (policy !== null && contracts.every(({ review }) => review === 'note'));
+  const findings = [...faults, ...(isSettled ? [] : forPerson)];
+
+  const notes: Note[] = [
+    ...(isSettled ? forPerson : []),
+    ...(conflicts.length > 0
+      ? [
+          note(
+            'merge-conflict',
+            `${name} conflicts with the target in ${listed(conflicts, 3)}, so it was tested as it is`,
+            { hint: 'merge the target into it, and inspect it again.' },
+          ),
+        ]
+      : []),
+    ...remarks.filter(({ code }) => policy || code !== 'test-retired'),
+    ...contracts.flatMap((contract) =>
+      hasPassed ? notesOnTests({ displayName: name, contract, edits }, probe, tests) : [],
+    ),
+  ];
+  const summary: ChangeSummary = {
+    id: name,
+    commit,
+    status: findings.length > 0 ? 'refused' : 'verified',
+    contract: policy ? Object.keys(facts.contracts).join(', ') : undefined,
+    files: edits.map(({ path }) => path),
+    testCommand: sessions.map(({ job }) => job.command).join(', ') || undefined,
+    ...(hasPassed && { runs: passed.flatMap(({ runs }) => runs), sandbox: passed[0]?.sandbox }),
+    ...(reasons.length > 0 && { needsPerson: reasons, approver: isApproved ? "the caller's word" : undefined }),
+    ...(tests && { tests }),
+    ...(passed.some((runs) => runs.probe) && {
+      probe,
+      unprobed: passed.reduce((sum, runs) => sum + (runs.unprobed ?? 0), 0),
+    }),
+  };
+  return Object.freeze({
+    findings,
+    notes: [...new Map(notes.map((said) => [JSON.stringify(said), said])).values()],
+    summary,
+  });
+}
+
+function pathsForReview(policy: Policy, contracts: Contract[], edits: PathChange[]): ReviewReason[] {
+  const matchers = contracts.map(({ paths }) => allowedPaths(paths));
+  return edits
+    .filter(({ path }) => isReserved(path, policy) || !matchers.some((isAllowed) => isAllowed(path)))
+    .map((edit) => ({ path: edit.path, state: `${verbOf(edit)}, outside "paths"` }));
+}
+
+/** Where not one test passes on the target either, it is the way of testing that has failed. */
+function withoutBlame({ job, runs }: TestSession, verdict: RunsVerdict): RunsVerdict {
+  const baseline = [...runs.values()].find(({ role }) => role === 'baseline');
+  const isAboutTests = ({ code }: Finding) => code === 'no-tests-ran' || code === 'test-failed';
+  const anyPassed = [...runs.values()].some(({ tests }) => tests.some(({ status }) => status === 'passed'));
+  if (!baseline || anyPassed || !verdict.findings.some(isAboutTests)) return verdict;
+  const unread = finding(
+    'results-unread',
+    `${quote(job.command)} reported no passing test, on the target or with the change`,
+    {
+      excerpt: baseline.tail.split('\n').slice(-15).join('\n') || undefined,
+      hint: 'name a command that runs the tests on the target: `gate inspect --test COMMAND`.',
+    },
+  );
+  return { ...verdict, findings: [unread] };
+}
