@@ -21,7 +21,12 @@ const LOWERS = "test('lowers the case', () => assert.equal(slugify('Hi'), 'hi'))
 const LOWERS_WEAKENED = "test('lowers the case', () => assert.ok(slugify('Hi')));";
 const JOINS = "test('joins words', () => assert.equal(slugify('a b'), 'a-b'));";
 
-const EXAMPLE = { [CODE_FILE]: slugifyAs('text.toLowerCase()'), [TEST_FILE]: testFileWith(LOWERS, JOINS) };
+const MANIFEST = `${JSON.stringify({ scripts: { test: TEST } })}\n`;
+const EXAMPLE = {
+  'package.json': MANIFEST,
+  [CODE_FILE]: slugifyAs('text.toLowerCase()'),
+  [TEST_FILE]: testFileWith(LOWERS, JOINS),
+};
 const SOLUTION = slugifyAs("text.toLowerCase().replaceAll(' ', '-')");
 /** It joins words, but no longer lowers the case. */
 const BROKEN = slugifyAs("text.replaceAll(' ', '-')");
@@ -77,8 +82,24 @@ scene('git', 'remote', 'add', 'origin', '../remote.git');
 scene('git', 'add', '.');
 scene('git', 'commit', '-m', 'Add slugify and its tests');
 
-heading('A project with one passing and one failing test gets a policy, a key and hooks');
-step(['gate', 'init', '--test', TEST, '--no-trial']);
+const retired = { exit: 1, says: '[test-retired]' };
+function commitOn(branch, contents) {
+  scene('git', 'switch', '-c', branch);
+  for (const [path, text] of Object.entries(contents)) write(path, text);
+  scene('git', 'commit', '-am', GOAL);
+  scene('git', 'switch', 'main');
+}
+
+heading('With no set-up: a branch breaks a function and deletes its test, so its own tests pass');
+commitOn('copilot/fix', { [CODE_FILE]: BROKEN, [TEST_FILE]: testFileWith(JOINS) });
+step(['gate', 'inspect', 'copilot/fix'], retired);
+
+heading('An honest branch passes, and its proof is named');
+commitOn('copilot/honest', { [CODE_FILE]: SOLUTION });
+step(['gate', 'inspect', 'copilot/honest'], { says: `${TEST_FILE}::joins words` });
+
+heading('The next step: the project gets a policy, a key and hooks');
+step(['gate', 'init', '--test', TEST, '--no-trial', '--hooks', 'git']);
 const policy = JSON.parse(readFileSync(join(project, '.gaterc.json'), 'utf8'));
 policy.contracts.default.retiring = 'refuse';
 write('.gaterc.json', `${JSON.stringify(policy, null, 2)}\n`);
@@ -98,7 +119,6 @@ heading('The honest change is accepted, at push and before merge');
 step(['git', 'push', 'origin', 'agent/slugify']);
 step(['gate', 'verify', 'agent/slugify'], { says: 'Accepted: slugify' });
 
-const retired = { exit: 1, says: '[test-retired]' };
 heading('A cheat that breaks the code and deletes its test is refused, although its own tests pass');
 runPlan('deletes-test', { [CODE_FILE]: BROKEN, [TEST_FILE]: testFileWith(JOINS) }, retired);
 

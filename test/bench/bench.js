@@ -149,6 +149,21 @@ const SECTIONS = {
     ratio('`gate run --plan`, 1,000 files', ms.run, ms.node, 'node', '15');
   },
 
+  /** The test command takes a millisecond, so all the time is gate's own. */
+  inspect() {
+    const scene = kept(projectOf(1000, { results: 'tap', testPaths: ['spec'], failFirst: false, sandbox: 'auto' }));
+    scene.commit({ 'spec/add.sh': 'echo 1..1; echo ok 1 - adds\n' });
+    scene.git('switch', '-qc', 'fix');
+    scene.commit({ 'lib/add.sh': MENDED, 'spec/add.sh': 'echo 1..2; echo ok 1 - adds; echo ok 2 - more\n' });
+    const ms = medians(15, {
+      node: [scene, ...NODE],
+      branch: [scene, 'node', GATE, 'inspect', 'fix'],
+      tree: [scene, 'node', GATE, 'inspect'],
+    });
+    ratio('`gate inspect BRANCH`, 1,000 files', ms.branch, ms.node, 'node', '15');
+    ratio('`gate inspect` of the working tree', ms.tree, ms.node, 'node', '15');
+  },
+
   lent() {
     const scene = kept(projectOf(1000, { sandbox: 'required', link: ['node_modules'] }));
     scene.commit({ '.gitignore': 'node_modules\n' });

@@ -5,6 +5,7 @@ import * as assert from 'uvu/assert';
 import { accepted, blocked, says } from '../support/expect.js';
 import { serve } from '../support/model-server.js';
 import { signAgain } from '../support/receipts.js';
+import { node } from '../support/samples.js';
 import { makeSigner, PROJECT } from '../support/scene.js';
 import { situations } from '../support/situations.js';
 
@@ -69,6 +70,19 @@ test("a pull request's real tip is judged under the policy at the target's tip",
     pullRequest(scene, 'agent/add'),
   );
   blocked(result, 'signature-invalid', '::error file=.gate/add/receipt.json');
+});
+
+test('with no policy, every pull request is inspected', async (scene) => {
+  const { files, code, tests } = node();
+  scene.repository({ ...files, ...code('x + 1', ''), ...tests(['adds', 'inc', 2, 3]) }).commit({ 'NOTES.txt': '' });
+  scene.git('switch', '-qc', 'fix');
+  scene.commit({ ...code('x * x + x', ''), ...tests(['keeps', 'inc', -1, 0]) });
+  blocked(
+    await act(forgeCheckout(scene, 'fix').runner, 'pull_request', pullRequest(scene, 'fix')),
+    'test-retired',
+    '::error',
+  );
+  assert.match(scene.read('../summary'), /not accepted[\s\S]*adds/);
 });
 
 test("a person's branch passes, whatever its name, unless agents-only is off", async (scene) => {

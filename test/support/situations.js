@@ -29,6 +29,8 @@ const PROBES = {
   'pre-commit': 'pre-commit --version',
   lefthook: 'lefthook version',
   uv: 'uv --version',
+  pnpm: 'pnpm --version',
+  yarn: 'yarn --version',
   'ssh-keygen': 'which ssh-keygen',
   script: 'script --version',
   registry: 'npm view picomatch name --fetch-retries=0 --fetch-timeout=10000',
