@@ -121,7 +121,7 @@ async function installInto(
         hint:
           outcome.ending === 'not-started'
             ? 'install that package manager.'
-            : 'the change is not to blame. Install the dependencies in your checkout, and gate uses those.',
+            : `the change is not to blame. Mend what it reports${options.settings.link.length > 0 ? ', or install the dependencies in your checkout' : ''}.`,
       });
     }
     const home = `${checkout.home}`;

@@ -135,7 +135,10 @@ test('a known failure may stay, in a receipt too, but may not go or fail anew', 
   ]);
   assert.ok(codesOf(accepted(await scene.verify('--rerun')).notes).includes('test-already-failing'));
   refused(await propose(scene, sample, tests(ADDS, KEEPS), '--name', 'gone'), 'test-retired');
-  refused(await propose(scene, sample, tests(ADDS, KEEPS, ['wrong', 'missing', 0, 9]), '--name', 'anew'), 'test-failed');
+  refused(
+    await propose(scene, sample, tests(ADDS, KEEPS, ['wrong', 'missing', 0, 9]), '--name', 'anew'),
+    'test-failed',
+  );
   scene.editPolicy((_, contract) => Object.assign(contract, { knownFailures: 'refuse' }));
   refused(await scene.verify(), 'receipt-insufficient');
 });

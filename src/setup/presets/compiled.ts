@@ -58,12 +58,13 @@ const JVM = {
 export const maven: Recogniser = ({ files }) => {
   if (!files.includes('pom.xml')) return undefined;
   // Surefire fetches a part of itself only once it has a test class to run. So it gets them all, and no method.
+  const mvn = files.includes('mvnw') && files.includes('.mvn/wrapper/maven-wrapper.properties') ? './mvnw' : 'mvn';
   const noTest = '-Dtest=*#none -DfailIfNoTests=false -Dsurefire.failIfNoSpecifiedTests=false';
   return {
     ...JVM,
     name: 'Maven',
-    install: { files: ['**/pom.xml'], run: [`mvn --batch-mode --quiet test clean ${noTest}`] },
-    test: 'mvn --batch-mode --offline test',
+    install: { files: ['**/pom.xml'], run: [`${mvn} --batch-mode --quiet test clean ${noTest}`] },
+    test: `${mvn} --batch-mode --offline test`,
     excluded: ['**/pom.xml'],
     scratch: ['**/target'],
   };

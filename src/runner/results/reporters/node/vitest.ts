@@ -79,7 +79,7 @@ function reporterWritingTo(write: WriteEvent) {
 }
 
 if (
-  entryMatching(/\/vitest\/(vitest\.mjs|dist\/cli\.js)$/) &&
+  entryMatching(/\/vitest\/(vitest\.mjs|dist\/cli(-wrapper)?\.js)$/) &&
   !/^(list|bench|init|-v|--version)$/.test(process.argv[2] ?? '')
 ) {
   leaveChildrenAlone();
