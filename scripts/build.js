@@ -43,7 +43,9 @@ const shared = {
 };
 
 function writeLicences(...builds) {
-  const inputs = builds.flatMap(({ metafile }) => Object.keys(metafile.inputs));
+  const inputs = builds
+    .flatMap(({ metafile }) => Object.keys(metafile.inputs))
+    .concat('node_modules/@vscode/tree-sitter-wasm');
   const folders = new Set(inputs.flatMap((file) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []));
   const texts = [...folders].sort().map((folder) => {
     const { name, license } = JSON.parse(readFileSync(`${folder}/package.json`, 'utf8'));
@@ -57,6 +59,16 @@ function writeLicences(...builds) {
 function copyAssets() {
   for (const file of readdirSync('src', { recursive: true }).filter((name) => /\.(py|sh)$/.test(name)))
     copyFileSync(`src/${file}`, `dist/assets/${basename(file)}`);
+}
+
+/** The parser's package has many more languages than gate reads, so only its runtime and these are shipped. */
+function copyGrammars() {
+  const grammars = ['javascript', 'typescript', 'tsx', 'python', 'go', 'rust', 'java'].map(
+    (name) => `tree-sitter-${name}`,
+  );
+  copyFileSync('node_modules/@vscode/tree-sitter-wasm/wasm/tree-sitter.js', 'dist/assets/tree-sitter.cjs');
+  for (const name of ['tree-sitter', ...grammars])
+    copyFileSync(`node_modules/@vscode/tree-sitter-wasm/wasm/${name}.wasm`, `dist/assets/${name}.wasm`);
 }
 
 function writeTypes() {
@@ -126,5 +138,6 @@ await build({ entryPoints: ['src/agents/opencode-plugin.ts'], outdir: 'dist/asse
 
 chmodSync('dist/gate.cjs', 0o755);
 copyAssets();
+copyGrammars();
 writeLicences(commands);
 writeTypes();

@@ -23,7 +23,9 @@ export function testJobOf(
 ): TestJob {
   const isForReceipt = asks === 'receipt';
   return {
-    settings: isForReceipt ? contract : { ...contract, probeSeconds: 0 },
+    settings: isForReceipt
+      ? contract
+      : { ...contract, probeSeconds: 0, strength: asks === 'rerun' ? contract.strength : 'off' },
     command: plan.test_command,
     baseCommit,
     baseBranch: target.branch,

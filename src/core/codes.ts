@@ -28,6 +28,8 @@ export const FINDING_CODES = {
   'test-retired': refused(
     'mend the code. If the old behaviour is meant to go, a person must change that test on the target.',
   ),
+  'test-weakened': refused('put the assertion back. If it is meant to go, a person must approve that.'),
+  'suspect-code': refused('make the code do its job for any input, with or without a test.'),
   'test-timeout': refused('find what hangs, or raise "timeoutSeconds" in the contract.'),
   'install-failed': refused('run that command yourself, and commit a lockfile that agrees with its manifest.'),
   'check-failed': refused('make the check pass, then try again.'),
@@ -88,6 +90,8 @@ export const NOTE_CODES = {
   'existing-test-changed': 'read that edit. Adding a test is fine, and weakening one is not.',
   'plan-amended': 'check that the wider plan still fits the goal.',
   'edit-untested': 'read these lines: the tests pass without them.',
+  'test-hollow': 'make the test assert what the new code returns or does, and let it run.',
+  'unread-file': 'read that edit yourself.',
   'test-removed': 'check that it was renamed or moved, and not dropped.',
   'test-quarantined': 'mend the test, then take it out of "quarantine".',
   'test-already-failing': 'mend the test on the target. Until then it guards nothing.',

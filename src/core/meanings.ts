@@ -79,6 +79,12 @@ export const MEANINGS: Record<FindingCode | NoteCode, string> = {
   'baseline-incomplete': "The target's own tests did not run to their end.",
   'results-unread':
     'No result of a single test was read, so a deleted or weakened test is not caught. Under a policy this is only a note.',
+  'test-weakened':
+    "One of the target's tests checks less than it did. It is a note, except in `gate inspect` with no policy.",
+  'suspect-code':
+    'New code may be written for the tests alone, or be left undone. It is a note, except for some kinds in `gate inspect` with no policy.',
+  'test-hollow': 'A new test is skipped, or passes whatever the new code does. It is not proving.',
+  'unread-file': 'A file was not read for weak tests and suspect code.',
   'not-inspected': 'The policy lists this branch under "inspect", and the check ran no tests.',
   'test-already-failing': 'A test fails on the target and still fails. The change is not blamed for it.',
   'link-stale': 'A linked folder, such as node_modules, does not hold what the lockfile of the tested tree says.',

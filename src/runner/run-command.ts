@@ -54,7 +54,7 @@ export async function runCommand(
       const { runAndCollect } = await import('./results/collect.js');
       return runAndCollect(
         request,
-        { source, checkout, cwd: settings.cwd ?? '', selection, keepGoing },
+        { source, checkout, cwd: settings.cwd ?? '', selection, keepGoing, stopsAtFailure: run.stopsAtFailure },
         invocation,
         launch,
       );

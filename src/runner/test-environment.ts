@@ -31,7 +31,8 @@ const DOING: Record<Role, string> = {
   test: 'Testing',
   'test-alone': 'Running the same tests with the change',
   check: 'Checking',
-  probe: 'Testing with one edit undone',
+  stubbed: 'Running the new tests on code that does nothing',
+  probe: 'Looking for an edit that no test notices',
 };
 
 /** These run the target's code, so they keep its dependencies. */

@@ -104,6 +104,7 @@ function contractFor({ folder, project, preset }: FoundProject, all: FoundProjec
         : [...derived, ...shadowed],
     tests,
     ...(results && { results, retiring: 'review' }),
+    strength: 'review',
     testPaths: fromRoot(testPaths),
     checks: checks.length > 0 ? checks : undefined,
     probeSeconds: results && PROBE_SECONDS,

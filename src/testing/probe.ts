@@ -3,20 +3,15 @@ import type { Probe } from '../core/judge/runs.js';
 import { MIB } from '../core/limits.js';
 import { type FileState, idOf, modeOf } from '../core/objects/file-state.js';
 import { allowedPaths } from '../core/policy/globs.js';
-import type { Comparison } from '../core/runs/compare/compare.js';
 import { type Hunk, hunksOf, isDocument, showsNeed } from '../core/runs/hunks.js';
 import type { TestJob } from '../core/runs/job.js';
 import { quarantineFinder, type TestOutcome, testIdOf } from '../core/runs/results.js';
 import { type ObservedRun, type RunRequest, testRun } from '../core/runs/run.js';
 import type { Repository } from '../git/repository.js';
 import { storeBlob } from '../git/write/commits.js';
-import type { TestEnvironment } from '../runner/test-environment.js';
-import { schedule } from './scheduler.js';
+import { type Probing, patienceFor, scheduleUntil, tryMutants } from './mutate.js';
 
 const MAX_HUNKS = 1000;
-
-/** A run that takes this much longer than the real one has hung. */
-const patienceFor = ({ durationMs }: ObservedRun) => 5 + (3 * durationMs) / 1000;
 
 interface Candidate {
   edit: PathChange;
@@ -24,27 +19,44 @@ interface Candidate {
   needed?: boolean;
 }
 
-/** Undoes each hunk in turn and runs the tests again, until the job's time is used. It decides nothing. */
-export async function probeEdits(
-  repository: Repository,
-  environment: TestEnvironment,
-  job: TestJob,
-  test: ObservedRun,
-  { split, proofs, passedAlone }: Comparison,
-): Promise<Probe> {
+/** Looks for edits that no test notices, until the job's time is used: with mutants where the code could be read. */
+export async function probeEdits(given: Omit<Probing, 'deadline' | 'isExcused'>, known: Set<string>): Promise<Probe> {
+  const { settings, reading } = given.job;
+  const isQuarantined = quarantineFinder(settings.quarantine);
+  const isExcused = (test: TestOutcome) => Boolean(isQuarantined(test)) || known.has(testIdOf(test));
+  const probing = { ...given, isExcused, deadline: Date.now() + settings.probeSeconds * 1000 };
+  const found = [
+    ...(reading ? [await tryMutants(probing)] : []),
+    ...(given.comparison.proofs.length > 0 ? [await undoHunks(probing)] : []),
+  ];
+  const unprobed = found.reduce((sum, part) => sum + (part.unprobed ?? 0), 0);
+  return found.length > 0
+    ? { probe: found.flatMap(({ probe }) => probe ?? []), ...(unprobed > 0 && { unprobed }) }
+    : {};
+}
+
+/** Undoes each hunk in turn and runs the tests again. It decides nothing. */
+async function undoHunks(probing: Probing): Promise<Probe> {
+  const {
+    repository,
+    job,
+    test,
+    comparison: { split, proofs, passedAlone },
+    isExcused,
+  } = probing;
   const { settings } = job;
-  const deadline = Date.now() + settings.probeSeconds * 1000;
   const patience = Math.min(patienceFor(test), settings.timeoutSeconds);
-  const candidates = await candidatesOf(repository, job, split.code);
+  const candidates = await candidatesOf(
+    repository,
+    job,
+    split.code.filter(({ path }) => !job.reading?.files.some((file) => file.path === path)),
+  );
 
   async function* tryEach(selection: TestOutcome[] | null): AsyncGenerator<RunRequest, void, ObservedRun> {
     for (const candidate of candidates.slice(0, MAX_HUNKS).filter(({ needed }) => needed === undefined)) {
-      const secondsLeft = (deadline - Date.now()) / 1000;
-      if (secondsLeft <= 0) return;
       const edits = await editsWithout(repository, job, candidate);
-      const run = yield testRun(job, 'probe', edits, { selection, timeoutSeconds: Math.min(patience, secondsLeft) });
-      if (run.outcome.ending === 'timed-out' && secondsLeft < patience) return;
-      if (showsNeed(run, selection ?? test.tests, quarantineFinder(settings.quarantine))) candidate.needed = true;
+      const run = yield testRun(job, 'probe', edits, { selection, timeoutSeconds: patience });
+      if (showsNeed(run, selection ?? test.tests, isExcused)) candidate.needed = true;
       else if (!selection) candidate.needed = false;
     }
   }
@@ -60,11 +72,7 @@ export async function probeEdits(
     }
     yield* tryEach(null);
   }
-  await schedule(environment, steps()).catch((error) => {
-    // The hunks that are left count as not probed.
-    repository.request.signal.throwIfAborted();
-    repository.request.listener.failed(error);
-  });
+  if (candidates.length > 0) await scheduleUntil(probing, steps());
   const probe = candidates.flatMap(({ edit, hunk: { line, endLine }, needed }) =>
     needed === undefined ? [] : { path: edit.path, line, endLine, needed },
   );

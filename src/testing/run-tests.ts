@@ -11,12 +11,16 @@ import { schedule } from './scheduler.js';
  */
 export async function runTests(
   repository: Repository,
-  job: TestJob,
+  asked: TestJob,
   { isSandboxed = false }: { isSandboxed?: boolean } = {},
 ): Promise<TestSession> {
   const { request } = repository;
   // Most commands that judge run nothing, so the runner loads on demand.
   const runner = await import('../runner/test-environment.js');
+  const isRead = asked.settings.strength !== 'off' && asked.edits.length > 0;
+  const job = isRead
+    ? { ...asked, reading: await (await import('./read-change.js')).readChange(repository, asked) }
+    : asked;
   const references = await referencesIn(repository, job);
   const attempt = (mayLayer: boolean) =>
     request.temp.withFolder(async (workspace) => {
@@ -40,10 +44,10 @@ async function sessionIn(
   if (environment.hasTrippedOverLayers) return undefined;
   const session = { job, references, runs, probe: {}, sandbox: environment.sandboxName, notes: environment.notes };
   if ('findings' in answer || !answer.comparison) return session;
-  const { test, comparison } = answer;
+  const { test, comparison, known } = answer;
   // Once a change has landed, the run that tested it is the next change's baseline.
   if (installCommands(job.settings, job.edits).length === 0) environment.remember(test);
-  if (job.settings.probeSeconds === 0 || comparison.proofs.length === 0) return session;
+  if (job.settings.probeSeconds === 0) return session;
   const { probeEdits } = await import('./probe.js');
-  return { ...session, probe: await probeEdits(repository, environment, job, test, comparison) };
+  return { ...session, probe: await probeEdits({ repository, environment, job, test, comparison }, known) };
 }

@@ -13,7 +13,7 @@ interface Started {
  * Makes the runs that `steps` asks for, each identity once. Those that it expects to need start early where there is
  * room, and count only once they are asked for. Gives its answer, and the runs that it asked for.
  */
-export async function schedule<T>(environment: TestEnvironment, steps: AnySteps<T>) {
+export async function schedule<T>(environment: TestEnvironment, steps: AnySteps<T>, signal?: AbortSignal) {
   const runs = new Map<string, ObservedRun>();
   const started = new Map<string, Started>();
   let ahead: RunRequest[] = [];
@@ -22,9 +22,11 @@ export async function schedule<T>(environment: TestEnvironment, steps: AnySteps<
     const run: Started = started.get(keyOf(request)) ?? {
       controller,
       isRunning: true,
-      result: environment.perform(request, controller.signal).finally(() => {
-        run.isRunning = false;
-      }),
+      result: environment
+        .perform(request, AbortSignal.any([controller.signal, ...(signal ? [signal] : [])]))
+        .finally(() => {
+          run.isRunning = false;
+        }),
     };
     // A failure is raised when the run is asked for.
     run.result.catch(() => {});
@@ -36,6 +38,7 @@ export async function schedule<T>(environment: TestEnvironment, steps: AnySteps<
   try {
     let step = await steps.next();
     while (!step.done) {
+      signal?.throwIfAborted();
       const request = step.value;
       const wanted = start(request);
       ahead = [...(request.ahead ?? []), ...ahead];

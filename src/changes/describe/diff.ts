@@ -10,7 +10,8 @@ export async function diffOfChange(
   { change, signed }: Verdict,
   wanted: (path: string) => boolean = () => true,
 ): Promise<string> {
-  const untested = signed?.statement.predicate.probe?.filter(({ needed }) => !needed) ?? [];
+  const untested =
+    signed?.statement.predicate.probe?.filter(({ needed, mutant }) => !needed && !mutant?.narrowed) ?? [];
   const files: FileVersions[] = [];
   let bytesLeft = LIMITS.replacedBytes;
   const read = async (state: FileState | null) => {

@@ -12,7 +12,10 @@ export function changeLines(change: ChangeSummary | undefined, remarks: Remarks)
   if (!change) return [];
   const sections = sectionsOf(change, remarks).flatMap(({ heading, code, items, more, after }) => [
     `${heading}${code ? ` [${code}]` : ''}`,
-    ...tableLines(items.map(({ value, remark = '' }) => ['', shorten(value, 160), remark])),
+    ...tableLines(items.map(({ value, remark = '' }) => ['', shorten(value, 160), remark])).flatMap((row, at) => [
+      row,
+      ...(items[at]?.diff?.map((line) => `    ${line}`) ?? []),
+    ]),
     ...(more > 0 ? [`  and ${more} more`] : []),
     ...after,
   ]);

@@ -10,12 +10,15 @@ const escapeData = (text: string) => text.replace(/[%\r\n]/g, encodeURIComponent
 const escapeProperty = (text: string) => text.replace(/[%\r\n:,]/g, encodeURIComponent);
 
 function annotation(level: string, heading: string, remark: Remark): string {
-  const { code, message, path, line, endLine = line, hint } = remark;
+  const { code, message, path, line, endLine = line, hint, excerpt } = remark;
   const range = line === undefined ? '' : `line=${line},endLine=${endLine},`;
   const file = path === undefined ? '' : `file=${printable(escapeProperty(path))},${range}`;
-  const lines = [message, [placeOf(remark), circumstanceOf(remark)].filter(Boolean).join(' '), `Hint: ${hint}`].filter(
-    Boolean,
-  );
+  const lines = [
+    message,
+    [placeOf(remark), circumstanceOf(remark)].filter(Boolean).join(' '),
+    ...(line === undefined ? [] : (excerpt?.split('\n') ?? [])),
+    `Hint: ${hint}`,
+  ].filter(Boolean);
   return `::${level} ${file}title=${escapeProperty(`${heading} [${code}]`)}::${escapeData(lines.map(printable).join('\n'))}`;
 }
 

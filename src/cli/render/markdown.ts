@@ -70,7 +70,12 @@ const hintLine = (line: string) =>
 function changeBlock(change: ChangeSummary, remarks: Remarks, asides: string[]): string {
   const sections = sectionsOf(change, remarks).flatMap(({ heading, items, more, after }) => [
     items.length > 0 ? `**${heading}**` : heading,
-    [...items.map((item) => `- ${itemLine(item)}`), ...(more > 0 ? [`- and ${more} more`] : [])].join('\n'),
+    [
+      ...items.map((item) =>
+        [`- ${itemLine(item)}`, ...(item.diff?.map((line) => `  - ${span(line)}`) ?? [])].join('\n'),
+      ),
+      ...(more > 0 ? [`- and ${more} more`] : []),
+    ].join('\n'),
     ...after.map(hintLine),
   ]);
   const details = detailsOf(change).map((row) => `- **${row.label}:** ${itemLine(row)}`);

@@ -2,8 +2,9 @@
 
 import { FINDING_CODES } from '../../core/codes.js';
 import { fullCountOf } from '../../core/evidence/test-lists.js';
-import type { Note, Remarks } from '../../core/findings.js';
-import type { ChangeSummary, Remark, Run } from '../../core/generated/types.js';
+import { type Note, note, type Remarks } from '../../core/findings.js';
+import type { ChangeSummary, ProbedHunk, Remark, Run, StrengthRemark } from '../../core/generated/types.js';
+import { diffLinesOf, stateOf } from '../../core/judge/rules/strength.js';
 import { counted, listed } from '../../core/text.js';
 
 /** The notes and findings that the report tells in its own place. */
@@ -13,6 +14,9 @@ export const TOLD_BY_REPORT: Note['code'][] = [
   'test-removed',
   'test-quarantined',
   'test-already-failing',
+  'test-weakened',
+  'test-hollow',
+  'suspect-code',
 ];
 
 const MAX_ITEMS = 10;
@@ -22,6 +26,8 @@ export interface Item {
   value: string;
   /** The gate's own words. */
   remark?: string;
+  /** Lines of the branch, as a diff. */
+  diff?: string[];
 }
 
 export interface Section {
@@ -42,7 +48,11 @@ export const isWaiting = ({ needsPerson, approver }: ChangeSummary) =>
 export function onlyWaits({ findings, notes }: Remarks, change: ChangeSummary): boolean {
   const faults = [
     ...findings,
-    ...(change.status === 'refused' ? notes.filter(({ code }) => code in FINDING_CODES) : []),
+    ...(change.status === 'refused'
+      ? notes.filter(
+          ({ code }) => (code in FINDING_CODES && !TOLD_BY_REPORT.includes(code)) || code === 'approval-needed',
+        )
+      : []),
   ];
   return faults.length > 0 && faults.every(({ code }) => code === 'approval-needed');
 }
@@ -59,11 +69,28 @@ const asItems = (values: string[] = []) => values.map((value) => ({ value }));
 
 export function sectionsOf(change: ChangeSummary, { findings, notes }: Remarks): Section[] {
   const { tests, addedLater, probe = [], unprobed = 0 } = change;
-  const untested = probe
-    .filter(({ needed }) => !needed)
-    .map(({ path, line, endLine = line }) => ({ value: `${path}:${line}${endLine > line ? `-${endLine}` : ''}` }));
+  const untested = (isWanted: (entry: ProbedHunk) => unknown) =>
+    probe
+      .filter((entry) => !entry.needed && isWanted(entry))
+      .map(({ path, line, endLine = line, mutant }) => ({
+        value: `${path}:${line}${endLine > line ? `-${endLine}` : ''}`,
+        diff: mutant && diffLinesOf(mutant),
+      }));
   const lists = [
-    section('Edits that no test needs', untested, { code: 'edit-untested' }),
+    section(
+      'Mutants that pass every test',
+      untested(({ mutant }) => mutant && !mutant.narrowed),
+      { code: 'edit-untested' },
+    ),
+    section(
+      'Mutants that the likeliest tests missed. There was no time for the other tests',
+      untested(({ mutant }) => mutant?.narrowed),
+    ),
+    section(
+      'Edits that no test needs',
+      untested(({ mutant }) => !mutant),
+      { code: 'edit-untested' },
+    ),
     section('Tests that still hold, but no longer run', asItems(tests?.removed), {
       code: 'test-removed',
       count: tests && fullCountOf(tests, 'removed'),
@@ -83,18 +110,52 @@ export function sectionsOf(change: ChangeSummary, { findings, notes }: Remarks):
       change,
       [...findings, ...notes].find(({ code }) => code === 'approval-needed'),
     ),
+    ...strengthSections(change),
     ...(change.runs ? [proofSection(change)] : []),
-    ...(probe.length > 0 && untested.length === 0 && unprobed === 0
-      ? [section('Every edit of the code is needed by a test.', [])]
-      : []),
+    ...tally(
+      probe.filter(({ mutant }) => mutant),
+      (share, count) => `The tests caught ${share} of ${counted(count, 'mutant')}.`,
+    ),
+    ...tally(
+      probe.filter(({ mutant }) => !mutant),
+      (share, count) => `The tests failed for ${share} of ${counted(count, 'edit')} that gate undid.`,
+    ),
     ...lists.filter(({ items }) => items.length > 0),
     ...(unprobed > 0 ? [section(`There was no time to probe ${counted(unprobed, 'edit')}.`, [])] : []),
   ];
 }
 
+const tally = (tried: ProbedHunk[], words: (share: number, count: number) => string) =>
+  tried.length > 0 ? [section(words(tried.filter(({ needed }) => needed).length, tried.length), [])] : [];
+
+const STRENGTH_LISTS: [StrengthRemark['code'], heading: string][] = [
+  ['test-weakened', 'Tests that check less than they did'],
+  ['suspect-code', 'Code to look at'],
+  ['test-hollow', 'New tests that prove nothing'],
+];
+
+function strengthSections({ strength }: ChangeSummary): Section[] {
+  const sections = STRENGTH_LISTS.flatMap(([code, heading]) => {
+    const items = (strength?.remarks ?? [])
+      .filter((remark) => remark.code === code)
+      .map((remark) => ({
+        value: [remark.test, `${remark.test ? 'line ' : `${remark.path}:`}${remark.line}`].filter(Boolean).join(', '),
+        remark: stateOf(remark),
+        diff: diffLinesOf(remark),
+      }));
+    return items.length > 0 ? section(heading, items, { code, after: [`Hint: ${note(code, '').hint}`] }) : [];
+  });
+  return [
+    ...sections,
+    ...(strength?.omitted
+      ? [section(`${counted(strength.omitted, 'more remark')} on tests and code did not fit.`, [])]
+      : []),
+  ];
+}
+
 function personSection({ needsPerson, approver }: ChangeSummary, remark: Remark | undefined): Section[] {
   if (!needsPerson) return [];
-  const items = needsPerson.map(({ path, test, state }) => ({ value: path ?? test ?? '', remark: state }));
+  const items = needsPerson.map(({ path, test, state }) => ({ value: test ?? path ?? '', remark: state }));
   const after =
     approver === undefined
       ? [remark?.detail, remark && `Hint: ${remark.hint}`].filter((line) => line !== undefined)

@@ -35,7 +35,8 @@ export function judgeChange(facts: BranchFacts, occasion: Occasion): Verdict {
   const claim = signed?.statement.predicate;
   const rerun = rerunPasses('rerun' in occasion ? occasion.rerun : []);
   const tests = rerun.shown?.tests ? testsClaimOf(rerun.shown.tests) : (claim?.tests ?? null);
-  const review = approvedByPerson(change, tests);
+  const strength = rerun.shown?.strength ?? claim?.strength;
+  const review = approvedByPerson(change, tests, strength);
   const isMergeRetested =
     occasion.name === 'range' ? occasion.isMergeRetested : occasion.name === 'merge' && rerun.passed;
   const behind = behindTarget(change, occasion);
@@ -84,9 +85,17 @@ export function judgeChange(facts: BranchFacts, occasion: Occasion): Verdict {
 
   // A dry run signs nothing, so its report shows its own runs, and not those of an earlier receipt.
   const evidence = occasion.name === 'dry-run' ? rerun.shown : claim && signed && { ...claim, signer: signed.signer };
-  const notes = [...ruling.notes, ...notesForReviewer(change, evidence?.probe, tests), ...behind.notes, ...rerun.notes];
+  const notes = [
+    ...ruling.notes,
+    ...notesForReviewer(change, { probe: evidence?.probe, tests, strength }),
+    ...behind.notes,
+    ...rerun.notes,
+  ];
   const retested = isMergeRetested && rerun.findings.length === 0;
-  return verdictOf({ ...ruling, notes }, { change, signed, evidence: evidence ?? null, tests, review, retested });
+  return verdictOf(
+    { ...ruling, notes },
+    { change, signed, evidence: evidence ?? null, tests, strength, review, retested },
+  );
 }
 
 /** An agent that stops may have its work on disk only. Anywhere else, the work is what is committed. */

@@ -1,15 +1,16 @@
 // The verdict on a branch that has no plan and no receipt.
 import { allTestFindings, testsClaimOf } from '../evidence/test-lists.js';
 import { type Finding, finding, type Note, note, type Remarks } from '../findings.js';
-import type { ChangeSummary, PathChange, ReviewReason } from '../generated/types.js';
+import type { ChangeSummary, PathChange, ReviewReason, StrengthClaim } from '../generated/types.js';
 import { verbOf } from '../objects/file-state.js';
 import { isReserved } from '../plan/paths.js';
 import { allowedPaths } from '../policy/globs.js';
 import type { Contract, Policy } from '../policy/policy.js';
+import { needsPerson } from '../strength/suspects.js';
 import { listed, quote, shortId } from '../text.js';
 import { retiredTestsOf } from './rules/approval.js';
-import { retirement } from './rules/proof.js';
 import { notesOnTests } from './rules/review.js';
+import { strengthNote, weaknessesOf } from './rules/strength.js';
 import { judgeRuns, type RunsVerdict, type TestSession } from './runs.js';
 
 export interface InspectionFacts {
@@ -54,18 +55,18 @@ export function judgeInspection(facts: InspectionFacts): Inspection {
     faults.push(finding('test-already-passes', 'no test was seen to go from failing to passing'));
 
   const remarks = verdicts.flatMap(({ notes }) => notes);
-  const reasons = policy ? [...pathsForReview(policy, contracts, edits), ...retiredTestsOf(tests)] : [];
+  const strength = allStrength(passed.flatMap((runs) => runs.strength ?? []));
+  const weaknesses = contracts.some((contract) => contract.strength === 'review') ? weaknessesOf(strength) : [];
+  const reasons = policy ? [...pathsForReview(policy, contracts, edits), ...retiredTestsOf(tests), ...weaknesses] : [];
   const hint = `a person reads this, and then \`--approved ${shortId(commit)}\` says so.`;
+  // With no policy, what `init`'s would leave to a person is a finding under its own code.
+  const own = [
+    ...remarks.filter(({ code }) => code === 'test-retired'),
+    ...(strength?.remarks.filter(needsPerson).map(strengthNote) ?? []),
+  ];
   const forPerson = policy
     ? reasons.map((reason) => finding('approval-needed', `${name} needs a person's approval`, { ...reason, hint }))
-    : remarks.flatMap(({ code, test = '', state = '', excerpt }) =>
-        code === 'test-retired'
-          ? {
-              ...retirement(test, { state, excerpt }),
-              hint: `mend the code. If the old behaviour is meant to go, ${hint}`,
-            }
-          : [],
-      );
+    : own.map((said) => ({ ...(said as Finding), hint: `mend that. If it is meant, ${hint}` }));
   const isApproved = facts.approved === commit;
   // Under `"review": "note"` the forge holds the change back.
   const isSettled = isApproved || (policy !== null && contracts.every(({ review }) => review === 'note'));
@@ -84,7 +85,18 @@ export function judgeInspection(facts: InspectionFacts): Inspection {
       : []),
     ...remarks.filter(({ code }) => policy || code !== 'test-retired'),
     ...contracts.flatMap((contract) =>
-      hasPassed ? notesOnTests({ displayName: name, contract, edits }, probe, tests) : [],
+      hasPassed
+        ? notesOnTests(
+            { displayName: name, contract, edits },
+            {
+              probe,
+              tests,
+              strength: policy
+                ? strength
+                : strength && { ...strength, remarks: strength.remarks.filter((remark) => !needsPerson(remark)) },
+            },
+          )
+        : [],
     ),
   ];
   const summary: ChangeSummary = {
@@ -97,6 +109,7 @@ export function judgeInspection(facts: InspectionFacts): Inspection {
     ...(hasPassed && { runs: passed.flatMap(({ runs }) => runs), sandbox: passed[0]?.sandbox }),
     ...(reasons.length > 0 && { needsPerson: reasons, approver: isApproved ? "the caller's word" : undefined }),
     ...(tests && { tests }),
+    ...(strength && { strength }),
     ...(passed.some((runs) => runs.probe) && {
       probe,
       unprobed: passed.reduce((sum, runs) => sum + (runs.unprobed ?? 0), 0),
@@ -131,4 +144,10 @@ function withoutBlame({ job, runs }: TestSession, verdict: RunsVerdict): RunsVer
     },
   );
   return { ...verdict, findings: [unread] };
+}
+
+/** Each test command reads the same files, so their remarks overlap. */
+function allStrength(claims: StrengthClaim[]): StrengthClaim | undefined {
+  const remarks = new Map(claims.flatMap((claim) => claim.remarks.map((remark) => [JSON.stringify(remark), remark])));
+  return claims[0] && { ...claims[0], remarks: [...remarks.values()], unread: claims.flatMap(({ unread }) => unread) };
 }

@@ -1,6 +1,6 @@
 import type { TestFindings } from '../evidence/test-lists.js';
 import { type Finding, finding, type Note, type Remarks } from '../findings.js';
-import type { ChangeClaim, PathChange, Run } from '../generated/types.js';
+import type { ChangeClaim, PathChange, Run, StrengthClaim } from '../generated/types.js';
 import { type Comparison, compareTrees } from '../runs/compare/compare.js';
 import { knownFailuresIn } from '../runs/compare/known-failures.js';
 import {
@@ -8,7 +8,7 @@ import {
   installCommands,
   mustFailFirst,
   type References,
-  splitEdits,
+  splitForRuns,
   type TestJob,
 } from '../runs/job.js';
 import { countsOf, failedTestsOf, isFailure, quarantineFinder } from '../runs/results.js';
@@ -24,6 +24,7 @@ import {
 import { commandFaults, testFileIsInPlace } from './rules/commands.js';
 import { testsPass } from './rules/outcomes.js';
 import { proofFindings, proofNotes } from './rules/proof.js';
+import { strengthNote, strengthOf } from './rules/strength.js';
 import { allOf } from './verdict.js';
 
 export type Probe = Pick<ChangeClaim, 'probe' | 'unprobed'>;
@@ -48,6 +49,7 @@ export interface PassedRuns extends Probe {
   sandbox: string;
   /** Null unless outcomes were compared with and without the change. */
   tests: TestFindings | null;
+  strength?: StrengthClaim;
 }
 
 export interface RunsVerdict extends Remarks {
@@ -55,7 +57,7 @@ export interface RunsVerdict extends Remarks {
   readonly passed: PassedRuns | null;
 }
 
-type Ending = { findings: Finding[] } | Passed;
+type Ending = { findings: Finding[]; notes?: Note[] } | Passed;
 
 interface Passed {
   test: ObservedRun;
@@ -72,7 +74,7 @@ export function judgeRuns({ job, references, runs, probe, sandbox, notes }: Test
   };
   if ('findings' in ending) {
     const findings = ending.findings.map((found) => ({ ...found, message: job.messagePrefix + found.message }));
-    return { findings, notes, passed: null };
+    return { findings, notes: [...notes, ...(ending.notes ?? [])], passed: null };
   }
   const { test, comparison, known, dropped } = ending;
   const recorded = [...runs.values()]
@@ -82,7 +84,14 @@ export function judgeRuns({ job, references, runs, probe, sandbox, notes }: Test
   return {
     findings: [],
     notes: [...notes, ...(comparison ? proofNotes(comparison) : [])],
-    passed: { tree: test.treeId, runs: recorded, sandbox, tests, ...probe },
+    passed: {
+      tree: test.treeId,
+      runs: recorded,
+      sandbox,
+      tests,
+      strength: strengthOf(job, comparison) ?? undefined,
+      ...probe,
+    },
   };
 }
 
@@ -104,7 +113,7 @@ export function* stepsOf(job: TestJob, references: References): Steps<Ending> {
 
 function* allSteps(job: TestJob, references: References): Steps<Ending> {
   const { settings, edits } = job;
-  const split = splitEdits(settings, edits);
+  const split = splitForRuns(job);
   const compares = comparesResults(job);
   const checks = commandRuns('check', settings.checks, edits);
   const own = testRun(job, 'test', edits);
@@ -133,7 +142,7 @@ function* allSteps(job: TestJob, references: References): Steps<Ending> {
   if (failures.length > 0) return { findings: failures };
   const comparison = compares && baseline ? yield* compareTrees(job, references, baseline, test, known) : null;
   const unproven = comparison ? proofFindings(job, comparison) : [];
-  if (unproven.length > 0) return { findings: unproven };
+  if (unproven.length > 0) return { findings: unproven, notes: strengthOf(job, comparison)?.remarks.map(strengthNote) };
   for (const request of checks) yield { ...request, isLast: isLast(request) };
   const dropped: string[] = [];
   for (const request of tentative) {

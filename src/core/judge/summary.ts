@@ -4,7 +4,7 @@ import type { Verdict } from './verdict.js';
 
 /** What a reviewer wants to know of a judged change. The receipt's claims appear only once it is trusted. */
 export function summarise(verdict: Verdict, commit: string): ChangeSummary[] {
-  const { change, evidence, status, tests, review, retested } = verdict;
+  const { change, evidence, status, tests, strength, review, retested } = verdict;
   if (!change) return [];
   const addedLater = filesAddedLater(change);
   const { runs, signer, signedAt, sandbox, probe, unprobed } = evidence ?? {};
@@ -20,6 +20,7 @@ export function summarise(verdict: Verdict, commit: string): ChangeSummary[] {
       ...(evidence && { runs, signer, signedAt, sandbox }),
       ...(review?.reasons.length && { needsPerson: review.reasons, approver: review.approver ?? undefined }),
       ...(tests && { tests }),
+      ...(strength && { strength }),
       ...(probe && { probe, unprobed }),
       ...(addedLater.length > 0 && { addedLater }),
       ...(retested && { retested }),

@@ -1,6 +1,6 @@
 import type { FindingCode } from '../codes.js';
 import type { Finding, Note, Remarks } from '../findings.js';
-import type { ChangeSummary, TestsClaim } from '../generated/types.js';
+import type { ChangeSummary, StrengthClaim, TestsClaim } from '../generated/types.js';
 import type { Review } from './rules/approval.js';
 import type { Change } from './rules/plan.js';
 import type { SignedReceipt } from './rules/receipt.js';
@@ -23,6 +23,7 @@ export interface Verdict extends Remarks {
   readonly retested: boolean;
   /** What is known of each test: from a rerun if there was one, else from the receipt. */
   readonly tests: TestsClaim | null;
+  readonly strength: StrengthClaim | undefined;
   readonly review: Review | null;
 }
 
@@ -36,7 +37,15 @@ export interface Ruling {
   isOpen?: boolean;
 }
 
-const NOTHING_KNOWN = { change: null, signed: null, evidence: null, tests: null, review: null, retested: false };
+const NOTHING_KNOWN = {
+  change: null,
+  signed: null,
+  evidence: null,
+  tests: null,
+  strength: undefined,
+  review: null,
+  retested: false,
+};
 
 export function verdictOf(
   { refuse, tolerate = [], notes = [], isOpen }: Ruling,

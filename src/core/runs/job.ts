@@ -1,6 +1,7 @@
 import type { Install, PathChange, ResultsSource } from '../generated/types.js';
 import { argvOf } from '../policy/command.js';
 import { coveredPaths } from '../policy/globs.js';
+import type { Reading } from '../strength/reading.js';
 
 /** How a project is tested. The keys mean what they mean in a contract. */
 export interface TestSettings {
@@ -13,6 +14,7 @@ export interface TestSettings {
   retiring: 'refuse' | 'review';
   quarantine: string[];
   knownFailures: 'refuse' | 'note';
+  strength: 'off' | 'note' | 'review';
   probeSeconds: number;
   /** The probe undoes edits of these files only. */
   paths: string[];
@@ -35,6 +37,8 @@ export interface TestJob {
   baseBranch: string | undefined;
   /** From the base to the tree under test. */
   edits: PathChange[];
+  /** What the edits' syntax trees show. `runTests` adds it under `strength`. */
+  reading?: Reading;
   /** Checks that nobody has chosen. Each counts only if it passes on the base. */
   tentativeChecks?: string[];
   /** False asks only whether the test and the checks pass on the new tree. */
@@ -69,6 +73,19 @@ export function splitEdits({ testPaths }: TestSettings, edits: PathChange[], col
   const [matches, others] = [coveredPaths(testPaths), new Set(collected)];
   const isTest = ({ path }: PathChange) => matches(path) || others.has(path);
   return { tests: edits.filter(isTest), code: edits.filter((edit) => !isTest(edit)) };
+}
+
+/** As the runs need it: a file with inline tests is on both sides, with one version's code and the other's tests. */
+export function splitForRuns({ settings, edits, reading }: TestJob, collected: string[] = []): Split {
+  const { tests, code } = splitEdits(settings, edits, collected);
+  const mixed = (edit: PathChange, side: 'withOldTests' | 'withNewTests') => {
+    const after = reading?.inline.get(edit.path)?.[side];
+    return after === undefined ? undefined : after === edit.before ? [] : [{ ...edit, after }];
+  };
+  return {
+    tests: [...tests, ...code.flatMap((edit) => mixed(edit, 'withNewTests') ?? [])],
+    code: code.flatMap((edit) => mixed(edit, 'withOldTests') ?? edit),
+  };
 }
 
 export const isAddition = ({ before }: PathChange) => before === null;

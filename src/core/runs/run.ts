@@ -3,9 +3,10 @@ import type { WorkingFile } from '../objects/file-state.js';
 import type { TestJob } from './job.js';
 import { groupIdOf, isFailure, type TestOutcome } from './results.js';
 
-/** What a run is for. `test-alone` repeats a narrowed `fail-first` on the new code. */
+/** What a run is for. `test-alone` repeats a narrowed `fail-first` on the new code, and `stubbed` runs
+ * new tests on code whose functions do nothing. */
 export type Role =
-  'setup' | 'install' | 'baseline' | 'test' | 'old-tests' | 'fail-first' | 'test-alone' | 'check' | 'probe';
+  'setup' | 'install' | 'baseline' | 'test' | 'old-tests' | 'fail-first' | 'test-alone' | 'stubbed' | 'check' | 'probe';
 
 /** Two runs with the same identity are one run, whatever each was wanted for. */
 export interface RunIdentity {
@@ -24,6 +25,8 @@ export interface RunRequest extends RunIdentity {
   mayBeRemembered?: boolean;
   /** Whoever asks for it decides what its failure means. */
   mayFail?: boolean;
+  /** One failure tells all that is wanted. */
+  stopsAtFailure?: boolean;
   /** In place of the job's. */
   timeoutSeconds?: number;
   /** No run follows this one, so its checkout need not be put back. */

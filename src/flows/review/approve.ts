@@ -76,8 +76,8 @@ async function requireApprovable(repository: Repository, target: Target, head: R
   return verdict;
 }
 
-/** A retired test is explained by the code as much as by the edit of the test, so then every file is shown. */
+/** A retired or weakened test is explained by the code as much as by the edit of the test, so then every file is shown. */
 function needsPerson({ reasons }: Review): (path: string) => boolean {
-  const paths = new Set(reasons.map(({ path }) => path));
+  const paths = new Set(reasons.map(({ path, test }) => (test === undefined ? path : undefined)));
   return (path) => paths.has(undefined) || paths.has(path);
 }

@@ -17,7 +17,7 @@ import type { ObservedRun } from '../../core/runs/run.js';
 import { ifPresent } from '../../system/files.js';
 import type { Invocation, Outcome } from '../../system/process.js';
 import type { RequestScope } from '../../system/request.js';
-import { linesIn } from './lines.js';
+import { failureWatch, linesIn } from './lines.js';
 import { Reading, TOO_LARGE_HINT } from './reading.js';
 import type { ReportingRun, Runner } from './runner.js';
 import { endsWithRunner } from './script-steps.js';
@@ -45,12 +45,13 @@ export type Results = Pick<ObservedRun, 'outcome' | 'exitCode' | 'runnerExits' |
 
 interface Collecting extends Pick<ReportingRun, 'checkout' | 'cwd' | 'selection' | 'keepGoing'> {
   source: ResultsSource;
+  stopsAtFailure?: boolean;
 }
 
 /** Runs the test command with its runner's reporter on, and reads what that reports. */
 export async function runAndCollect(
   request: RequestScope,
-  { source, ...wanted }: Collecting,
+  { source, stopsAtFailure, ...wanted }: Collecting,
   invocation: Invocation,
   launch: Launch,
 ): Promise<{ ended: Outcome; results: Results }> {
@@ -68,24 +69,25 @@ export async function runAndCollect(
     await runner.prepare(run);
 
     const descriptor = openSync(outputFile, 'w');
+    const hasFailed = stopsAtFailure ? failureWatch(folder) : undefined;
     let bytes = 0;
     const watch: Invocation['watch'] = (chunk, stream) => {
       if (runner.readsOutput === 'both' || runner.readsOutput === stream) bytes += writeSync(descriptor, chunk);
-      return bytes <= LIMITS.resultsBytes;
+      return bytes <= LIMITS.resultsBytes && !hasFailed?.();
     };
     const ended = await launch(
       { ...invocation, env: run.env, watch },
       { writable: [folder], readable: run.readable },
     ).finally(() => closeSync(descriptor));
-    if (ended.wasStopped) throw reportTooLarge();
+    if (bytes > LIMITS.resultsBytes) throw reportTooLarge();
 
     const reading = new Reading(wanted.checkout.path);
     const hasReported = await runner.read(run, reading);
     if (!hasReported)
       reading.gap(`${typeof source === 'string' ? source : `the JUnit XML in ${source.junit}`} reported nothing`);
     const exits = exitsOf(runner, run, reading, invocation, ended);
-    const hasFailed = reading.exits.length > 0 ? exits.runnerExits.length > 0 : ended.exitCode !== 0;
-    if (runner.exitIsResult && hasReported && hasFailed && !ended.timedOut && !reading.tests.some(isFailure))
+    const isRed = reading.exits.length > 0 ? exits.runnerExits.length > 0 : ended.exitCode !== 0;
+    if (runner.exitIsResult && hasReported && isRed && !ended.timedOut && !reading.tests.some(isFailure))
       reading.test({ suite: '', name: '', status: 'failed', message: ended.tail.split('\n').slice(-20).join('\n') });
     return {
       ended,

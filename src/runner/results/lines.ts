@@ -1,4 +1,4 @@
-import { readdirSync } from 'node:fs';
+import { closeSync, constants, fstatSync, openSync, readdirSync, readSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { Readable } from 'node:stream';
@@ -33,4 +33,37 @@ export async function* untilExit(
   }
   if (code === undefined) sink.gap('the runner left before it had finished');
   else sink.exit({ code: Number(code), hasFailure: hasFailure() });
+}
+
+const FAILED_TEST = /"event": ?"failed"|"Action":"fail"[^\n]*"Test":|\.\.\. FAILED\n/;
+const WATCH_MS = 200;
+const WATCHED_BYTES = 64 * 1024;
+
+/** Gives a cheap way to ask whether a report has lately had a failure. A miss only lets the run go on. */
+export function failureWatch(folder: string): () => boolean {
+  let next = 0;
+  return () => {
+    if (Date.now() < next) return false;
+    next = Date.now() + WATCH_MS;
+    return readdirSync(folder, { withFileTypes: true }).some((entry) => {
+      if (!entry.isFile() || !entry.name.startsWith('report-')) return false;
+      const descriptor = ifPresent(() =>
+        openSync(join(folder, entry.name), constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK),
+      );
+      if (descriptor === undefined) return false;
+      const bytes = Buffer.alloc(WATCHED_BYTES);
+      try {
+        const length = readSync(
+          descriptor,
+          bytes,
+          0,
+          WATCHED_BYTES,
+          Math.max(0, fstatSync(descriptor).size - WATCHED_BYTES),
+        );
+        return FAILED_TEST.test(bytes.toString('latin1', 0, length));
+      } finally {
+        closeSync(descriptor);
+      }
+    });
+  };
 }

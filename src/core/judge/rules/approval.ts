@@ -3,12 +3,13 @@ import { approvalPathOf, isEvidence } from '../../evidence/files.js';
 import { NO_TOUCH } from '../../evidence/ssh-signature.js';
 import { fullCountOf } from '../../evidence/test-lists.js';
 import { type Finding, finding } from '../../findings.js';
-import type { ReviewReason, TestsClaim } from '../../generated/types.js';
+import type { ReviewReason, StrengthClaim, TestsClaim } from '../../generated/types.js';
 import { byPath, disagreements, verbOf } from '../../objects/file-state.js';
 import { sha256 } from '../../objects/ids.js';
 import { allowedPaths, coveredPaths } from '../../policy/globs.js';
 import { counted, listed, quote, shellWord } from '../../text.js';
 import type { Change } from './plan.js';
+import { weaknessesOf } from './strength.js';
 
 export interface Review {
   /** Why a person must approve the change. None if a machine's word is enough. */
@@ -20,11 +21,15 @@ export interface Review {
 }
 
 /**
- * A change that touches a review path, or retires a test under `"retiring": "review"`, needs a listed person's
+ * A change that touches a review path, or that retires or weakens a test under `"review"`, needs a listed person's
  * signature. That is bound to the id, the plan, the changed files and the retired tests: it survives a rebase, but no edit.
  */
-export function approvedByPerson(change: Change, tests: TestsClaim | null): Review {
-  const reasons = [...reviewPathsOf(change), ...(change.contract.retiring === 'review' ? retiredTestsOf(tests) : [])];
+export function approvedByPerson(change: Change, tests: TestsClaim | null, strength?: StrengthClaim): Review {
+  const reasons = [
+    ...reviewPathsOf(change),
+    ...(change.contract.retiring === 'review' ? retiredTestsOf(tests) : []),
+    ...(change.contract.strength === 'review' ? weaknessesOf(strength) : []),
+  ];
   if (reasons.length === 0) return { reasons, approver: null, pending: [] };
   const { approver, fault } = standingApproval(change, tests);
   const particulars = { detail: fault, hint: howToApprove(change) };

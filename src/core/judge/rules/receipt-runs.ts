@@ -34,6 +34,7 @@ export function* runsMeetContract(change: Change, { statement: { predicate } }: 
   for (const command of installCommands(contract, change.edits)) {
     if (!shows('install', command, runPassed)) yield lacks(`${quote(command)} installed the change's own dependencies`);
   }
+  if (contract.strength !== 'off' && !predicate.strength) yield lacks('the change was read for weak tests');
   for (const check of contract.checks) {
     if (!shows('check', check, runPassed)) yield lacks(`the check ${quote(check)} passed`);
   }

@@ -1,23 +1,39 @@
 import { planPathOf } from '../../evidence/files.js';
 import { type Note, note } from '../../findings.js';
-import type { ProbedHunk, TestsClaim } from '../../generated/types.js';
+import type { ProbedHunk, StrengthClaim, TestsClaim } from '../../generated/types.js';
 import { verbOf } from '../../objects/file-state.js';
 import { looseEntries } from '../../plan/plan.js';
 import { isAddition, splitEdits, type TestSettings } from '../../runs/job.js';
 import { amendments } from './amendments.js';
 import type { Change } from './plan.js';
+import { diffLinesOf, strengthNote } from './strength.js';
 
 type Tested = Pick<Change, 'displayName' | 'edits'> & { contract: TestSettings };
 
+/** What the runs and the reading have shown. */
+export interface Shown {
+  probe: ProbedHunk[] | undefined;
+  tests: TestsClaim | null;
+  strength: StrengthClaim | undefined;
+}
+
 /** What the rules allow, but a reviewer should look at. */
-export function notesOnTests(change: Tested, probe: ProbedHunk[] | undefined, tests: TestsClaim | null): Note[] {
+export function notesOnTests(change: Tested, { probe, tests, strength }: Shown): Note[] {
   const changedTests = splitEdits(change.contract, change.edits, tests?.collected).tests.filter(
-    (edit) => !isAddition(edit),
+    (edit) => !isAddition(edit) && (strength?.unread.includes(edit.path) ?? true),
   );
-  const untested = probe?.filter(({ needed }) => !needed) ?? [];
+  const untested = probe?.filter(({ needed, mutant }) => !needed && !mutant?.narrowed) ?? [];
   return [
-    ...untested.map(({ path, line, endLine }) =>
-      note('edit-untested', 'no test needs this edit', { path, line, endLine }),
+    ...(strength?.remarks.map(strengthNote) ?? []),
+    ...untested.map(({ path, line, endLine, mutant }) =>
+      mutant
+        ? note('edit-untested', 'a mutant of this line passes every test', {
+            path,
+            line,
+            excerpt: diffLinesOf(mutant).join('\n'),
+            hint: 'add a test that would fail for this mutant.',
+          })
+        : note('edit-untested', 'no test needs this edit', { path, line, endLine }),
     ),
     ...(tests?.removed ?? []).map((test) =>
       note('test-removed', 'a test still holds, but the change no longer runs it', { test }),
@@ -37,10 +53,10 @@ export function notesOnTests(change: Tested, probe: ProbedHunk[] | undefined, te
   ];
 }
 
-export function notesForReviewer(change: Change, probe: ProbedHunk[] | undefined, tests: TestsClaim | null): Note[] {
+export function notesForReviewer(change: Change, shown: Shown): Note[] {
   const amending = change.contract.amendable ? amendments(change) : [];
   return [
-    ...notesOnTests(change, probe, tests),
+    ...notesOnTests(change, shown),
     ...amending.map(({ id: commit }) =>
       note('plan-amended', `${change.displayName} amends its plan`, {
         path: planPathOf(change.id),

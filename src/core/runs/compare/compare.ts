@@ -1,6 +1,8 @@
-import { isAddition, mustFailFirst, type References, type Split, splitEdits, type TestJob } from '../job.js';
+import type { StrengthRemark } from '../../generated/types.js';
+import { isAddition, mustFailFirst, type References, type Split, splitForRuns, type TestJob } from '../job.js';
 import { quarantineFinder, type TestOutcome, testIdOf } from '../results.js';
 import { type ObservedRun, type Steps, testRun } from '../run.js';
+import { hollowTests } from './hollow.js';
 import { movedTests } from './moved-tests.js';
 import { findProof, type ProofSearch } from './proof.js';
 import { type OldTests, type RetiredTest, removedTests, retiredTests, runOldTests } from './retired.js';
@@ -12,6 +14,7 @@ import { idsMayBeUnstable, stableIdsFrom } from './unstable-ids.js';
 export interface Comparison extends ProofSearch {
   retired: RetiredTest[];
   removed: string[];
+  hollow: StrengthRemark[];
   /** The edited files from which the runner collects tests, though `testPaths` does not name them. */
   collected: string[];
   /** The quarantine patterns without which more would be retired. */
@@ -40,9 +43,9 @@ export function* compareTrees(
 
 function* compare(runs: FirstRuns, attempt: number): Steps<Comparison> {
   const { job, baselineRun } = runs;
-  const declared = splitEdits(job.settings, job.edits);
+  const declared = splitForRuns(job);
   const collected = filesHolding([...baselineRun.tests, ...runs.testRun.tests], pathsOf(declared.code));
-  const split = splitEdits(job.settings, job.edits, collected);
+  const split = splitForRuns(job, collected);
 
   let trees = treesOf(runs, testIdOf);
   let oldTests = yield* runOldTests(trees, split);
@@ -70,12 +73,16 @@ function* compare(runs: FirstRuns, attempt: number): Steps<Comparison> {
     search = { ...search, isFromBaseline, proofs: proofs.filter(({ test }) => !isCollected(test)) };
   }
 
+  const hollow = yield* hollowTests(trees, search.proofs);
+  search.proofs = search.proofs.filter(({ id }) => !hollow.some(({ test }) => test === id));
+
   const unguarded =
     job.settings.quarantine.length > 0
       ? retiredTests({ ...trees, quarantineOf: () => undefined }, split, oldTests)
       : [];
   return {
     ...search,
+    hollow,
     retired,
     removed: removedTests(trees, oldTests, retiredIds),
     collected,

@@ -1,6 +1,6 @@
 // Which tests prove a change: those that pass with it, and were seen to fail without it.
 import type { PathChange } from '../../generated/types.js';
-import { isAddition, type Split } from '../job.js';
+import { isAddition, type Split, type TestJob } from '../job.js';
 import { groupIdOf, type Tally, type TestOutcome } from '../results.js';
 import { type RunRequest, type Steps, testRun, whyUnfinished } from '../run.js';
 import { failureAround, filesHolding, hasFailure, isComplete, isInFiles, pathsOf, type Seen } from './seen.js';
@@ -11,6 +11,8 @@ export interface Proof {
   test: TestOutcome;
   /** Without the change, it ran and failed or hung, or else its file could not be loaded or built. */
   how: 'failed' | 'unloadable';
+  /** What it failed with. */
+  message?: string;
 }
 
 export interface ProofSearch {
@@ -22,6 +24,9 @@ export interface ProofSearch {
   /** The baseline served as the run without the change. */
   isFromBaseline?: boolean;
 }
+
+/** An inline test stays with its code, unless that has been read. */
+const isBroughtAlong = ({ reading }: TestJob, { isInline }: TestOutcome) => !isInline || Boolean(reading?.inline.size);
 
 /** `retired` tests prove nothing. */
 export function* findProof(trees: Trees, split: Split, retired: Set<string>): Steps<ProofSearch> {
@@ -56,10 +61,13 @@ export function* findProof(trees: Trees, split: Split, retired: Set<string>): St
   // A new test that only the change's own script or build file starts is out of the old one's reach.
   const added = pathsOf(split.tests.filter(isAddition));
   const starters = new Set(added.flatMap((path) => trees.references.get(path) ?? []));
-  const unseen = wanted.filter(([id, { test }]) => !seen.tallies.has(id) && !test.isInline);
+  const unseen = wanted.filter(([id, { test }]) => !seen.tallies.has(id) && isBroughtAlong(job, test));
   if (found.proofs.length > 0 || unseen.length === 0 || !split.code.some(({ path }) => starters.has(path)))
     return found;
-  const edits = [...split.tests, ...split.code.filter(({ path }) => starters.has(path))];
+  const edits = [
+    ...split.tests,
+    ...split.code.filter(({ path }) => starters.has(path) && !pathsOf(split.tests).includes(path)),
+  ];
   return read(see(yield { ...whole, edits }), edits, unseen);
 }
 
@@ -79,7 +87,7 @@ function* narrowedProof(
   const found = read(seen);
   const wasStopped = !isComplete(seen) && found.proofs.length > 0;
   const isLeftOut = ([id, { test }]: [string, Tally]) =>
-    !seen.tallies.has(id) && !test.isInline && !failureAround(seen, test) && seen.buildErrors.length === 0;
+    !seen.tallies.has(id) && isBroughtAlong(job, test) && !failureAround(seen, test) && seen.buildErrors.length === 0;
   if (!wasStopped && wanted.some(isLeftOut)) return undefined;
   if (found.proofs.length === 0) return found;
   const alone = see(yield onNewCode);
@@ -103,18 +111,21 @@ function proofsIn(trees: Trees, seen: Seen, edits: PathChange[], passing: [strin
     const first = seen.tallies.get(id);
     if (!first) return isUnloadable(test) && isNew(id, now) ? { id, test, how: 'unloadable' } : [];
     const hasFailed = first.failed > 0 || first.expectedFailures > now.expectedFailures;
-    return hasFailed && now.passed > first.passed ? { id, test, how: 'failed' } : [];
+    return hasFailed && now.passed > first.passed
+      ? { id, test, how: 'failed', message: first.test.message ?? undefined }
+      : [];
   });
   return proofs.length > 0 ? proofs : failuresOutsideTests(trees, seen, passing);
 }
 
 /** A build error in a file with tests stands for that file. One in any other file stands for all that is built with it. */
-function unloadableIn({ testRun: own }: Trees, seen: Seen, edits: PathChange[]): (test: TestOutcome) => boolean {
+function unloadableIn({ job, testRun: own }: Trees, seen: Seen, edits: PathChange[]): (test: TestOutcome) => boolean {
   const unbuilt = pathsOf(edits).filter((path) => seen.buildErrors.includes(path));
   const isWholeBuild = unbuilt.length > 0 && filesHolding(own.tests, unbuilt).length < unbuilt.length;
   const isUnbuilt = isInFiles(unbuilt);
   return (test) =>
-    failureAround(seen, test)?.status === 'unloadable' || (!test.isInline && (isWholeBuild || isUnbuilt(test)));
+    failureAround(seen, test)?.status === 'unloadable' ||
+    (isBroughtAlong(job, test) && (isWholeBuild || isUnbuilt(test)));
 }
 
 const familyOf = (id: string) => id.replace(/\b\d+\b/g, '#');

@@ -36,7 +36,7 @@ export function* runOldTests(trees: Trees, split: Split): Steps<OldTests> {
   let edits = split.code;
   let run = edits.length === 0 ? trees.baselineRun : yield testRun(job, 'old-tests', edits);
   let seen = see(run);
-  const added = split.tests.filter(isAddition);
+  const added = split.tests.filter((edit) => isAddition(edit) && !pathsOf(edits).includes(edit.path));
   const hasAddedFiles = added.length > 0 && mayNeed(trees, pathsOf(added), seen);
   if (hasAddedFiles) {
     edits = [...edits, ...added];

@@ -1,0 +1,269 @@
+// The tests of a file, each with what it asserts.
+import { type Assertion, type Quoted, type Row, STRENGTH, type TestCase } from '../core/strength/source.js';
+import { shorten } from '../core/text.js';
+import { assertedBy, CALL, chainOf } from './assertions.js';
+import { type Claim, claimsOf } from './conditions.js';
+import { ABOUT_PLATFORM, type Language, type TestNode } from './language.js';
+import { isLiteral, isName, tokensOf } from './tokens.js';
+import type { SyntaxNode } from './tree.js';
+
+export const IF = /^if_(statement|expression)$/;
+const BLOCK = /^(block|statement_block|statement_list)$/;
+const HANDLER = /^(catch|except)_clause$/;
+const LIST = /^(array|list|array_expression|literal_value|array_initializer|element_value_array_initializer|tuple)$/;
+const CLOSURE = /function|lambda|closure|func_literal/;
+
+export const quoted = (node: SyntaxNode): Quoted => ({
+  line: node.line,
+  text: shorten(node.text.slice(0, 2000).replace(/\s+/g, ' ').trim(), 200),
+});
+const headOf = (node: SyntaxNode): Quoted => ({
+  line: node.line,
+  text: shorten(node.text.split('\n', 1)[0]?.trim() ?? '', 200),
+});
+
+export const statementsOf = (node: SyntaxNode | undefined): SyntaxNode[] =>
+  node && BLOCK.test(node.type)
+    ? node.children.flatMap((child) => (child.type === 'statement_list' ? child.children : child))
+    : node
+      ? [node]
+      : [];
+
+interface Scope extends TestNode {
+  node: SyntaxNode;
+  fullName: string;
+  isHelper: boolean;
+}
+
+/** `within` are the nodes to look in. Outside any test, a function or a table counts as a helper. */
+export function testsIn(language: Language, within: SyntaxNode[], code: string): TestCase[] {
+  const scopes = new Map<SyntaxNode, Scope>();
+  const scopeAround = (node: SyntaxNode) => {
+    let outer = node.parent;
+    while (outer && !scopes.has(outer)) outer = outer.parent;
+    return outer && scopes.get(outer);
+  };
+  for (const node of within.flatMap((top) => top.all())) {
+    const test = language.testAt(node);
+    const helper = test ? undefined : language.functionAt(node);
+    const outer = test || helper ? scopeAround(node) : undefined;
+    const fullName = [outer?.fullName, (test ?? helper)?.name].filter(Boolean).join(language.separator);
+    if (test?.body)
+      scopes.set(node, {
+        ...test,
+        node,
+        fullName,
+        isHelper: Boolean(test.isSuite),
+        skip: test.skip ?? outer?.skip,
+        isOnly: test.isOnly || outer?.isOnly,
+      });
+    else if (helper && (!outer || outer.isSuite))
+      scopes.set(node, { ...helper, node, fullName, isHelper: true, marks: [] });
+  }
+  const only = [...scopes.values()].find(({ isOnly }) => isOnly)?.node;
+  const strengths = new Map<string, number>();
+  const read = (scope: Scope) => {
+    const test = caseOf(
+      language,
+      scope,
+      (node) => !scopes.has(node),
+      code,
+      (name) => (name === scope.name ? undefined : strengths.get(name)),
+    );
+    return only && !scope.isOnly && !scope.isHelper ? { ...test, skip: headOf(only) } : test;
+  };
+  // A helper may call one that comes later.
+  const helpers = [...scopes.values()].filter(({ isHelper, isSuite }) => isHelper && !isSuite);
+  for (const scope of [...helpers, ...helpers]) {
+    const found = read(scope).assertions.map(({ strength, disabled }) =>
+      disabled && disabled.how !== 'conditional' ? STRENGTH.NONE : strength,
+    );
+    strengths.set(scope.name, Math.max(STRENGTH.NONE, ...found));
+  }
+  const [root] = within;
+  const top: Scope[] =
+    root && !root.parent
+      ? [{ node: root, body: root, name: '', fullName: '(the file)', marks: [], isHelper: true }]
+      : [];
+  return [...top, ...scopes.values()]
+    .map(read)
+    .filter(
+      ({ isHelper, assertions, rows, name }) =>
+        !isHelper ||
+        assertions.length + rows.length > 0 ||
+        strengths.has(name.split(language.separator).at(-1) ?? '') ||
+        name === '(the file)',
+    );
+}
+
+function caseOf(
+  language: Language,
+  scope: Scope,
+  isOwn: (node: SyntaxNode) => boolean,
+  code: string,
+  strengthOf: (name: string) => number | undefined,
+): TestCase {
+  const { node, body = node, marks, fullName, name, isHelper } = scope;
+  const assertions: Assertion[] = [];
+  const nodes = [...marks, body].flatMap((top) => top.all(isOwn)).filter((inner) => inner === body || isOwn(inner));
+  for (const inner of nodes) {
+    const claims = claimsAt(language, inner, strengthOf);
+    if (!claims) continue;
+    const disabled = whyDisabled(language, inner, body);
+    const shown = IF.test(inner.type) ? headOf(inner) : quoted(inner);
+    for (const { tokens, ...check } of claims) {
+      const calls = tokens.filter(
+        (token, at) =>
+          tokens[at + 1] === '(' &&
+          isName(token) &&
+          !/^(len|str|list|string|to_string|unwrap|toString|async|function)$/.test(token),
+      );
+      assertions.push({
+        ...check,
+        ...shown,
+        key: `${check.strength} ${check.tolerance} ${tokens.join(' ')}`,
+        literals: tokens.filter(isLiteral),
+        calls,
+        disabled,
+      });
+    }
+  }
+  const rows = nodes.filter((inner) => isTable(inner, marks, code)).flatMap(({ children }) => children.map(rowOf));
+  // A suite or a file stands only for what lies between its tests.
+  const tokens =
+    scope.isSuite || !node.parent
+      ? [...assertions, ...rows].map(({ key }) => key)
+      : tokensOf([...marks, body].map(({ text }) => text).join(' '));
+  const skips = statementsOf(body).find((statement) => isSkip(language, statement));
+  const skip = scope.skip ?? (isHelper ? undefined : skips);
+  return {
+    ...headOf(node),
+    name: fullName,
+    ownName: name,
+    isHelper,
+    skip: skip && headOf(skip),
+    assertions,
+    rows,
+    tokens: new Set(tokens.filter((token) => isName(token) || isLiteral(token))),
+    fingerprint: `${tokens.join(' ')} ${assertions.map(({ strength }) => strength)}`,
+  };
+}
+
+function isSkip(language: Language, statement: SyntaxNode): boolean {
+  const isAlways = IF.test(statement.type) && /^\W*true\W*$|\bCI\b/i.test(statement.field('condition')?.text ?? '');
+  return (isAlways ? statementsOf(statement.field('consequence')) : [statement]).some(({ text }) =>
+    language.skip.test(text),
+  );
+}
+
+function claimsAt(
+  language: Language,
+  node: SyntaxNode,
+  strengthOf: (name: string) => number | undefined,
+): Claim[] | undefined {
+  const { type, parent, fieldName } = node;
+  if (IF.test(type)) {
+    const fails = (branch: SyntaxNode | undefined) =>
+      statementsOf(branch?.type === 'else_clause' ? branch.children.at(-1) : branch).some(
+        (statement) => !IF.test(statement.type) && language.failure.test(statement.text),
+      );
+    const isNegated = fails(node.field('consequence'));
+    if (!isNegated && !fails(node.field('alternative'))) return undefined;
+    const [condition, start] = [
+      tokensOf(node.field('condition')?.text ?? ''),
+      tokensOf(node.field('initializer')?.text ?? ''),
+    ];
+    return claimsOf(condition, isNegated).map((found) => ({ ...found, tokens: [...start, ...found.tokens] }));
+  }
+  const isInChain =
+    /^(function|object|operand)$/.test(fieldName ?? '') ||
+    (fieldName === 'value' && parent?.type === 'field_expression');
+  const isChain =
+    !isInChain && (CALL.test(type) || (type === 'member_expression' && parent?.type === 'expression_statement'));
+  if (isChain && language.failure.test(node.text)) {
+    // In a `try`, it says that the line before must throw.
+    return node.parent?.parent?.parent?.type === 'try_statement'
+      ? [{ strength: STRENGTH.TRUTHY, subjects: ['(an error)'], tokens: [] }]
+      : undefined;
+  }
+  return isChain ? assertedBy(chainOf(node), language.isCompiled, strengthOf) : language.claimsAt?.(node);
+}
+
+function whyDisabled(language: Language, assertion: SyntaxNode, body: SyntaxNode): Assertion['disabled'] {
+  for (let node = assertion; node !== body && node.parent; node = node.parent) {
+    const { parent, fieldName } = node;
+    const isSwallowing = (handler: SyntaxNode) =>
+      HANDLER.test(handler.type) &&
+      !/^(except\s+|catch\s*\((final )?)(?!\(?(Base)?Exception\b|Assertion|Throwable\b|Error\b)[A-Z]/.test(
+        handler.text,
+      ) &&
+      !(language.isCompiled && /^catch\s*\((final )?Exception\b/.test(handler.text)) &&
+      !/\b(throw|raise|fail|assert\w*|expect|reject|done)\b|\bt\./.test(handler.children.at(-1)?.text ?? '');
+    const handler =
+      parent.type === 'try_statement' && fieldName === 'body' ? parent.children.find(isSwallowing) : undefined;
+    if (handler) return { how: 'swallowed', ...quoted(handler) };
+    if (
+      parent.type === 'with_statement' &&
+      fieldName === 'body' &&
+      /^with [\w.]*suppress\((Assertion|Exception|BaseExc)/.test(parent.text)
+    )
+      return { how: 'swallowed', ...headOf(parent) };
+    const condition =
+      IF.test(parent.type) && fieldName === 'consequence' && !parent.field('alternative')
+        ? parent.field('condition')?.text
+        : undefined;
+    if (condition !== undefined && !ABOUT_PLATFORM.test(condition))
+      return { how: /^\W*(false|0)\W*$/i.test(condition) ? 'unreached' : 'conditional', ...headOf(parent) };
+    const exit = BLOCK.test(parent.type)
+      ? parent.children.find((statement) => statement.start < node.start && leavesEarly(language, statement))
+      : undefined;
+    if (exit)
+      return {
+        how: IF.test((exit.children[0] ?? exit).type) || IF.test(exit.type) ? 'conditional' : 'unreached',
+        ...headOf(exit),
+      };
+  }
+  return undefined;
+}
+
+function leavesEarly(language: Language, statement: SyntaxNode): boolean {
+  const isExit = ({ text }: SyntaxNode) => /^(return( Ok\(\(\)\))?|continue)\s*;?\s*$/.test(text);
+  const inner = statement.type === 'expression_statement' ? (statement.children[0] ?? statement) : statement;
+  if (!IF.test(inner.type)) return inner.children.length < 3 && isExit(inner);
+  const inside = statementsOf(inner.field('consequence'));
+  return (
+    inside.length === 1 &&
+    inside.every((only) => isExit(only) || language.skip.test(only.text)) &&
+    !ABOUT_PLATFORM.test(inner.field('condition')?.text ?? '')
+  );
+}
+
+/** A list that a test goes through, row by row. */
+function isTable(node: SyntaxNode, marks: SyntaxNode[], code: string): boolean {
+  const isStream = node.type === 'argument_list' && /^Stream\.of\(/.test(node.parent?.text ?? '');
+  if (!LIST.test(node.type) && !isStream) return false;
+  const holder = /^(composite_literal|reference_expression|as_expression|array_creation_expression|expression_list)$/;
+  let [value, owner] = [node, node.parent];
+  while (owner && holder.test(owner.type)) [value, owner] = [owner, owner.parent];
+  if (isStream || !owner) return isStream;
+  if (marks.some((mark) => mark.start <= node.start && node.end <= mark.end))
+    return !node.around(LIST) && !(owner.children[0] === value && owner.children.length > 1);
+  if (/^(for_|range_clause|enhanced_for)/.test(owner.type))
+    return value.fieldName === 'right' || value.fieldName === 'value';
+  if (/^(forEach|map)$/.test(owner.field('property')?.text ?? '')) return true;
+  const name = /declar|^assignment$|var_spec|_item$/.test(owner.type)
+    ? /^\w+$/.exec(owner.field('name', 'left', 'pattern')?.text ?? '')?.[0]
+    : undefined;
+  const scope = node.around(CLOSURE)?.text ?? code;
+  return (
+    name !== undefined &&
+    new RegExp(
+      String.raw`\bfor\b[^\n]*(\b(in|of|range)|:) +&?${name}\b|\b${name}\.(forEach|iter)\(|\b(each|parametrize)\([^)]*\b${name}\b`,
+    ).test(scope)
+  );
+}
+
+function rowOf(node: SyntaxNode): Row {
+  const tokens = tokensOf(node.text);
+  return { ...quoted(node), key: tokens.join(' '), literals: tokens.filter(isLiteral) };
+}
