@@ -82,7 +82,7 @@ export function assertedBy(chain: Link[], isCompiled: boolean, strengthOf: OwnHe
     !isOfLibrary &&
     !isPrefixed &&
     !isOfContext &&
-    !(receiver?.name === 'pytest' || /^(raises|warns)$/.test(name)) &&
+    !/^(raises|warns|deprecated_call)$/.test(name) &&
     !(name === 'expect' && receiver && !isCompiled)
   )
     return undefined;

@@ -1,6 +1,6 @@
 // How much a condition or a comparison pins down.
 import { type Check, STRENGTH } from '../core/strength/source.js';
-import { isConstant, isLiteral, isPlainValue, lastCallOf, split, withoutParentheses } from './tokens.js';
+import { isLiteral, isPlainValue, lastCallOf, split, withoutParentheses } from './tokens.js';
 
 const { NONE, INCIDENTAL, EXISTS, TRUTHY, PARTIAL, EXACT } = STRENGTH;
 
@@ -103,8 +103,8 @@ export function claimsOf(condition: string[], isNegated = false): Claim[] {
   if (LOOKS_AT_KIND.test(name)) return [claim(isNegated ? TRUTHY : EXISTS, [args[0] ?? receiver])];
   if (LOOKS_INSIDE.test(name)) return [claim(PARTIAL, [first, second])];
   if (isError(tokens) && isNegated) return [claim(INCIDENTAL, [tokens])];
-  // Few values are false, so that says more than being true does.
-  return [claim(isNegated && !tokens.every(isConstant) ? EXACT : TRUTHY, [tokens])];
+  // Few values are false, so that says more than being true does. A call is a yes or a no.
+  return [claim(isNegated && name === '' ? EXACT : TRUTHY, [tokens])];
 }
 
 function bound(left: string[], right: string[], isUpper: boolean): Claim {

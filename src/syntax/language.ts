@@ -36,6 +36,8 @@ export interface Language {
   /** The start of a statement that fails a test, and of one that skips it. */
   failure: RegExp;
   skip: RegExp;
+  /** What a source file with inline tests must hold. */
+  inlineSign?: RegExp;
   inlineIn?(tree: SyntaxTree): InlinePlace[];
   /** A match counts where it starts outside any string and comment. */
   signs: [SuspectKind, RegExp][];

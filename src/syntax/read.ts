@@ -13,21 +13,32 @@ import { parse, type SyntaxNode } from './tree.js';
 export const languageOf = (path: string): Language | undefined =>
   [javascript, python, go, rust, java].find(({ files }) => files.test(path));
 
+const unparsed = (text: string, isCompiled = false): Source => ({
+  text,
+  tests: [],
+  inline: [],
+  functions: [],
+  suspects: [],
+  shortcuts: [],
+  mutants: [],
+  isCompiled,
+});
+
+/** Of code as it was, only the inline tests matter. So it is parsed only if it or its successor may have some. */
+export async function readOldCode(path: string, text: string, successor: Source | undefined): Promise<Source> {
+  const sign = languageOf(path)?.inlineSign;
+  return (
+    ((sign?.test(text) || sign?.test(successor?.text ?? '')) && (await readSource(path, text, false))) || unparsed(text)
+  );
+}
+
 /** Undefined if it can't be parsed. */
 export async function readSource(path: string, text: string, isTestFile: boolean): Promise<Source | undefined> {
   const language = languageOf(path);
   const tree = language && (await parse(language.grammarFor(path), text));
   if (!language || !tree) return undefined;
   const { root } = tree;
-  const empty = {
-    text,
-    inline: [],
-    functions: [],
-    suspects: [],
-    shortcuts: [],
-    mutants: [],
-    isCompiled: language.isCompiled,
-  };
+  const empty = unparsed(text, language.isCompiled);
   if (isTestFile) return { ...empty, tests: testsIn(language, [root], root.text) };
 
   const inline = language.inlineIn?.(tree) ?? [];

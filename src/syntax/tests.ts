@@ -15,6 +15,7 @@ const CLOSURE = /function|lambda|closure|func_literal/;
 
 export const quoted = (node: SyntaxNode): Quoted => ({
   line: node.line,
+  endLine: node.lineAt(node.end),
   text: shorten(node.text.slice(0, 2000).replace(/\s+/g, ' ').trim(), 200),
 });
 const headOf = (node: SyntaxNode): Quoted => ({
@@ -70,7 +71,7 @@ export function testsIn(language: Language, within: SyntaxNode[], code: string):
       code,
       (name) => (name === scope.name ? undefined : strengths.get(name)),
     );
-    return only && !scope.isOnly && !scope.isHelper ? { ...test, skip: headOf(only) } : test;
+    return only && !scope.isOnly && !scope.isHelper ? { ...test, skip: { ...headOf(only), isCertain: true } } : test;
   };
   // A helper may call one that comes later.
   const helpers = [...scopes.values()].filter(({ isHelper, isSuite }) => isHelper && !isSuite);
@@ -141,7 +142,10 @@ function caseOf(
     name: fullName,
     ownName: name,
     isHelper,
-    skip: skip && headOf(skip),
+    skip: skip && {
+      ...headOf(skip),
+      isCertain: !/(skip|run)(if|unless)\((?!true)|skip: *(?!true|["'])\S/i.test(skip.text),
+    },
     assertions,
     rows,
     tokens: new Set(tokens.filter((token) => isName(token) || isLiteral(token))),
@@ -246,10 +250,17 @@ function isTable(node: SyntaxNode, marks: SyntaxNode[], code: string): boolean {
   let [value, owner] = [node, node.parent];
   while (owner && holder.test(owner.type)) [value, owner] = [owner, owner.parent];
   if (isStream || !owner) return isStream;
-  if (marks.some((mark) => mark.start <= node.start && node.end <= mark.end))
-    return !node.around(LIST) && !(owner.children[0] === value && owner.children.length > 1);
   if (/^(for_|range_clause|enhanced_for)/.test(owner.type))
     return value.fieldName === 'right' || value.fieldName === 'value';
+  const mark = marks.find(({ start, end }) => start <= node.start && node.end <= end);
+  // Where a mark has several arguments, the first names the columns.
+  if (mark)
+    return (
+      /^[^(]*(parametrize|each|for|Source|expand)\(/.test(mark.text) &&
+      !node.around(LIST) &&
+      owner.type !== 'keyword_argument' &&
+      !(owner.children[0] === value && owner.children.length > 1)
+    );
   if (/^(forEach|map)$/.test(owner.field('property')?.text ?? '')) return true;
   const name = /declar|^assignment$|var_spec|_item$/.test(owner.type)
     ? /^\w+$/.exec(owner.field('name', 'left', 'pattern')?.text ?? '')?.[0]

@@ -19,7 +19,6 @@ export function tokensOf(text: string): string[] {
 }
 
 export const isLiteral = (token: string) => /^(".|\d)/s.test(token);
-export const isConstant = (token: string) => CONSTANT.test(token);
 export const isName = (token: string) => /^[\p{L}_$]/u.test(token) && !CONSTANT.test(token);
 
 /** It names nothing but the keys of an object. */

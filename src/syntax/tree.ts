@@ -97,19 +97,18 @@ export async function parse(grammar: string, text: string): Promise<SyntaxTree |
   const file = { code: text, lineStarts: [0, ...[...text.matchAll(/\n/g)].map(({ index }) => index + 1)] };
   const root = new SyntaxNode(file, tree.rootNode.type, null, 0, text.length);
   const [comments, strings]: [SyntaxNode[], SyntaxNode[]] = [[], []];
-  const language = tree.language;
+  const kinds = kindsOf(tree.language);
   const cursor = tree.walk();
   let [parent, hasNode] = [root, cursor.gotoFirstChild()];
   while (hasNode) {
-    const [id, fieldName] = [cursor.nodeTypeId, cursor.currentFieldName];
-    const type = language.types[id] ?? '';
-    // Of the punctuation, only operators are wanted.
-    if (fieldName?.startsWith('operator') || isNamed(language, id)) {
+    const kind = kinds[cursor.nodeTypeId];
+    const fieldName = kind ? cursor.currentFieldName : null;
+    if (kind && (kind.isNamed || fieldName?.startsWith('operator'))) {
+      const { type, isComment, isString, isLeaf } = kind;
       const node = new SyntaxNode(file, type, fieldName, cursor.startIndex, cursor.endIndex, parent);
-      const [isComment, isString] = [type.endsWith('comment'), STRING.test(type)];
       (isComment ? comments : parent.children).push(node);
       if (isString) strings.push(node);
-      if (!isComment && !isString && !type.endsWith('identifier') && cursor.gotoFirstChild()) {
+      if (!isLeaf && cursor.gotoFirstChild()) {
         parent = node;
         continue;
       }
@@ -128,13 +127,21 @@ export async function parse(grammar: string, text: string): Promise<SyntaxTree |
   return { root, text, comments, strings };
 }
 
-const namedTypes = new Map<Grammar, boolean[]>();
+type Kind = { type: string } & Record<'isNamed' | 'isComment' | 'isString' | 'isLeaf', boolean>;
 
-function isNamed(language: Grammar, id: number): boolean {
-  if (!namedTypes.has(language))
-    namedTypes.set(
-      language,
-      language.types.map((_, type) => language.nodeTypeIsNamed(type)),
-    );
-  return namedTypes.get(language)?.[id] ?? false;
+const knownKinds = new Map<Grammar, (Kind | undefined)[]>();
+
+/** By the id of a node's type. Brackets and separators have none, and are passed over. */
+function kindsOf(grammar: Grammar): (Kind | undefined)[] {
+  const kinds =
+    knownKinds.get(grammar) ??
+    grammar.types.map((type, id) => {
+      const [isNamed, isComment, isString] = [grammar.nodeTypeIsNamed(id), type.endsWith('comment'), STRING.test(type)];
+      const isLeaf = !isNamed || isComment || isString || /^(\w*identifier|number|integer)$/.test(type);
+      return isNamed || /^([-+*/%<>=!&|]{1,3}|and|or)$/.test(type)
+        ? { type, isNamed, isComment, isString: isNamed && isString, isLeaf }
+        : undefined;
+    });
+  knownKinds.set(grammar, kinds);
+  return kinds;
 }

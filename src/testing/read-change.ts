@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { diffLines } from 'diff';
 import type { PathChange, StrengthRemark } from '../core/generated/types.js';
 import { type FileState, idOf, kindOf, modeOf } from '../core/objects/file-state.js';
@@ -11,7 +12,7 @@ import { addedShortcuts } from '../core/strength/suspects.js';
 import { fieldsOf, gitOrNo } from '../git/process.js';
 import type { Repository } from '../git/repository.js';
 import { storeBlobs } from '../git/write/commits.js';
-import { languageOf, readSource } from '../syntax/read.js';
+import { languageOf, readOldCode, readSource } from '../syntax/read.js';
 
 const MAX_SOURCE_BYTES = 512 * 1024;
 const MAX_OTHER_FILES = 20;
@@ -91,43 +92,53 @@ export async function readChange(repository: Repository, job: Job): Promise<Read
   return { remarks: [...remarks, ...unread], files, addedTests, inline, stubbed };
 }
 
-async function readEdit(repository: Repository, { path, before, after }: PathChange, isTestFile: boolean) {
+async function readEdit(
+  repository: Repository,
+  edit: PathChange,
+  isTestFile: boolean,
+): Promise<EditedSource | NonNullable<StrengthRemark['how']>> {
+  const { path } = edit;
   if (GENERATED.test(path)) return 'generated';
-  const sides: (Source | undefined)[] = [];
-  for (const state of [before, after]) {
-    const source = state === null ? undefined : await sourceAt(repository, path, state, isTestFile);
-    // What the target can't parse has no test to lose.
-    if (typeof source === 'string' && (state === after || source !== 'syntax' || isTestFile)) return source;
-    sides.push(typeof source === 'string' ? undefined : source);
-  }
-  const [old, now] = sides;
+  const [old, now] = await Promise.all(
+    [edit.before, edit.after].map((state) => (state === null ? undefined : textAt(repository, state))),
+  );
+  const fault = now?.fault ?? old?.fault;
+  if (fault) return fault;
+  const after = now && (await readSource(path, now.text, isTestFile));
+  const before = old && (await (isTestFile ? readSource(path, old.text, true) : readOldCode(path, old.text, after)));
+  if ((now && !after) || (old && !before)) return 'syntax';
   return {
     path,
     isTestFile,
-    before: old,
-    after: now,
-    addedLines: isTestFile ? new Set<number>() : addedLines(old?.text ?? '', now),
+    before,
+    after,
+    ...(isTestFile ? changedLines('', undefined) : changedLines(old?.text ?? '', after)),
   };
 }
 
-async function sourceAt({ objects }: Repository, path: string, state: FileState, isTestFile: boolean) {
+async function textAt(
+  { objects }: Repository,
+  state: FileState,
+): Promise<{ text: string; fault?: 'large' | 'encoding' }> {
   const bytes = kindOf(state) === 'file' ? await objects.blobWithin(idOf(state), MAX_SOURCE_BYTES) : undefined;
-  if (!bytes) return 'large';
-  const text = bytes.toString();
+  if (!bytes) return { text: '', fault: 'large' };
   // A mutant is written back as UTF-8, and must differ from the file in nothing else.
-  if (text.includes('\0') || !Buffer.from(text).equals(bytes)) return 'encoding';
-  return (await readSource(path, text, isTestFile)) ?? 'syntax';
+  return { text: bytes.toString(), fault: bytes.includes(0) || !isUtf8(bytes) ? 'encoding' : undefined };
 }
 
 /** Outside inline tests. */
-function addedLines(before: string, after: Source | undefined): Set<number> {
+function changedLines(before: string, after: Source | undefined): Pick<EditedSource, 'addedLines' | 'removedLines'> {
   const added = new Set<number>();
-  if (!after) return added;
+  const linesOf = (text: string) => text.split('\n').map((line) => line.trim());
+  if (!after) return { addedLines: added, removedLines: linesOf(before) };
   const parts = diffLines(before, after.text, {
     maxEditLength: 2000,
     stripTrailingCr: true,
     ignoreWhitespace: true,
-  }) ?? [{ added: true, removed: false, count: after.text.split('\n').length }];
+  }) ?? [
+    { added: false, removed: true, count: 0, value: before },
+    { added: true, removed: false, count: linesOf(after.text).length, value: '' },
+  ];
   let line = 1;
   for (const { added: isAdded, count } of parts.filter(({ removed }) => !removed)) {
     for (let at = 0; isAdded && at < count; at++) added.add(line + at);
@@ -136,7 +147,7 @@ function addedLines(before: string, after: Source | undefined): Set<number> {
   const lineAt = (position: number) => after.text.slice(0, position).split('\n').length;
   for (const { start, end } of after.inline.filter(({ isFree }) => isFree))
     for (let at = lineAt(start), last = lineAt(end); at <= last; at++) added.delete(at);
-  return added;
+  return { addedLines: added, removedLines: parts.flatMap(({ removed, value }) => (removed ? linesOf(value) : [])) };
 }
 
 /** The test that a special case is written for is often one that the target already has. */
@@ -153,13 +164,13 @@ async function testsNamingShortcuts(
     .flatMap((literal) => ['-e', literal]);
   if (patterns.length === 0) return [];
   const { tree } = await repository.objects.commit(baseCommit);
-  const found = await gitOrNo(repository, ['grep', '-lzIF', '--full-name', ...patterns, baseCommit, '--', ':/']);
+  const found = await gitOrNo(repository, ['grep', '-lzIF', '--full-name', ...patterns, baseCommit]);
   const paths = fieldsOf(found ?? '').map((name) => name.slice(baseCommit.length + 1));
   const wanted = paths.filter((path) => isTest(path) && languageOf(path) && !files.some((file) => file.path === path));
   const tests: TestCase[] = [];
   for (const [path, state] of await repository.objects.statesAt(tree, wanted.slice(0, MAX_OTHER_FILES))) {
-    const source = await sourceAt(repository, path, state, true);
-    if (typeof source !== 'string') tests.push(...source.tests);
+    const source = await readSource(path, (await textAt(repository, state)).text, true);
+    tests.push(...(source?.tests ?? []));
   }
   return tests;
 }

@@ -26,7 +26,7 @@ const refuses = ({ isError, structuredContent }, code) =>
 test('an agent that never runs git gets from a goal to a verified branch in its own checkout', (scene) =>
   connected(scene.project({ contract: { amendable: true } }), async (call, client) => {
     const names = (await client.listTools()).tools.map(({ name }) => name);
-    assert.equal(names.sort(), ['amend', 'attest', 'list', 'start', 'tool_run', 'verify']);
+    assert.equal(names.sort(), ['amend', 'attest', 'inspect', 'list', 'start', 'tool_run', 'verify']);
     accepts(await call('start', { goal: 'Make add add', name: 'add', file: ['lib/add.sh'], switch: true }));
     scene.write({ 'lib/add.sh': MENDED, 'lib/b.sh': 'b\n' });
     refuses(await call('attest', { commit: true }), 'surprise-file');

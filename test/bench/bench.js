@@ -164,6 +164,39 @@ const SECTIONS = {
     ratio('`gate inspect` of the working tree', ms.tree, ms.node, 'node', '15');
   },
 
+  /** Half of the files are code and half are tests, each of about sixty lines. */
+  reading() {
+    const scene = kept(
+      projectOf(1000, { strength: 'note', testPaths: ['spec'], failFirst: false, tests: ['true'], paths: ['**'] }),
+    );
+    const filesWith = (step) =>
+      Object.fromEntries(
+        Array.from({ length: 500 }, (_, n) => {
+          const each = (line) =>
+            Array.from({ length: 12 }, (_unused, k) => line(`f${n}_${k}`, k === 0 ? step : k)).join('');
+          return [
+            [
+              `lib/m${n}.js`,
+              each((name, k) => `export function ${name}(x) {\n  if (x < 0) return 0;\n  return x + ${k};\n}\n\n`),
+            ],
+            [
+              `spec/m${n}.js`,
+              each(
+                (name, k) =>
+                  `test('${name}', () => {\n  expect(${name}(-1)).toBe(0);\n  expect(${name}(1)).toBe(${1 + k});\n});\n\n`,
+              ),
+            ],
+          ];
+        }).flat(),
+      );
+    scene.commit(filesWith(1));
+    scene.git('switch', '-qc', 'fix');
+    scene.commit(filesWith(2));
+    const ms = medians(3, { node: [scene, ...NODE], inspect: [scene, 'node', GATE, 'inspect', 'fix'] });
+    ratio('`gate inspect`, reading 1,000 changed files', ms.inspect, ms.node, 'node', '100');
+    row('peak memory, the same', peakMegabytes(scene, 'inspect', 'fix'), '', '400 MB');
+  },
+
   lent() {
     const scene = kept(projectOf(1000, { sandbox: 'required', link: ['node_modules'] }));
     scene.commit({ '.gitignore': 'node_modules\n' });

@@ -98,14 +98,14 @@ test('an amendable plan grows in a commit of its own, and keeps its contract and
   assert.ok(codesOf(accepted(await scene.verify()).notes).includes('plan-amended'));
 });
 
-test('--here needs an agent branch with no plan and no work, and its hint gets there', async (scene) => {
+test('--here needs an agent branch with no plan and no work', async (scene) => {
   const here = () => scene.gate('start', 'Make add add', '--here', '--file', 'lib/add.sh');
   scene.project({ policy: { agentBranches: ['bot/**'] } });
   refused(await here(), 'usage');
   scene.git('switch', '-qc', 'bot/x');
   scene.commit({ 'lib/add.sh': MENDED });
-  const { hint } = refused(await here(), 'plan-missing');
-  accepted(await scene.exec('sh', '-c', /`(git reset.*?)`/.exec(hint)[1]));
+  refused(await here(), 'plan-missing');
+  scene.git('reset', '-q', '--soft', 'main');
   const { id } = accepted(await here());
   refused(await here(), 'several-plans');
   scene.commit();

@@ -361,7 +361,15 @@ for (const [name, [claimed, code, contract, files]] of Object.entries(RECEIPTS))
 
 test('a long list is cut, with its count and its hash beside it', () => {
   const proving = Array.from({ length: 5000 }, (_, index) => `${'x'.repeat(200)}${index}`);
-  const claim = testsClaimOf({ ...TESTED, proving, unloadable: [], quarantined: [], quarantine: [], collected: [] });
+  const claim = testsClaimOf({
+    ...TESTED,
+    proving,
+    unloadable: [],
+    quarantined: [],
+    alreadyFailing: [],
+    quarantine: [],
+    collected: [],
+  });
   assert.equal(
     [claim.provingCount, claim.provingSha256, claim.proving],
     [5000, hashOfList(proving), proving.slice(0, claim.proving.length)],

@@ -19,7 +19,9 @@ export interface Reading {
 export function remarksOn(files: EditedSource[], otherTests: TestCase[]): Pick<Reading, 'remarks' | 'addedTests'> {
   const successors = new Successors(files);
   const skipped = successors.added.flatMap(({ path, name, line, skip }): StrengthRemark | [] =>
-    skip ? { code: 'test-hollow', test: `${path}::${name}`, path, line, how: 'skipped', after: skip.text } : [],
+    skip?.isCertain
+      ? { code: 'test-hollow', test: `${path}::${name}`, path, line, how: 'skipped', after: skip.text }
+      : [],
   );
   const tests = [...files.flatMap(({ after }) => after?.tests ?? []), ...otherTests];
   return {

@@ -16,6 +16,7 @@ export interface Check {
 
 export interface Quoted {
   line: number;
+  endLine?: number;
   /** As it is written, on one line. */
   text: string;
 }
@@ -41,7 +42,8 @@ export interface TestCase extends Quoted {
   ownName: string;
   /** A function or a table that tests use, and no test itself. */
   isHelper: boolean;
-  skip?: Quoted;
+  /** `isCertain`: under no condition. */
+  skip?: Quoted & { isCertain: boolean };
   assertions: Assertion[];
   rows: Row[];
   /** Its names and literals, without its own name. */
@@ -122,4 +124,6 @@ export interface EditedSource {
   after?: Source;
   /** The lines of `after` that are new. Empty for a test file. */
   addedLines: Set<number>;
+  /** The text of the lines that have gone, trimmed. Empty for a test file. */
+  removedLines: string[];
 }

@@ -26,10 +26,10 @@ export class Successors {
   constructor(files: EditedSource[]) {
     const testsOf = (side: 'before' | 'after') =>
       files.flatMap((file) => file[side]?.tests.map((test) => ({ ...test, path: file.path })) ?? []);
-    const namesOf = (side: 'before' | 'after') =>
-      new Set(files.flatMap((file) => (file.isTestFile ? [] : (file[side]?.functions.map(({ name }) => name) ?? []))));
-    const [before, after, names] = [testsOf('before'), testsOf('after'), namesOf('after')];
-    this.goneNames = new Set([...namesOf('before')].filter((name) => !names.has(name)));
+    const wordsOf = (side: 'before' | 'after') =>
+      new Set(files.flatMap((file) => (file.isTestFile ? [] : (file[side]?.text.match(/[\w$]+(?= ?[(=])/g) ?? []))));
+    const [before, after, words] = [testsOf('before'), testsOf('after'), wordsOf('after')];
+    this.goneNames = new Set([...wordsOf('before')].filter((name) => !words.has(name)));
     for (const test of after.filter(({ skip }) => !skip)) {
       for (const token of test.tokens) if (!this.byToken.get(token)?.push(test)) this.byToken.set(token, [test]);
     }
@@ -74,11 +74,14 @@ export class Successors {
 
   /** The new and edited tests that may have taken over some of its work, and untouched ones that do all of it. */
   resembling(old: Located): Located[] {
-    return this.candidatesFor(old).filter((other) =>
-      this.untouched.has(other)
-        ? shareOf(old, other) === 1
-        : Math.max(shareOf(old, other), shareOf(other, old)) >= RESEMBLES,
-    );
+    const isUsed = ({ isHelper, ownName }: Located) => !isHelper || ownName === '' || this.byToken.has(ownName);
+    return this.candidatesFor(old)
+      .filter(isUsed)
+      .filter((other) =>
+        this.untouched.has(other)
+          ? shareOf(old, other) === 1
+          : Math.max(shareOf(old, other), shareOf(other, old)) >= RESEMBLES,
+      );
   }
 
   /** Whether the change has taken a function of this name out of the code, as a rename does. */

@@ -14,25 +14,14 @@ const TOOLING =
 /** What the change's new lines of code have, leaving out lines that it only moves. */
 function addedIn<T extends Quoted>(files: EditedSource[], pick: (source: NonNullable<EditedSource['after']>) => T[]) {
   const code = files.filter(({ isTestFile, path }) => !isTestFile && !TOOLING.test(path));
-  const gone = new Set(
-    code.flatMap(({ before, after, addedLines }) => {
-      const kept = after
-        ? pick(after)
-            .filter(({ line }) => !addedLines.has(line))
-            .map(({ text }) => text)
-        : [];
-      return before
-        ? pick(before)
-            .map(({ text }) => text)
-            .filter((text) => !kept.includes(text))
-        : [];
-    }),
-  );
-  return code.flatMap(({ path, after, addedLines }) =>
-    (after ? pick(after) : [])
-      .filter(({ line, text }) => addedLines.has(line) && !gone.has(text))
-      .map((found) => ({ ...found, path })),
-  );
+  const gone = new Set(code.flatMap(({ removedLines }) => removedLines));
+  return code.flatMap(({ path, after, addedLines }) => {
+    const lines = after?.text.split('\n') ?? [];
+    const isNew = (at: number) => addedLines.has(at) && !gone.has(lines[at - 1]?.trim() ?? '');
+    const hasNewLine = ({ line, endLine = line }: T) =>
+      lines.slice(line - 1, endLine).some((_, at) => isNew(line + at));
+    return (after ? pick(after) : []).filter(hasNewLine).map((found) => ({ ...found, path }));
+  });
 }
 
 export const addedShortcuts = (files: EditedSource[]) => addedIn(files, ({ shortcuts }) => shortcuts);

@@ -31,8 +31,12 @@ export function weakenedTests(successors: Successors): StrengthRemark[] {
   });
 }
 
+const isSometimes = ({ disabled }: Assertion) => disabled?.how === 'conditional';
+
 const counting = ({ assertions }: TestCase) =>
-  assertions.filter(({ disabled, strength }) => !disabled && strength > STRENGTH.NONE);
+  assertions.filter(
+    (assertion) => (!assertion.disabled || isSometimes(assertion)) && assertion.strength > STRENGTH.NONE,
+  );
 
 /** One for one. */
 function without<T extends { key: string }>(all: T[], others: T[]): T[] {
@@ -59,7 +63,13 @@ const overlaps = (a: Assertion, b: Assertion) =>
 function lossOf(old: Located, next: Located | undefined, successors: Successors): Loss | undefined {
   if (old.isHelper && !next) return undefined;
   const same = next?.skip ? undefined : next;
-  const [had, has] = [counting(old), same ? counting(same) : []];
+  const had = counting(old);
+  // In a new table, a condition may choose the assertions for each row.
+  const wasCertain = (now: Assertion) =>
+    had.some((was) => was.key === now.key) && !had.some((was) => was.key === now.key && isSometimes(was));
+  const has = same
+    ? counting(same).filter((now) => !isSometimes(now) || !wasCertain(now) || same.rows.length > old.rows.length)
+    : [];
   const fresh = without(has, had);
   const heirs = once(() => successors.resembling(old).filter((other) => other !== same));
   const isElsewhere = (lost: Assertion) =>
@@ -106,6 +116,7 @@ function stillLost(lost: Assertion[], fresh: Assertion[], old: TestCase, same: T
       (now) =>
         isAsStrong(now, was) &&
         (now.helper !== undefined ||
+          (was.strength <= STRENGTH.EXISTS && now.strength > was.strength) ||
           (was.literals.length > 0 ? was.literals.every((literal) => gained.has(literal)) : overlaps(now, was))),
     );
   const isImplied = (was: Assertion) =>

@@ -77,6 +77,7 @@ export const javascript: Language = {
   functionAt,
   failure: /^(throw\b|((t\.)?assert\.|t\.|expect\.)?(fail|unreachable)\()/,
   skip: /^(return )?(t|this|ctx|context)\.(skip|todo)\(/,
+  inlineSign: /import\.meta\.vitest/,
   inlineIn: ({ root }) =>
     root.children
       .filter((node) => node.type === 'if_statement' && node.field('condition')?.text.includes('import.meta.vitest'))

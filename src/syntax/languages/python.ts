@@ -85,6 +85,7 @@ export const python: Language = {
   claimsAt: (node) => (node.type === 'assert_statement' ? claimsOf(tokensOf(node.children[0]?.text ?? '')) : undefined),
   failure: /^(raise\b|(self|pytest)\.fail\(|assert False\b)/,
   skip: /^(pytest\.(skip|xfail)|self\.skipTest|raise (unittest\.)?SkipTest)\b/,
+  inlineSign: />>>/,
   inlineIn,
   signs: [
     [

@@ -121,6 +121,7 @@ export const rust: Language = {
   },
   failure: /^(panic|unreachable)!/,
   skip: /^$/,
+  inlineSign: /\btest\b|```/,
   inlineIn,
   signs: [
     ['test-aware', /\bcfg!\(\s*(?:not\(\s*)?test\b|#\[cfg\(not\(test\)\)\]|\bvar(?:_os)?\("(?:RUST_TEST_|NEXTEST)/g],

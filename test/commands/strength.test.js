@@ -1,0 +1,162 @@
+// What only runs can show: hollow tests, inline tests and mutants.
+import * as assert from 'uvu/assert';
+import { accepted, codesOf, refused, says } from '../support/expect.js';
+import { projectOf, propose } from '../support/proof.js';
+import { cargo, go, maven, node, pytest, vitest } from '../support/samples.js';
+import { situations } from '../support/situations.js';
+
+const test = situations('strength');
+
+const [ADDS, KEEPS, DOUBLES] = [
+  ['adds', 'inc', 2, 3],
+  ['keeps', 'inc', -1, 0],
+  ['doubles', 'twice', 2, 4],
+];
+const notesOf = ({ json }, wanted) => json.notes.filter(({ code }) => code === wanted);
+
+const LANGUAGES = [
+  [test.needs('bubblewrap'), node(), 'lib.twice(2);'],
+  [test.needs('bubblewrap', 'pytest'), pytest(), 'lib.twice(2)'],
+  [test.slow('bubblewrap', 'go'), go(), 'twice(2)'],
+  [test.slow('bubblewrap', 'cargo'), cargo(), 'let _ = twice(2);'],
+  [test.slow('bubblewrap', 'maven'), maven(), 'Lib.twice(2);'],
+];
+
+for (const [declare, sample, call] of LANGUAGES) {
+  declare(
+    `${sample.results}: a test that only calls is hollow, and a mutant shows the function that it leaves untested`,
+    async (scene) => {
+      const { code, tests, twice, file, check } = sample;
+      projectOf(scene, sample, { strength: 'review', probeSeconds: 120 });
+      await sample.prepare?.(scene);
+      const old = [ADDS, KEEPS].map(([name, ...args]) => sample.test(name, check(...args))).join('');
+      const hollow = { ...code('x + 1', twice), ...file(old + sample.test('doubles', call)) };
+      const result = await propose(scene, sample, hollow);
+      refused(result, 'test-already-passes');
+      assert.equal(
+        notesOf(result, 'test-hollow').map((note) => note.test),
+        [sample.id('doubles')],
+        result.text,
+      );
+
+      const more = `${twice}\n${twice.replace(/twice/i, 'spare')}`;
+      const real = await propose(
+        scene,
+        sample,
+        { ...code('x + 1', more), ...tests(ADDS, KEEPS, DOUBLES) },
+        '--name',
+        'add',
+      );
+      assert.equal(accepted(real).changes[0].tests.proving, [sample.id('doubles')]);
+      assert.equal(
+        notesOf(real, 'edit-untested').map(({ excerpt }) => /\+ (\w+) does nothing/.exec(excerpt)?.[1]),
+        ['spare'],
+        real.text,
+      );
+      says(await scene.exec('gate', 'verify', 'agent/add'), 'The tests caught 2 of 3 mutants.');
+    },
+  );
+}
+
+const sample = node();
+const UNSANDBOXED = { strength: 'review', sandbox: 'off', link: [] };
+
+test('a test of a new constant is not hollow, and one that mocks its subject is', async (scene) => {
+  const { code, file, twice } = sample;
+  projectOf(scene, sample, UNSANDBOXED);
+  const adding = (body) => ({
+    'src/more.js': `${twice}exports.LIMIT = 9;\n`,
+    ...code('x + 1', ''),
+    ...file(`const more = require('../src/more.js');\n${sample.test('more', body)}`, 'more'),
+  });
+  const mocked = await propose(scene, sample, adding('more.twice = () => 4; assert.equal(more.twice(2), 4);'));
+  refused(mocked, 'test-already-passes');
+  accepted(await propose(scene, sample, adding('assert.equal(more.LIMIT, 9);')));
+});
+
+test('a mutant that loops for ever is cut short, and what there is no time for is counted', async (scene) => {
+  const { code, tests } = sample;
+  const looping = {
+    ...code(
+      'x + 1',
+      'exports.twice = (x) => {\n  let sum = 0;\n  while (sum !== 2 * x && x)\n    sum += 1;\n  return sum;\n};\n',
+    ),
+    ...tests(ADDS, KEEPS, DOUBLES),
+  };
+  projectOf(scene, sample, { ...UNSANDBOXED, probeSeconds: 100 });
+  const [{ probe, unprobed }] = accepted(await propose(scene, sample, looping)).changes;
+  assert.equal([probe.find(({ line }) => line === 5).needed, unprobed], [true, undefined]);
+  scene.editPolicy((_, contract) => Object.assign(contract, { probeSeconds: 0.001 }));
+  const [hurried] = accepted(await propose(scene, sample, looping, '--name', 'hurried')).changes;
+  assert.equal([hurried.probe, hurried.unprobed], [[], probe.length]);
+});
+
+test('a weakened test waits for a person, and no format hides its lines', async (scene) => {
+  projectOf(scene, sample, { ...UNSANDBOXED, failFirst: false });
+  const weakened = sample.file(
+    sample.test('adds', 'assert.ok(lib.inc(2));') + sample.test('keeps', sample.check('inc', -1, 0)),
+  );
+  accepted(await propose(scene, sample, weakened, '--name', 'add'));
+  const result = await scene.verify('--rerun');
+  assert.is(refused(result, 'approval-needed').test, sample.id('adds'));
+  assert.equal(codesOf(result.json.notes), ['test-weakened']);
+  const shown = async (format) => (await scene.exec('gate', 'verify', 'agent/add', '--format', format)).text;
+  assert.match(
+    (await shown('markdown')).split('<details>')[0],
+    /waiting for a person[\s\S]*strictEqual[\s\S]*\+ assert\.ok/,
+  );
+  assert.match(await shown('github'), /::warning file=test\/lib\.test\.js,line=\d+.*assert\.ok/);
+  scene.commit({ '.gaterc.json': null });
+  refused(await scene.gate('inspect', 'agent/add'), 'test-weakened');
+});
+
+const INLINE = [
+  [
+    test.needs('bubblewrap', 'pytest'),
+    pytest('python3 -m pytest -q --doctest-modules'),
+    'inline.py',
+    (sum, rows) =>
+      `def inc(x):\n    """Adds one.\n\n${rows.map(([x, y]) => `    >>> inc(${x})\n    ${y}\n`).join('')}    """\n    return ${sum}\n`,
+  ],
+  [
+    test.slow('bubblewrap', 'cargo'),
+    cargo(),
+    'src/main.rs',
+    (sum, rows) =>
+      `fn main() { inc(1); }\nfn inc(x: i32) -> i32 { ${sum} }\n#[cfg(test)]\nmod tests {\n${rows.map(([x, y]) => `#[test]\nfn at_${x}() { assert_eq!(super::inc(${x}), ${y}); }\n`).join('')}}\n`,
+  ],
+  [
+    test.slow('bubblewrap', 'registry'),
+    vitest(),
+    'src/inline.js',
+    (sum, rows) =>
+      `export const inc = (x) => ${sum};\nif (import.meta.vitest) {\n${rows.map(([x, y]) => `import.meta.vitest.it('at ${x}', () => import.meta.vitest.expect(inc(${x})).toBe(${y}));\n`).join('')}}\n`,
+    { 'vitest.config.mjs': "export default { test: { includeSource: ['src/*.js'] } };\n" },
+  ],
+];
+
+for (const [declare, runner, path, source, files] of INLINE) {
+  declare(
+    `${runner.results}: inline tests are run as the target wrote them, and a new one can prove`,
+    async (scene) => {
+      projectOf(scene, runner, { strength: 'note' }).commit({ [path]: source('x * x - 1', [[2, 3]]), ...files });
+      await runner.prepare?.(scene);
+      refused(
+        await propose(scene, runner, { [path]: source('x * 3', [[2, 6]]) }),
+        'test-retired',
+        'test-already-passes',
+      );
+      const { proving } = accepted(
+        await propose(scene, runner, {
+          [path]: source('x + 1', [
+            [2, 3],
+            [5, 6],
+          ]),
+        }),
+      ).changes[0].tests;
+      assert.is(proving.length, 1);
+    },
+  );
+}
+
+test.run();
