@@ -38,7 +38,7 @@ export const argumentsOf = ({ args }: Link) =>
 
 const OPENS_CHAIN = /^(expect|expectTypeOf|assertThat\w*|assert_that|assertWithMessage)$/;
 const FILLER =
-  /^(to|be|been|is|that|which|and|has|have|with|at|of|same|deep|nested|own|all|any|not|soft|resolves|rejects|eventually|should|as|describedAs|withFailMessage|using\w+|extracting)$/;
+  /^(to|be|been|is|that|which|and|has|have|with|at|of|same|deep|nested|own|all|any|not|soft|resolves|rejects|eventually|should|type|as|describedAs|withFailMessage|using\w+|extracting)$/;
 const LIBRARY = /^(assert|strict|require|Assert|Assertions|testing)$/;
 const CONTEXT = /^(t|tt|st|tap|test|s|suite)$/;
 const PREFIXED = /^((debug_|prop_)?assert|expect|check|verify|must|ensure|require)([A-Z_]|$)/;

@@ -64,7 +64,7 @@ export class Successors {
     this.edited = after.filter((test) => !this.untouched.has(test) && !test.skip);
     this.affected = before.filter((old) => {
       const next = this.paired.get(old);
-      return !old.skip && (next?.fingerprint !== old.fingerprint || next.skip);
+      return !old.skip?.isCertain && (next?.fingerprint !== old.fingerprint || next.skip);
     });
   }
 

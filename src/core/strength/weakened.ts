@@ -15,7 +15,9 @@ interface Loss {
 export function weakenedTests(successors: Successors): StrengthRemark[] {
   return successors.affected.flatMap((old): StrengthRemark | [] => {
     const next = successors.of(old);
-    const loss = lossOf(old, next, successors);
+    const loss: Loss | undefined =
+      lossOf(old, next, successors) ??
+      (next?.skip?.isCertain === false && !old.skip ? { how: 'skipped', before: old, after: next.skip } : undefined);
     if (!loss) return [];
     const { how, before, after } = loss;
     const [path, line] = [next?.path ?? old.path, after?.line ?? next?.line ?? old.line];
@@ -62,7 +64,7 @@ const overlaps = (a: Assertion, b: Assertion) =>
 
 function lossOf(old: Located, next: Located | undefined, successors: Successors): Loss | undefined {
   if (old.isHelper && !next) return undefined;
-  const same = next?.skip ? undefined : next;
+  const same = next?.skip?.isCertain ? undefined : next;
   const had = counting(old);
   // In a new table, a condition may choose the assertions for each row.
   const wasCertain = (now: Assertion) =>

@@ -71,7 +71,9 @@ export const maven: Recogniser = ({ files }) => {
 };
 
 export const gradle: Recogniser = ({ files }) => {
-  if (!files.some((file) => /^(build|settings)\.gradle(\.kts)?$/.test(file))) return undefined;
+  // A project with both builds has one suite.
+  if (files.includes('pom.xml') || !files.some((file) => /^(build|settings)\.gradle(\.kts)?$/.test(file)))
+    return undefined;
   return {
     ...JVM,
     name: 'Gradle',

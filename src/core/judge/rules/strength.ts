@@ -3,6 +3,7 @@ import type { ReviewReason, StrengthClaim, StrengthRemark } from '../../generate
 import type { Comparison } from '../../runs/compare/compare.js';
 import { isOutcomeOf } from '../../runs/compare/hollow.js';
 import { splitEdits, type TestJob } from '../../runs/job.js';
+import type { TestOutcome } from '../../runs/results.js';
 import { needsPerson } from '../../strength/suspects.js';
 import { counted } from '../../text.js';
 
@@ -47,17 +48,19 @@ export const diffLinesOf = ({ before, after }: { before?: string; after?: string
   ...(after === undefined ? [] : [`+ ${after}`]),
 ];
 
-/** Null unless the job's edits were read. A retired test has been told of already. */
+/** Null unless the job's edits were read. The runs settle two things: a retired test is told of already, and a
+ * test that passed was not skipped. */
 export function strengthOf({ reading, settings, edits }: TestJob, comparison: Comparison | null): StrengthClaim | null {
   if (settings.strength === 'off') return null;
-  const isRetired = ({ code, test = '' }: StrengthRemark) => {
+  const isSettled = ({ code, how, test = '' }: StrengthRemark) => {
     const [path = '', name = ''] = test.split(/::(.*)/s);
     const ownName = name.split(name.includes(' ') ? ' > ' : /::|\./).at(-1) ?? '';
-    return (
-      code === 'test-weakened' && comparison?.retired.some((retired) => isOutcomeOf({ path, ownName }, retired.test))
-    );
+    if (code !== 'test-weakened' || !comparison) return false;
+    const isIt = ({ test: outcome }: { test: TestOutcome }) => isOutcomeOf({ path, ownName }, outcome);
+    const now = how === 'skipped' ? [...comparison.test.tallies.values()].filter(isIt) : [];
+    return comparison.retired.some(isIt) || (now.length > 0 && now.every(({ skipped }) => skipped === 0));
   };
-  const all = [...(reading?.remarks.filter((remark) => !isRetired(remark)) ?? []), ...(comparison?.hollow ?? [])];
+  const all = [...(reading?.remarks.filter((remark) => !isSettled(remark)) ?? []), ...(comparison?.hollow ?? [])];
   const remarks = all.toSorted((a, b) => Number(needsPerson(b)) - Number(needsPerson(a)));
   const read = new Set(reading?.files.map(({ path }) => path));
   const omitted = remarks.slice(MAX_REMARKS);
