@@ -6,6 +6,7 @@ import { verbOf } from '../objects/file-state.js';
 import { isReserved } from '../plan/paths.js';
 import { allowedPaths } from '../policy/globs.js';
 import type { Contract, Policy } from '../policy/policy.js';
+import { whyUnfinished } from '../runs/run.js';
 import { needsPerson } from '../strength/suspects.js';
 import { listed, quote, shortId } from '../text.js';
 import { retiredTestsOf } from './rules/approval.js';
@@ -129,15 +130,18 @@ function pathsForReview(policy: Policy, contracts: Contract[], edits: PathChange
     .map((edit) => ({ path: edit.path, state: `${verbOf(edit)}, outside "paths"` }));
 }
 
-/** Where not one test passes on the target either, it is the way of testing that has failed. */
+/** Where the target's tests fare no better, it is the way of testing that has failed. */
 function withoutBlame({ job, runs }: TestSession, verdict: RunsVerdict): RunsVerdict {
   const baseline = [...runs.values()].find(({ role }) => role === 'baseline');
   const isAboutTests = ({ code }: Finding) => code === 'no-tests-ran' || code === 'test-failed';
   const anyPassed = [...runs.values()].some(({ tests }) => tests.some(({ status }) => status === 'passed'));
-  if (!baseline || anyPassed || !verdict.findings.some(isAboutTests)) return verdict;
+  const own = [...runs.values()].find(({ role }) => role === 'test');
+  const [before, now] = [baseline, own].map((run) => run && whyUnfinished(run.outcome));
+  const isUnread = !anyPassed || (now !== undefined && now === before);
+  if (!baseline || !isUnread || !verdict.findings.some(isAboutTests)) return verdict;
   const unread = finding(
     'results-unread',
-    `${quote(job.command)} reported no passing test, on the target or with the change`,
+    `on the target and with the change alike, ${quote(job.command)} ${anyPassed ? `did not run to its end: ${now}` : 'reported no passing test'}`,
     {
       excerpt: baseline.tail.split('\n').slice(-15).join('\n') || undefined,
       hint: 'name a command that runs the tests on the target: `gate inspect --test COMMAND`.',

@@ -101,8 +101,11 @@ function readLine(line: string, binary: Binary): void {
     binary.section = heading ?? line;
     binary.failures.clear();
   } else if (binary.section === undefined) {
+    // A harness of the project's own may pad the names, and put a kind before them.
     const [, name, word] =
-      /test (\S+|\S+ - .*?)(?: - (?:should panic|compile(?: fail)?))? \.\.\. (ok$|FAILED|ignored)?/.exec(line) ?? [];
+      /test (?:\[[\w-]+\] +)?(\S+|\S+ - .*?)(?: - (?:should panic|compile(?: fail)?))? +\.\.\. (ok$|FAILED|ignored)?/.exec(
+        line,
+      ) ?? [];
     if (name) binary.words.set(name.replace(MODE, ''), word);
   } else if (binary.section === 'failures:') {
     if (line.trim()) binary.failures.add(line.trim().replace(MODE, ''));
