@@ -10,6 +10,9 @@ inputs:
   prepare:
     description: Install bubblewrap, and pnpm, yarn, uv or Poetry if the project needs one that the runner lacks.
     default: "true"
+  shard:
+    description: In a matrix, this job's part of the tests, such as 3/8. In the job after it, "combine".
+    default: ""
   strict:
     description: Refuse a branch that is behind the target.
     default: "false"
@@ -36,6 +39,7 @@ runs:
       env:
         GATE_AGENTS_ONLY: ${{ inputs.agents-only }}
         GATE_RERUN: ${{ inputs.rerun }}
+        GATE_SHARD: ${{ inputs.shard }}
         GATE_STRICT: ${{ inputs.strict }}
         GATE_COMMENT: ${{ inputs.comment }}
         GATE_GITHUB_TOKEN: ${{ inputs.comment == 'true' && inputs.token || '' }}

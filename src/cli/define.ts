@@ -27,6 +27,9 @@ const FLAGS = {
       .choices(AGENTS.map(({ name }) => name))
       .argParser((name: string, earlier?: string[]) => collect(agentNamed(name).name, earlier)),
   user: () => new Option('--user', "with --agent: in the agent's own settings, for all your projects"),
+  shard: () => new Option('--shard <i/n>', 'run only this part of the tests, such as 3/8'),
+  out: () => new Option('--out <file>', 'with --shard: where to write what it saw'),
+  combine: () => new Option('--combine <file...>', "run no test, and judge from every shard's file"),
   format: () =>
     new Option('--format <format>', 'for a forge or a comment')
       .choices(['text', 'github', 'markdown'])

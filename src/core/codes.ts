@@ -66,6 +66,8 @@ export const FINDING_CODES = {
   'results-unread': undecided(
     'name a command that starts a known runner with --test, or add "results" to the contract.',
   ),
+  'service-failed': undecided('mend "services" in the contract, and try it with `gate doctor --test --draft`.'),
+  'shard-missing': undecided('run every shard on the same commits, and give --combine each file once.'),
   'sandbox-unavailable': undecided('install bubblewrap (Linux), for example `sudo apt-get install bubblewrap`.'),
   'model-unavailable': undecided(
     'check MODEL_BASE_URL, MODEL_NAME, MODEL_API_KEY and MODEL_API; `gate doctor` shows what is set.',
@@ -95,6 +97,7 @@ export const NOTE_CODES = {
   'test-removed': 'check that it was renamed or moved, and not dropped.',
   'test-quarantined': 'mend the test, then take it out of "quarantine".',
   'test-already-failing': 'mend the test on the target. Until then it guards nothing.',
+  'test-flaky': 'mend the test. Until then it proves nothing, and costs a retry when it fails.',
   'baseline-incomplete': 'mend the tests on the target. Until then, gate can guard only those that ran.',
   'not-inspected': 'add --rerun, or run `gate inspect`.',
   unsandboxed:

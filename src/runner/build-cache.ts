@@ -1,11 +1,20 @@
-import { mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  lstatSync,
+  lutimesSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { argvOf } from '../core/policy/command.js';
 import type { TestJob } from '../core/runs/job.js';
 import type { CachedFolder } from '../system/cached-folders.js';
 import { claimFolder } from '../system/cached-folders.js';
 import { copyFolder } from '../system/copy.js';
-import { hasOwnFolder, textIfPresent } from '../system/files.js';
+import { entriesBelow, hasOwnFolder, textIfPresent } from '../system/files.js';
 import { stampOf } from '../system/fingerprint.js';
 import type { RequestScope } from '../system/request.js';
 import { removeTree } from '../system/temp-folders.js';
@@ -45,21 +54,37 @@ export function buildMountFor(
 export class BuildCache {
   private seed?: string;
   private isRenewed = false;
+  private isOutdated = false;
 
   private constructor(
     private readonly request: RequestScope,
     private readonly mount: BuildMount,
     private readonly workspace: string,
     private readonly entry: CachedFolder | undefined,
+    private readonly tree: string,
   ) {}
 
-  /** With a `key`, which must hold the target's tree, the output outlasts the job. */
-  static async open(request: RequestScope, mount: BuildMount, workspace: string, key: unknown): Promise<BuildCache> {
+  /** With a `key`, the output outlasts the job. That of an earlier target still saves most of the work. */
+  static async open(
+    request: RequestScope,
+    mount: BuildMount,
+    workspace: string,
+    key: unknown,
+    tree: string,
+  ): Promise<BuildCache> {
     const entry = key === undefined ? undefined : await claimFolder(['build', key]);
-    const cache = new BuildCache(request, mount, workspace, entry);
+    const cache = new BuildCache(request, mount, workspace, entry, tree);
+    if (!entry) return cache;
+    const [output, stampFile] = [join(entry.path, 'output'), join(entry.path, 'stamp')];
     try {
-      if (entry && textIfPresent(join(entry.path, 'stamp')) === stampOf(join(entry.path, 'output')))
-        cache.seed = join(entry.path, 'output');
+      const [builtFrom, stamp] = textIfPresent(stampFile)?.split('\n') ?? [];
+      if (stamp !== stampOf(output)) return cache;
+      cache.isOutdated = builtFrom !== tree;
+      if (cache.isOutdated && builtFrom !== '' && isCargos(output)) {
+        makeOld(output);
+        writeFileSync(stampFile, `\n${stampOf(output)}`);
+      }
+      cache.seed = output;
     } catch {
       // What can't be read is built again.
     }
@@ -77,7 +102,8 @@ export class BuildCache {
     else mkdirSync(folder);
     forgetTestResults(folder);
     const result = await work({ folder, ...this.mount(folder, checkout) });
-    if (isTargetCode && !this.seed) [this.seed, this.isRenewed] = [folder, true];
+    if (isTargetCode && (!this.seed || this.isOutdated))
+      [this.seed, this.isRenewed, this.isOutdated] = [folder, true, false];
     else removeTree(top);
     return result;
   }
@@ -88,7 +114,7 @@ export class BuildCache {
     const store = async (output: string) => {
       for (const name of readdirSync(entry.path)) removeTree(join(entry.path, name));
       await copyFolder(request, output, join(entry.path, 'output'));
-      writeFileSync(join(entry.path, 'stamp'), stampOf(join(entry.path, 'output')));
+      writeFileSync(join(entry.path, 'stamp'), `${this.tree}\n${stampOf(join(entry.path, 'output'))}`);
     };
     // A full cache folder is no reason to refuse a change.
     if (seed && isRenewed) await store(seed).catch(() => {});
@@ -102,4 +128,17 @@ function forgetTestResults(folder: string): void {
   rmSync(expiry, { force: true });
   writeFileSync(expiry, `${Date.now() + 1}000000\n`);
   if (hasOwnFolder(folder, 'caches')) removeTree(join(folder, 'caches/build-cache-1'));
+}
+
+const isCargos = (output: string) => existsSync(join(output, '.rustc_info.json'));
+
+const DECADE_MS = 10 * 365 * 24 * 3_600_000;
+
+/** Cargo goes by times. With its output older than any source, it builds the project again and keeps the dependencies. */
+function makeOld(output: string): void {
+  for (const { parentPath, name } of entriesBelow(output)) {
+    const { mtimeMs } = lstatSync(join(parentPath, name));
+    const earlier = (mtimeMs - DECADE_MS) / 1000;
+    if (Date.now() - mtimeMs < DECADE_MS / 2) lutimesSync(join(parentPath, name), earlier, earlier);
+  }
 }

@@ -1,12 +1,17 @@
+import { randomBytes } from 'node:crypto';
+import { join } from 'node:path';
 import { argvOf } from '../core/policy/command.js';
 import { isFailure } from '../core/runs/results.js';
 import { type ObservedRun, type RunOutcome, type RunRequest, runsTests } from '../core/runs/run.js';
+import { cacheFolder } from '../system/cache.js';
+import { waitForLock } from '../system/lock.js';
 import type { Invocation, Outcome } from '../system/process.js';
 import { type CommandContext, downloads, sandboxPolicyFor, variablesFor, workingFolder } from './command-context.js';
 import { filesWithErrors, whyNotStarted } from './diagnose.js';
 import type { Launch, Results } from './results/collect.js';
-import type { Sandbox } from './sandbox/sandbox.js';
+import type { Sandbox, SandboxPolicy } from './sandbox/sandbox.js';
 import { runUnsandboxed } from './sandbox/unsandboxed.js';
+import { fillIn, runAmongServices } from './services.js';
 
 /** Of the output's end, where a build says why it failed. */
 const KEPT_BYTES = 256 * 1024;
@@ -23,20 +28,48 @@ interface CommandOptions {
 export async function runCommand(
   run: RunRequest,
   context: CommandContext,
+  options: CommandOptions,
+): Promise<ObservedRun> {
+  const {
+    repository: { request },
+    settings,
+  } = context;
+  // Such runs would meet on a port, or in one database.
+  const sharesNetwork =
+    !downloads(run.role) && (settings.network || (!options.sandbox && settings.services.length > 0));
+  const turn = sharesNetwork ? await waitForLock(request, join(cacheFolder(), 'network')) : undefined;
+  try {
+    return await request.temp.withFolder((tmp) => observe(run, context, tmp, options));
+  } finally {
+    await turn?.release();
+  }
+}
+
+async function observe(
+  run: RunRequest,
+  context: CommandContext,
+  runFolder: string,
   { sandbox, signal, listen }: CommandOptions,
 ): Promise<ObservedRun> {
   const { role, command, selection } = run;
   const { repository, settings, checkout } = context;
   const { request } = repository;
-  const env = variablesFor(context);
+  const own = Object.entries(settings.variables).map(([name, value]) => [name, value.replaceAll('{tmp}', runFolder)]);
+  const env = { ...variablesFor(context), ...Object.fromEntries(own), GATE_RUN_ID: randomBytes(8).toString('hex') };
   const timeoutSeconds = run.timeoutSeconds ?? settings.timeoutSeconds;
-  const invocation = { argv: argvOf(command), cwd: workingFolder(context), env, timeoutSeconds, signal };
+  const invocation = {
+    argv: fillIn(argvOf(command), runFolder),
+    cwd: workingFolder(context),
+    env,
+    timeoutSeconds,
+    signal,
+  };
   const output: Buffer[] = [];
   let keptBytes = 0;
   const launch: Launch = (planned, extra) =>
     request.temp.withFolder((tmp) => {
       const policy = sandboxPolicyFor(context, env, tmp);
-      policy.writable.push(...extra.writable);
+      policy.writable.push(runFolder, ...extra.writable);
       policy.readable.push(...extra.readable);
       const watch: Invocation['watch'] = (chunk, stream) => {
         listen(chunk.toString('latin1'));
@@ -45,16 +78,31 @@ export async function runCommand(
         while (keptBytes > KEPT_BYTES) keptBytes -= output.shift()?.length ?? 0;
         return planned.watch?.(chunk, stream) ?? true;
       };
-      return (sandbox?.run ?? runUnsandboxed)(request, { ...planned, watch }, policy);
+      const start = (given: Invocation, within: SandboxPolicy) =>
+        (sandbox?.run ?? runUnsandboxed)(request, given, within);
+      if (downloads(role) || settings.services.length === 0) return start({ ...planned, watch }, policy);
+      const among = { services: settings.services, plain: env, isSandboxed: sandbox !== null };
+      return request.temp.withFolder((folder) =>
+        runAmongServices({ ...among, folders: { tmp: runFolder, own: folder } }, { ...planned, watch }, policy, start),
+      );
     });
   const perform = async (): Promise<{ ended: Outcome; results: Results }> => {
     const source = runsTests(role) ? settings.results : undefined;
     if (source) {
-      const keepGoing = role !== 'test' || settings.quarantine.length > 0 || settings.knownFailures === 'note';
+      const keepGoing =
+        role !== 'test' || settings.quarantine.length > 0 || settings.knownFailures === 'note' || settings.retries > 0;
       const { runAndCollect } = await import('./results/collect.js');
       return runAndCollect(
         request,
-        { source, checkout, cwd: settings.cwd ?? '', selection, keepGoing, stopsAtFailure: run.stopsAtFailure },
+        {
+          source,
+          checkout,
+          cwd: settings.cwd ?? '',
+          selection,
+          leftOut: selection ? [] : context.leftOut,
+          keepGoing,
+          stopsAtFailure: run.stopsAtFailure,
+        },
         invocation,
         launch,
       );

@@ -4,6 +4,8 @@ import { withoutEvidence } from '../core/objects/ids.js';
 import type { TestJob } from '../core/runs/job.js';
 import { isFailure } from '../core/runs/results.js';
 import { type ObservedRun, plainExitCode, type Role, type RunRequest } from '../core/runs/run.js';
+import { isInShard } from '../core/runs/shards.js';
+import { pathsInTree } from '../git/read/tracked-files.js';
 import { listWorktrees, mainCheckoutAmong } from '../git/read/worktrees.js';
 import type { Repository } from '../git/repository.js';
 import { commandEnvironment } from '../system/environment.js';
@@ -61,7 +63,7 @@ export class TestEnvironment {
     workspace: string,
     { mayLayer, isSandboxed }: { mayLayer: boolean; isSandboxed: boolean },
   ) {
-    const { settings, baseCommit, baseBranch, edits, mayRemember } = job;
+    const { settings, baseCommit, baseBranch, edits, mayRemember, shard } = job;
     const { request, objects } = repository;
     const mode = isSandboxed && settings.sandbox === 'required' ? 'auto' : settings.sandbox;
     const [choice, found, secrets] = await Promise.all([
@@ -77,8 +79,10 @@ export class TestEnvironment {
     }
     const [editedPaths, worktrees] = [edits.map(({ path }) => path), found.map(({ path }) => path)];
     const linked = await pathsToLink({ request, globs: settings.link, mainCheckout });
+    const all = shard ? [...(await pathsInTree(repository, baseCommit)), ...editedPaths] : [];
     const asked = {
       repository,
+      leftOut: all.filter((path) => shard && !isInShard(shard, path)),
       settings,
       baseCommit,
       baseBranch,
@@ -106,8 +110,7 @@ export class TestEnvironment {
       mayRemember && (settings.results || mount)
         ? Baselines.open(options, way, commandEnvironment(settings.env, settings))
         : undefined;
-    const builds =
-      mount && (await BuildCache.open(request, mount, workspace, baselines && [baselines.environmentKey, baseTree]));
+    const builds = mount && (await BuildCache.open(request, mount, workspace, baselines?.environmentKey, baseTree));
     return new TestEnvironment(options, choice, source, dependencies, { baseTree, baselines, builds });
   }
 

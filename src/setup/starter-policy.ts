@@ -103,7 +103,7 @@ function contractFor({ folder, project, preset }: FoundProject, all: FoundProjec
         ? wishes.paths.map((given) => inFolder(pathsGlobFor(project, given)))
         : [...derived, ...shadowed],
     tests,
-    ...(results && { results, retiring: 'review' }),
+    ...(results && { results, retiring: 'review', retries: 2 }),
     strength: 'review',
     testPaths: fromRoot(testPaths),
     checks: checks.length > 0 ? checks : undefined,

@@ -20,6 +20,7 @@ export function additionsTo(written: PolicyFile, policy: Policy, fresh: PolicyFi
       isOwn && !contract.results ? resultsFor(projectAt(project, contract.cwd ?? ''), contract.tests) : undefined;
     add(['contracts', name, 'results'], results);
     add(['contracts', name, 'retiring'], results && 'review');
+    add(['contracts', name, 'retries'], isOwn && (results || contract.results) ? 2 : undefined);
     add(['contracts', name, 'strength'], isOwn ? 'review' : undefined);
   }
   const { default: freshDefault, refactor: _refactor, [WORK_CONTRACT]: work, ...others } = fresh.contracts;

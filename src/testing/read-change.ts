@@ -44,7 +44,10 @@ export async function readChange(repository: Repository, job: Job): Promise<Read
     else if (file && edit.after !== null) unread.push({ code: 'unread-file', path, how: file });
     await repository.request.stopIfCancelled();
   }
-  const { remarks, addedTests } = remarksOn(files, await testsNamingShortcuts(repository, job, files, isTest));
+  const { remarks, addedTests, editedTests } = remarksOn(
+    files,
+    await testsNamingShortcuts(repository, job, files, isTest),
+  );
 
   const blobs: Buffer[] = [];
   const edits = new Map(job.edits.map((edit) => [edit.path, edit]));
@@ -89,7 +92,7 @@ export async function readChange(repository: Repository, job: Job): Promise<Read
     }),
   );
   await storeBlobs(repository, blobs);
-  return { remarks: [...remarks, ...unread], files, addedTests, inline, stubbed };
+  return { remarks: [...remarks, ...unread], files, addedTests, editedTests, inline, stubbed };
 }
 
 async function readEdit(

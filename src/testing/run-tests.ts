@@ -17,11 +17,7 @@ export async function runTests(
   const { request } = repository;
   // Most commands that judge run nothing, so the runner loads on demand.
   const runner = await import('../runner/test-environment.js');
-  const isRead = asked.settings.strength !== 'off' && asked.edits.length > 0;
-  const job = isRead
-    ? { ...asked, reading: await (await import('./read-change.js')).readChange(repository, asked) }
-    : asked;
-  const references = await referencesIn(repository, job);
+  const { job, references } = await prepareJob(repository, asked);
   const attempt = (mayLayer: boolean) =>
     request.temp.withFolder(async (workspace) => {
       const environment = await runner.TestEnvironment.open(repository, job, workspace, { mayLayer, isSandboxed });
@@ -31,6 +27,16 @@ export async function runTests(
   if (layered) return layered;
   request.listener.progress('A command needs plain folders, so the runs start again in copies');
   return (await attempt(false)) as TestSession;
+}
+
+/** Reads what the steps need to know of the edits. */
+export async function prepareJob(
+  repository: Repository,
+  asked: TestJob,
+): Promise<Pick<TestSession, 'job' | 'references'>> {
+  const isRead = asked.settings.strength !== 'off' && asked.edits.length > 0;
+  const reading = isRead ? await (await import('./read-change.js')).readChange(repository, asked) : undefined;
+  return { job: { ...asked, reading }, references: await referencesIn(repository, asked) };
 }
 
 /** Undefined if a command has tripped over layers. */

@@ -1,4 +1,5 @@
 import { type Finding, Refusal, type Remarks } from '../core/findings.js';
+import { REFUSED_CONNECTION, SERVICES_HINT } from '../core/judge/rules/outcomes.js';
 import { judgeRuns } from '../core/judge/runs.js';
 import { allOf } from '../core/judge/verdict.js';
 import type { TestSettings } from '../core/runs/job.js';
@@ -38,9 +39,11 @@ export async function trial(
     leftovers.flatMap(({ path, difference }) => (difference === 'added' ? path : [])),
   );
   const hintFor = (found: Finding) =>
-    found.test && !NEEDS_PACKAGE.test(found.excerpt ?? '')
-      ? quarantineHint(settings, tests)
-      : remedyFor(found, settings, leftBehind);
+    REFUSED_CONNECTION.test(found.excerpt ?? '') && found.code !== 'service-failed'
+      ? SERVICES_HINT
+      : found.test && !NEEDS_PACKAGE.test(found.excerpt ?? '')
+        ? quarantineHint(settings, tests)
+        : remedyFor(found, settings, leftBehind);
   return {
     findings: findings.map((found) => ({ ...found, hint: hintFor(found) })),
     notes,
@@ -57,7 +60,7 @@ export async function passingChecks(
 ): Promise<string[]> {
   const passing: string[] = [];
   for (const command of candidates) {
-    const { findings } = await trial(repository, { ...settings, results: undefined }, [command], base);
+    const { findings } = await trial(repository, { ...settings, results: undefined, retries: 0 }, [command], base);
     if (findings.length === 0) passing.push(command);
   }
   return passing;

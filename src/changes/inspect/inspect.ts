@@ -4,13 +4,12 @@ import type { ChangeSummary, TestsClaim } from '../../core/generated/types.js';
 import { judgeInspection } from '../../core/judge/inspection.js';
 import type { TestSession } from '../../core/judge/runs.js';
 import { withPolicy } from '../../facts/target/policy.js';
-import type { Context } from '../../git/context.js';
 import { isShallow, mergeBasesOf } from '../../git/read/history.js';
 import { automaticMerges } from '../../git/read/merge-tree.js';
 import type { Revision } from '../../git/read/revision.js';
 import type { Repository } from '../../git/repository.js';
 import { noteOnUnreadResults } from '../../setup/runners.js';
-import { runTests } from '../../testing/run-tests.js';
+import { sessionFor, type TestingContext } from '../../testing/shards.js';
 import { contractsFor, type Overrides } from './settings.js';
 
 export type InspectResult = Report<{
@@ -36,7 +35,7 @@ export const policyIfAny = (repository: Repository, target: Revision) =>
 
 /** Tests the merge of any commit with the target, by the target's settings. */
 export async function inspectRevision(
-  context: Context,
+  context: TestingContext,
   target: Revision,
   head: Revision,
   asked: Asked,
@@ -53,7 +52,7 @@ export async function inspectRevision(
   for (const [name, contract] of Object.entries(contracts)) {
     for (const [index, command] of contract.tests.entries()) {
       const checks = index === 0 ? contract.checks : [];
-      const session = await runTests(repository, {
+      const session = await sessionFor(context, {
         // Any one of the commands may bring the proof.
         settings: { ...contract, failFirst: false, checks: policy ? checks : [] },
         tentativeChecks: policy ? [] : checks,

@@ -4,13 +4,12 @@ import type { RangeRerun, Rerun } from '../../core/judge/occasions.js';
 import type { RangeVerdict } from '../../core/judge/range.js';
 import type { Change } from '../../core/judge/rules/plan.js';
 import type { Target } from '../../facts/target/policy.js';
-import type { Context } from '../../git/context.js';
-import { runTests } from '../../testing/run-tests.js';
+import { sessionFor, type TestingContext } from '../../testing/shards.js';
 import { testJobOf } from '../test-job.js';
 
 /** Runs each change's test and checks on the merge with the target. It needs no key. */
 export async function rerunOnMerge(
-  context: Context,
+  context: TestingContext,
   target: Target,
   { merged }: LandingFacts,
   changes: Change[],
@@ -23,7 +22,7 @@ export async function rerunOnMerge(
   const sessions: Rerun = [];
   for (const change of distinct.values()) {
     const job = testJobOf({ ...change, baseCommit: target.commit, edits }, target, asks, messagePrefix);
-    sessions.push(await runTests(context.repository, job));
+    sessions.push(await sessionFor(context, job));
   }
   return sessions;
 }
@@ -33,7 +32,7 @@ export async function rerunOnMerge(
  * commit that it builds on, and the merge of them all only has to pass.
  */
 export async function rerunRange(
-  context: Context,
+  context: TestingContext,
   target: Target,
   landing: LandingFacts,
   found: RangeVerdict['mayRerun'],
@@ -46,7 +45,7 @@ export async function rerunRange(
       'rerun',
       `for the change ${change.id}, `,
     );
-    ofChanges.set(commit, [await runTests(context.repository, job)]);
+    ofChanges.set(commit, [await sessionFor(context, job)]);
   }
   const onMerge = await rerunOnMerge(
     context,

@@ -11,7 +11,7 @@ export function inspectCommand(program: Command): void {
     usage: 'inspect [rev]',
     summary: "show what any branch does to the target's tests; needs no set-up (default: the working tree)",
     example: 'gate inspect origin/copilot/fix',
-    flags: ['base', 'format'],
+    flags: ['base', 'format', 'shard', 'out', 'combine'],
   })
     .option('--contract <name>', 'the contract (default: that of each project that the branch touches)')
     .option('--test <command>', 'the test command, in place of the one that gate finds')

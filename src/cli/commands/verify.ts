@@ -7,7 +7,7 @@ export function verifyCommand(program: Command): void {
     usage: 'verify [rev]',
     summary: 'check a branch before it is merged (default: HEAD)',
     example: 'gate verify origin/agent/slugify --rerun',
-    flags: ['base', 'format'],
+    flags: ['base', 'format', 'shard', 'out', 'combine'],
   })
     .option('--branch <name>', "the branch's name, when REV is a bare commit")
     .option('--agents-only', "on a branch that is not an agent's, judge only the changes in it")

@@ -14,6 +14,7 @@ export const TOLD_BY_REPORT: Note['code'][] = [
   'test-removed',
   'test-quarantined',
   'test-already-failing',
+  'test-flaky',
   'test-weakened',
   'test-hollow',
   'suspect-code',
@@ -102,6 +103,10 @@ export function sectionsOf(change: ChangeSummary, { findings, notes }: Remarks):
     section('Tests that fail on the target too', asItems(tests?.alreadyFailing), {
       code: 'test-already-failing',
       count: tests && fullCountOf(tests, 'alreadyFailing'),
+    }),
+    section('Tests that failed in one attempt and passed in another', asItems(tests?.flaky), {
+      code: 'test-flaky',
+      count: tests && fullCountOf(tests, 'flaky'),
     }),
     section('Files added to the plan after the work began', asItems(addedLater)),
   ];

@@ -5,7 +5,7 @@ import { sha256 } from '../objects/ids.js';
 const LIST_BYTES = 100_000;
 const MAX_IDS = 1000;
 
-type ListName = 'proving' | 'unloadable' | 'retired' | 'removed' | 'quarantined' | 'alreadyFailing';
+type ListName = 'proving' | 'unloadable' | 'retired' | 'removed' | 'quarantined' | 'alreadyFailing' | 'flaky';
 
 /** What a session has shown of the tests, with every list whole. */
 export interface TestFindings extends Record<ListName, string[]> {
@@ -21,12 +21,13 @@ export const hashOfList = (ids: string[]) => sha256(JSON.stringify(ids));
 
 /** As a receipt has it. */
 export function testsClaimOf({ passed, skipped, quarantine, collected, ...lists }: TestFindings): TestsClaim {
-  const { quarantined, unloadable, alreadyFailing, ...always } = lists;
+  const { quarantined, unloadable, alreadyFailing, flaky, ...always } = lists;
   const claim: TestsClaim = { passed, skipped, proving: [], retired: [], removed: [] };
   const wanted = {
     ...always,
     ...(unloadable.length > 0 && { unloadable }),
     ...(quarantine.length > 0 && { quarantined }),
+    ...(flaky.length > 0 && { flaky }),
     ...(alreadyFailing.length > 0 && { alreadyFailing }),
   };
   for (const [name, ids] of Object.entries(wanted)) {

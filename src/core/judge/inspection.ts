@@ -1,7 +1,7 @@
 // The verdict on a branch that has no plan and no receipt.
 import { allTestFindings, testsClaimOf } from '../evidence/test-lists.js';
 import { type Finding, finding, type Note, note, type Remarks } from '../findings.js';
-import type { ChangeSummary, PathChange, ReviewReason, StrengthClaim } from '../generated/types.js';
+import type { ChangeSummary, PathChange, ReviewReason } from '../generated/types.js';
 import { verbOf } from '../objects/file-state.js';
 import { isReserved } from '../plan/paths.js';
 import { allowedPaths } from '../policy/globs.js';
@@ -13,6 +13,7 @@ import { retiredTestsOf } from './rules/approval.js';
 import { notesOnTests } from './rules/review.js';
 import { strengthNote, weaknessesOf } from './rules/strength.js';
 import { judgeRuns, type RunsVerdict, type TestSession } from './runs.js';
+import { allStrength, withoutRepeats } from './shards.js';
 
 export interface InspectionFacts {
   /** What the user called it. */
@@ -52,7 +53,11 @@ export function judgeInspection(facts: InspectionFacts): Inspection {
       }),
     );
   else if (!hasPassed && faults.length === 0) faults.push(finding('internal-error', 'no test command was run'));
-  if (tests?.proving.length === 0 && contracts.some(({ failFirst }) => failFirst))
+  if (
+    tests?.proving.length === 0 &&
+    !sessions.some(({ job }) => job.shard) &&
+    contracts.some(({ failFirst }) => failFirst)
+  )
     faults.push(finding('test-already-passes', 'no test was seen to go from failing to passing'));
 
   const remarks = verdicts.flatMap(({ notes }) => notes);
@@ -118,7 +123,7 @@ export function judgeInspection(facts: InspectionFacts): Inspection {
   };
   return Object.freeze({
     findings,
-    notes: [...new Map(notes.map((said) => [JSON.stringify(said), said])).values()],
+    notes: withoutRepeats(notes),
     summary,
   });
 }
@@ -131,11 +136,13 @@ function pathsForReview(policy: Policy, contracts: Contract[], edits: PathChange
 }
 
 /** Where the target's tests fare no better, it is the way of testing that has failed. */
-function withoutBlame({ job, runs }: TestSession, verdict: RunsVerdict): RunsVerdict {
-  const baseline = [...runs.values()].find(({ role }) => role === 'baseline');
+function withoutBlame(session: TestSession, verdict: RunsVerdict): RunsVerdict {
+  const { job, shards = [session] } = session;
+  const runs = shards.flatMap((part) => [...part.runs.values()]);
+  const baseline = runs.find(({ role }) => role === 'baseline');
   const isAboutTests = ({ code }: Finding) => code === 'no-tests-ran' || code === 'test-failed';
-  const anyPassed = [...runs.values()].some(({ tests }) => tests.some(({ status }) => status === 'passed'));
-  const own = [...runs.values()].find(({ role }) => role === 'test');
+  const anyPassed = runs.some(({ tests }) => tests.some(({ status }) => status === 'passed'));
+  const own = runs.find(({ role }) => role === 'test');
   const [before, now] = [baseline, own].map((run) => run && whyUnfinished(run.outcome));
   const isUnread = !anyPassed || (now !== undefined && now === before);
   if (!baseline || !isUnread || !verdict.findings.some(isAboutTests)) return verdict;
@@ -148,10 +155,4 @@ function withoutBlame({ job, runs }: TestSession, verdict: RunsVerdict): RunsVer
     },
   );
   return { ...verdict, findings: [unread] };
-}
-
-/** Each test command reads the same files, so their remarks overlap. */
-function allStrength(claims: StrengthClaim[]): StrengthClaim | undefined {
-  const remarks = new Map(claims.flatMap((claim) => claim.remarks.map((remark) => [JSON.stringify(remark), remark])));
-  return claims[0] && { ...claims[0], remarks: [...remarks.values()], unread: claims.flatMap(({ unread }) => unread) };
 }

@@ -3,6 +3,7 @@ import { type Finding, finding, type Note, type Remarks } from '../findings.js';
 import type { ChangeClaim, PathChange, Run, StrengthClaim } from '../generated/types.js';
 import { type Comparison, compareTrees } from '../runs/compare/compare.js';
 import { knownFailuresIn } from '../runs/compare/known-failures.js';
+import { editedTestFinder, withRetries } from '../runs/compare/retries.js';
 import {
   comparesResults,
   installCommands,
@@ -11,7 +12,7 @@ import {
   splitForRuns,
   type TestJob,
 } from '../runs/job.js';
-import { countsOf, failedTestsOf, isFailure, quarantineFinder } from '../runs/results.js';
+import { countsOf, failedTestsOf, isFailure, quarantineFinder, type TestOutcome, testIdOf } from '../runs/results.js';
 import {
   type ObservedRun,
   plainExitCode,
@@ -25,6 +26,7 @@ import { commandFaults, testFileIsInPlace } from './rules/commands.js';
 import { testsPass } from './rules/outcomes.js';
 import { proofFindings, proofNotes } from './rules/proof.js';
 import { strengthNote, strengthOf } from './rules/strength.js';
+import { allShards } from './shards.js';
 import { allOf } from './verdict.js';
 
 export type Probe = Pick<ChangeClaim, 'probe' | 'unprobed'>;
@@ -39,6 +41,8 @@ export interface TestSession {
   sandbox: string;
   /** What the runner has to say of the environment. */
   notes: readonly Note[];
+  /** Where the job was shared out: every shard's session, in place of runs of its own. */
+  shards?: TestSession[];
 }
 
 /** What may be claimed of a session that went as it must. */
@@ -50,6 +54,8 @@ export interface PassedRuns extends Probe {
   /** Null unless outcomes were compared with and without the change. */
   tests: TestFindings | null;
   strength?: StrengthClaim;
+  /** Only a shard may have no test that passed. */
+  anyPassed?: boolean;
 }
 
 export interface RunsVerdict extends Remarks {
@@ -68,7 +74,12 @@ interface Passed {
 }
 
 /** Judges what the runner saw. This accepts no change: it gives what a receipt may claim, or what a rerun has shown. */
-export function judgeRuns({ job, references, runs, probe, sandbox, notes }: TestSession): RunsVerdict {
+export function judgeRuns(session: TestSession): RunsVerdict {
+  const { shards } = session;
+  return shards ? allShards(session.job, shards.map(judgeOne)) : judgeOne(session);
+}
+
+function judgeOne({ job, references, runs, probe, sandbox, notes }: TestSession): RunsVerdict {
   const ending = replay(stepsOf(job, references), runs) ?? {
     findings: [finding('internal-error', 'a run that the contract asks for was not made')],
   };
@@ -91,6 +102,7 @@ export function judgeRuns({ job, references, runs, probe, sandbox, notes }: Test
       tests,
       strength: strengthOf(job, comparison) ?? undefined,
       ...probe,
+      ...(job.shard && { anyPassed: countsOf(test.tests).passed > 0 }),
     },
   };
 }
@@ -127,17 +139,21 @@ function* allSteps(job: TestJob, references: References): Steps<Ending> {
   const isLast = (request: RunRequest) =>
     settings.probeSeconds === 0 &&
     tentative.length === 0 &&
-    request === (checks.at(-1) ?? (compares || mayStayRed ? null : own));
+    request === (checks.at(-1) ?? (compares || mayStayRed || settings.retries > 0 ? null : own));
 
   for (const request of commandRuns('setup', settings.setup, [])) yield request;
   for (const request of commandRuns('install', installCommands(settings, edits), edits)) yield request;
   let baseline = compares ? yield testRun(job, 'baseline', [], { mayBeRemembered: job.mayRemember, ahead }) : null;
   if (!compares && mustFailFirst(job)) yield testRun(job, 'fail-first', split.tests, { ahead });
-  const test = yield { ...own, ahead, isLast: isLast(own) };
+  const first = yield { ...own, ahead, isLast: isLast(own) };
   // A failure that is only remembered may have had another cause.
-  if (mayStayRed && test.tests.some(isFailure) && baseline?.remembered !== false)
+  if (mayStayRed && first.tests.some(isFailure) && baseline?.remembered !== false)
     baseline = yield testRun(job, 'baseline', [], { attempt: baseline ? 2 : 1 });
-  const known = knownFailuresIn(job, test, baseline);
+  const [isQuarantined, failedBefore] = [quarantineFinder(settings.quarantine), knownFailuresIn(job, first, baseline)];
+  const isExcused = (outcome: TestOutcome) =>
+    failedBefore.has(testIdOf(outcome)) || isQuarantined(outcome) !== undefined;
+  const test = yield* withRetries(job, own, first, { isExcused, isFinal: editedTestFinder(job) });
+  const known = test === first ? failedBefore : knownFailuresIn(job, test, baseline);
   const failures = settings.results ? testsPass(job, test, baseline, known) : [];
   if (failures.length > 0) return { findings: failures };
   const comparison = compares && baseline ? yield* compareTrees(job, references, baseline, test, known) : null;
@@ -182,7 +198,7 @@ function testFindingsOf(
   comparison: Comparison,
   known: Set<string>,
 ): TestFindings {
-  const { proofs, retired, removed, collected, excuses } = comparison;
+  const { proofs, retired, removed, collected, excuses, flaky } = comparison;
   const { passed, skipped } = countsOf(test.tests);
   const failed = failedTestsOf(test.tests).filter(([id]) => !known.has(id));
   const idsOf = (tests: { id: string }[]) => tests.map(({ id }) => id).sort();
@@ -196,6 +212,7 @@ function testFindingsOf(
     removed,
     quarantined: failed.map(([id]) => id).sort(),
     quarantine: [...new Set([...failed.flatMap(([, tally]) => quarantineOf(tally.test) ?? []), ...excuses])],
+    flaky: flaky.toSorted(),
     alreadyFailing: [...known].sort(),
     collected,
   };

@@ -65,6 +65,10 @@ function* faultsIn(policy: Policy): Generator<string> {
     if (typeof contract.results === 'object') yield* globFaults(`${key}.results.junit`, [contract.results.junit]);
     yield* pathFaults(`${key}.schema`, [contract.schema]);
     yield* pathFaults(`${key}.cwd`, contract.cwd === '.' ? [] : [contract.cwd?.replace(/(?<=.)\/$/, '')]);
+    yield* commandFaults(
+      `${key}.services`,
+      contract.services.flatMap(({ run, ready }) => [run, ready]),
+    );
     yield* globFaults(`${key}.install.files`, contract.install?.files ?? []);
     yield* commandFaults(`${key}.install.run`, contract.install?.run ?? []);
   }

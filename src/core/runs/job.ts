@@ -2,6 +2,7 @@ import type { Install, PathChange, ResultsSource } from '../generated/types.js';
 import { argvOf } from '../policy/command.js';
 import { coveredPaths } from '../policy/globs.js';
 import type { Reading } from '../strength/reading.js';
+import type { Shard } from './shards.js';
 
 /** How a project is tested. The keys mean what they mean in a contract. */
 export interface TestSettings {
@@ -13,6 +14,9 @@ export interface TestSettings {
   failFirst: boolean;
   retiring: 'refuse' | 'review';
   quarantine: string[];
+  retries: number;
+  services: { run: string; ready: string }[];
+  variables: Record<string, string>;
   knownFailures: 'refuse' | 'note';
   strength: 'off' | 'note' | 'review';
   probeSeconds: number;
@@ -39,6 +43,8 @@ export interface TestJob {
   edits: PathChange[];
   /** What the edits' syntax trees show. `runTests` adds it under `strength`. */
   reading?: Reading;
+  /** Only this part of the tests is run. */
+  shard?: Shard;
   /** Checks that nobody has chosen. Each counts only if it passes on the base. */
   tentativeChecks?: string[];
   /** False asks only whether the test and the checks pass on the new tree. */

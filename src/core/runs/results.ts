@@ -17,6 +17,8 @@ export interface TestOutcome {
   /** It lies in a source file, as a doctest does, and so comes and goes with the code. */
   isInline?: boolean;
   status: (typeof STATUSES)[number];
+  /** It passed, and failed in another attempt: gate's, or the runner's own. */
+  isFlaky?: boolean;
   /** The assertion's own words. */
   message: string | null;
 }

@@ -17,6 +17,8 @@ export interface RunIdentity {
   selection: TestOutcome[] | null;
   /** From 1. */
   attempt: number;
+  /** From 1, for the repeats that `retries` allows. */
+  retry?: number;
 }
 
 export interface RunRequest extends RunIdentity {
@@ -37,11 +39,11 @@ export interface RunRequest extends RunIdentity {
 
 export const runsTests = (role: Role) => role !== 'setup' && role !== 'install' && role !== 'check';
 
-export function keyOf({ role, edits, command, selection, attempt }: RunRequest): string {
+export function keyOf({ role, edits, command, selection, attempt, retry = 0 }: RunRequest): string {
   const tree = edits.map(({ path, after }) => `${path} ${after}`).sort();
   const tests = selection && [...new Set(selection.map(groupIdOf))].sort();
   // The same words as a check or as setup are another command: no results are read, and the sandbox differs.
-  return JSON.stringify([tree, runsTests(role) ? command : [role, command], tests, attempt]);
+  return JSON.stringify([tree, runsTests(role) ? command : [role, command], tests, attempt, retry]);
 }
 
 export const testRun = (

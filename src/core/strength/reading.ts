@@ -10,13 +10,18 @@ export interface Reading {
   /** The files that were read. */
   files: EditedSource[];
   addedTests: Located[];
+  /** With the added ones, and with helpers. */
+  editedTests: Located[];
   /** For each file whose inline tests change: its states with one side's code and the other side's tests. */
   inline: Map<string, { withOldTests: string; withNewTests: string }>;
   /** The change, with every function that it touches doing nothing. One tree for each kind of wrong value. */
   stubbed: PathChange[][];
 }
 
-export function remarksOn(files: EditedSource[], otherTests: TestCase[]): Pick<Reading, 'remarks' | 'addedTests'> {
+export function remarksOn(
+  files: EditedSource[],
+  otherTests: TestCase[],
+): Pick<Reading, 'remarks' | 'addedTests' | 'editedTests'> {
   const successors = new Successors(files);
   const skipped = successors.added.flatMap(({ path, name, line, skip }): StrengthRemark | [] =>
     skip?.isCertain
@@ -27,6 +32,7 @@ export function remarksOn(files: EditedSource[], otherTests: TestCase[]): Pick<R
   return {
     remarks: [...weakenedTests(successors), ...suspectCode(files, tests), ...skipped],
     addedTests: successors.added,
+    editedTests: successors.edited,
   };
 }
 

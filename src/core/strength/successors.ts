@@ -21,7 +21,8 @@ export class Successors {
   private readonly untouched = new Set<Located>();
   private readonly byToken = new Map<string, Located[]>();
   private readonly goneNames: Set<string>;
-  private readonly edited: Located[];
+  /** The tests and helpers that it adds or edits. */
+  readonly edited: Located[];
 
   constructor(files: EditedSource[]) {
     const testsOf = (side: 'before' | 'after') =>

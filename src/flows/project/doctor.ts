@@ -13,7 +13,7 @@ import {
 } from '../../core/findings.js';
 import { MIB } from '../../core/limits.js';
 import { chosenContract, findContract } from '../../core/policy/policy.js';
-import { counted, listed, shellWord } from '../../core/text.js';
+import { counted, listed, quote, shellWord } from '../../core/text.js';
 import { type Target, teamSchemaOf } from '../../facts/target/policy.js';
 import { notesOnRenamedTarget } from '../../facts/target/renamed.js';
 import { loadTarget } from '../../facts/target/target.js';
@@ -154,7 +154,17 @@ function model(): string | Note[] {
 async function unreadResults(repository: Repository, { policy }: Target): Promise<Note[]> {
   const project = await projectInCheckout(repository);
   return Object.entries(policy.contracts).flatMap(([name, { results, cwd = '', tests: commands }]) => {
-    return results ? [] : noteOnUnreadResults(name, resultsFor(projectAt(project, cwd), commands));
+    const several = note(
+      'manual-step',
+      `the contract ${quote(name)} lists several "tests", and a plan picks only one`,
+      {
+        hint: 'if all of them must pass, start them from one script, or move the others to "checks".',
+      },
+    );
+    return [
+      ...(results ? [] : [noteOnUnreadResults(name, resultsFor(projectAt(project, cwd), commands))]),
+      ...(commands.length > 1 ? [several] : []),
+    ];
   });
 }
 

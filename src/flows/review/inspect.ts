@@ -6,8 +6,9 @@ import { resolveTarget } from '../../facts/target/target.js';
 import type { Context } from '../../git/context.js';
 import { findRevision, resolveRevision } from '../../git/read/revision.js';
 import { commitOfWorkingTree } from '../../git/write/commits.js';
+import { type ShardOptions, withShards } from '../../testing/shards.js';
 
-export interface InspectOptions extends Overrides {
+export interface InspectOptions extends Overrides, ShardOptions {
   base?: string;
   approved?: string;
 }
@@ -41,10 +42,12 @@ export async function inspect(
     name: commit === given.commit ? (rev ?? given.branch ?? given.name) : 'the working tree',
   };
   const found = approved === undefined ? undefined : (await findRevision(repository, approved))?.commit;
-  return inspectRevision(context, target, head, {
-    contract,
-    test,
-    probe,
-    approved: approved && found?.startsWith(approved) ? found : undefined,
-  });
+  return withShards(context, options, (testing) =>
+    inspectRevision(testing, target, head, {
+      contract,
+      test,
+      probe,
+      approved: approved && found?.startsWith(approved) ? found : undefined,
+    }),
+  );
 }

@@ -40,6 +40,8 @@ export interface CheckoutOptions {
   baseBranch: string | undefined;
   /** Every path that any of the checkouts will have edited. */
   editedPaths: string[];
+  /** The files that belong to other shards. */
+  leftOut: string[];
   mainCheckout: string;
   /** What the main checkout has of the contract's `link`. */
   linked: LinkedPaths;

@@ -43,10 +43,13 @@ export type Launch = (invocation: Invocation, extra: { writable: string[]; reada
 
 export type Results = Pick<ObservedRun, 'outcome' | 'exitCode' | 'runnerExits' | 'tests' | 'canNarrow'>;
 
-interface Collecting extends Pick<ReportingRun, 'checkout' | 'cwd' | 'selection' | 'keepGoing'> {
+interface Collecting extends Pick<ReportingRun, 'checkout' | 'cwd' | 'selection' | 'leftOut' | 'keepGoing'> {
   source: ResultsSource;
   stopsAtFailure?: boolean;
 }
+
+export const canNarrow = async (source: ResultsSource | undefined) =>
+  typeof source === 'string' && (await RUNNERS[source]()).runner.canNarrow;
 
 /** Runs the test command with its runner's reporter on, and reads what that reports. */
 export async function runAndCollect(

@@ -32,7 +32,7 @@ async function readReport(lines: AsyncIterable<string>, sink: ResultSink): Promi
     if (status) {
       running.delete(key);
       hasFailure ||= isFailure({ status });
-      sink.test({ ...test, status, message: text('message') });
+      sink.test({ ...test, status, message: text('message'), isFlaky: dig(event, 'isFlaky') === true });
     } else if (type === 'began') running.set(key, test);
     else if (type === 'ended') running.delete(key);
     else if (type === 'end') {

@@ -28,14 +28,17 @@ export function standInFor(run: ReportingRun, program: string, script: string): 
 }
 
 /** What a reporter inside the runner's process reads. */
-export function writeSettings({ folder, checkout, selection }: ReportingRun): void {
+export function writeSettings({ folder, checkout, selection, leftOut }: ReportingRun): void {
   const wanted = selection?.map(({ suite, name, file }) => ({
     suite: file === suite ? join(checkout.path, suite) : suite,
     name,
   }));
   writeFileSync(
     join(folder, 'settings.json'),
-    JSON.stringify({ selection: wanted ?? null } satisfies ReporterSettings),
+    JSON.stringify({
+      selection: wanted ?? null,
+      leftOut: leftOut.map((path) => join(checkout.path, path)),
+    } satisfies ReporterSettings),
   );
 }
 
@@ -65,4 +68,18 @@ export function passThroughTox(run: ReportingRun, variables: [name: string, valu
   const texts = ['tox.ini', 'tox.toml', 'pyproject.toml', 'setup.cfg'].map(textOf);
   if (!texts.some((text) => text && /^tox\.|\[(tool\.tox|tox:tox|testenv)\b/.test(text))) return;
   writeFileSync(join(preloadIntoPython(run, 'tox_variables.py', 'tox'), 'variables.json'), JSON.stringify(variables));
+}
+
+/** Of one argument, which is 128 KiB on Linux. */
+const MAX_NAMES_LENGTH = 100_000;
+
+/** For a runner that leaves tests out by name: the names that only other shards' files have, as many as fit. */
+export function namesToSkip({ leftOut }: ReportingRun, declared: [name: string, file: string][]): string[] {
+  const others = new Set(leftOut);
+  const own = new Set(declared.flatMap(([name, file]) => (others.has(file) ? [] : name)));
+  let length = 0;
+  return [...new Set(declared.map(([name]) => name))].filter((name) => {
+    length += own.has(name) ? 0 : name.length + 8;
+    return !own.has(name) && length <= MAX_NAMES_LENGTH;
+  });
 }

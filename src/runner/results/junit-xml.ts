@@ -64,6 +64,7 @@ async function readReport(file: string, text: AsyncIterable<string> | string[], 
     }
     if (name === 'testcase') current = testOf(attributes, suite);
     if (/^(failure|error|flaky(Failure|Error))$/.test(name)) failures++;
+    if (current && name.startsWith('flaky')) current.isFlaky = true;
     const status = Object.hasOwn(OUTCOMES, name) ? OUTCOMES[name] : undefined;
     if (!current && status === 'failed') sink.test({ suite, name: '', status, message: attributes.message });
     if (!current || !status || isFailure(current)) return;

@@ -72,7 +72,7 @@ const inCheckout = (text: string, checkout: string) =>
 
 /** Leaves out what differs from one checkout or one process to the next. */
 function outcomeOf(test: ReportedTest, checkout: string): TestOutcome {
-  const { suite, name, row, position, file, declaredIn, isInline, status, message } = test;
+  const { suite, name, row, position, file, declaredIn, isInline, isFlaky, status, message } = test;
   const stable = (text: string) => {
     const plain = inCheckout(text, checkout)
       .replace(/\b0x[0-9a-f]{9,16}\b/g, '0x…')
@@ -93,6 +93,7 @@ function outcomeOf(test: ReportedTest, checkout: string): TestOutcome {
     ...(position && { position }),
     ...(declaredIn && { declaredIn: inCheckout(declaredIn, checkout) }),
     ...(isInline && { isInline }),
+    ...(isFlaky && status === 'passed' && { isFlaky }),
     status,
     message: said.map((line) => shorten(line, 200)).join('\n') || null,
   };

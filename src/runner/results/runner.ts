@@ -15,6 +15,8 @@ export interface ReportingRun {
   readonly readable: string[];
   /** The tests that matter, or null for all. */
   readonly selection: TestOutcome[] | null;
+  /** The files that belong to other shards. A runner may run their tests too, but never leaves out any other. */
+  readonly leftOut: string[];
   /** Hold the runner's exit code back, so that the script goes on to its next step. */
   readonly keepGoing: boolean;
   /** The lines that the command printed, for an adapter with `readsOutput`. */
@@ -54,7 +56,7 @@ export interface ResultSink {
 
 /** How gate gets each test's outcome from one kind of test runner. */
 export interface Runner {
-  /** Whether it honours `selection`. */
+  /** Whether it honours `selection` and `leftOut`. */
   readonly canNarrow: boolean;
   /** Keep what the command prints, for `output`. */
   readonly readsOutput?: 'stdout' | 'both';

@@ -10,7 +10,7 @@ import type { RequestScope } from '../../system/request.js';
 import { agentMountFlags } from './agent-mounts.js';
 import { RELOCATED_VARIABLES } from './host-paths.js';
 import { folderFlags, mountFlags, sandboxHome } from './mounts.js';
-import type { AgentPolicy, Sandbox } from './sandbox.js';
+import { type AgentPolicy, NOBODY, type Sandbox } from './sandbox.js';
 import { terminalFilter } from './terminal-filter.js';
 
 const CONFINEMENT = ['--unshare-all', '--die-with-parent', '--new-session', '--cap-drop', 'ALL'];
@@ -35,6 +35,7 @@ export const bubblewrap: Sandbox = {
     const flags = [
       ...CONFINEMENT,
       ...(policy.network ? ['--share-net'] : []),
+      ...(policy.asNobody ? ['--unshare-user', '--uid', `${NOBODY}`, '--gid', `${NOBODY}`] : []),
       ...READ_ONLY_ROOT,
       ...mountFlags(policy),
     ];

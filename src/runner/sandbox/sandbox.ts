@@ -30,7 +30,11 @@ export interface SandboxPolicy {
   /** May be read, even inside a hidden folder. */
   readable: string[];
   network: boolean;
+  /** The command sees itself as an ordinary user. Its rights on the host are the same. */
+  asNobody?: boolean;
 }
+
+export const NOBODY = 65_534;
 
 /** A coding agent may read the whole machine but for what is hidden, and it has the network. */
 export interface AgentPolicy {

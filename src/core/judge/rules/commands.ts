@@ -3,6 +3,7 @@ import { inWords } from '../../objects/file-state.js';
 import { addedFilesInCommand, mustFailFirst, splitEdits, type TestJob } from '../../runs/job.js';
 import { type ObservedRun, type Role, runsTests } from '../../runs/run.js';
 import { quote } from '../../text.js';
+import { REFUSED_CONNECTION, SERVICES_HINT } from './outcomes.js';
 
 const NOUNS: Partial<Record<Role, string>> = {
   setup: 'the setup command',
@@ -48,7 +49,8 @@ function endsAsItMust(job: TestJob, run: ObservedRun): Finding[] {
   if (hasPassed) return [];
   const how = timedOut ? `did not finish in ${job.settings.timeoutSeconds} seconds` : `failed with exit ${exitCode}`;
   const code = role in FAILURES ? FAILURES[role as keyof typeof FAILURES] : timedOut ? 'test-timeout' : 'test-failed';
-  return [finding(code, `${nameOf(run)} ${how}`, { excerpt: tail || undefined })];
+  const hint = code === 'test-failed' && REFUSED_CONNECTION.test(tail) ? SERVICES_HINT : undefined;
+  return [finding(code, `${nameOf(run)} ${how}`, { excerpt: tail || undefined, hint })];
 }
 
 /**

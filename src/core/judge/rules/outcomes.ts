@@ -4,6 +4,10 @@ import { failedTestsOf, quarantineFinder } from '../../runs/results.js';
 import { type ObservedRun, unexplainedExitCode, whyUnfinished } from '../../runs/run.js';
 import { counted, quote } from '../../text.js';
 
+export const REFUSED_CONNECTION = /ECONNREFUSED|[Cc]onnection refused|Is the server running/;
+export const SERVICES_HINT =
+  'the tests can reach no server outside their sandbox. Start the one that they need under "services" in the contract.';
+
 const MAX_NAMED = 100;
 const TAIL_LINES = 15;
 
@@ -12,7 +16,7 @@ export function testsPass(job: TestJob, run: ObservedRun, baseline: ObservedRun 
   const lacking = baseline && lacksPackage(run, baseline);
   if (lacking) return [lacking];
   const failures = noTestFailed(job, run, baseline, known);
-  return [...testsRanToTheirEnd(run), ...(failures.length > 0 ? failures : restOfScriptPassed(run))];
+  return [...testsRanToTheirEnd(job, run), ...(failures.length > 0 ? failures : restOfScriptPassed(run))];
 }
 
 const MISSING_PACKAGE =
@@ -39,20 +43,21 @@ const lastLinesOf = ({ tail }: ObservedRun) =>
     .join('\n') || undefined;
 
 /** The results are complete, and some test passed. An exit code of 0 can be had by leaving before any test. */
-function testsRanToTheirEnd(run: ObservedRun): Finding[] {
+function testsRanToTheirEnd({ shard }: TestJob, run: ObservedRun): Finding[] {
   const { tests } = run;
   const name = `the test ${quote(run.command)}`;
   const excerpt = lastLinesOf(run);
   const unfinished = whyUnfinished(run.outcome);
   if (unfinished !== undefined) {
-    const hint =
-      tests.length > 0 || unexplainedExitCode(run) !== 0
+    const hint = REFUSED_CONNECTION.test(run.tail)
+      ? SERVICES_HINT
+      : tests.length > 0 || unexplainedExitCode(run) !== 0
         ? undefined
         : 'nothing that the tests load may leave the process. If nothing does, check "results" in the contract with `gate doctor --test`.';
     return [finding('no-tests-ran', `${name} did not run to its end: ${unfinished}`, { excerpt, hint })];
   }
   const hasRun = tests.some(({ status, name: own }) => status === 'passed' || (status === 'failed' && own !== ''));
-  return hasRun
+  return hasRun || shard
     ? []
     : [finding('no-tests-ran', `in ${name}, not one test passed`, { excerpt: tests.length > 0 ? undefined : excerpt })];
 }
@@ -72,10 +77,12 @@ function noTestFailed(
     finding('test-failed', message, {
       test: id,
       excerpt: test.message ?? undefined,
-      ...(failedBefore.has(id) && {
-        state: 'fails on the target too',
-        hint: 'make the test pass. If it is flaky or needs the network, a person adds it to "quarantine" in the contract.',
-      }),
+      ...(REFUSED_CONNECTION.test(test.message ?? '') && { hint: SERVICES_HINT }),
+      ...(failedBefore.has(id) &&
+        !REFUSED_CONNECTION.test(test.message ?? '') && {
+          state: 'fails on the target too',
+          hint: 'make the test pass. If it is flaky or needs the network, a person adds it to "quarantine" in the contract.',
+        }),
     }),
   );
 }

@@ -25,7 +25,8 @@ export function* runsMeetContract(change: Change, { statement: { predicate } }: 
   const test = plan.test_command;
   const mayFail =
     contract.results !== undefined &&
-    Boolean(predicate.tests?.quarantined?.length || predicate.tests?.alreadyFailing?.length);
+    (['quarantined', 'alreadyFailing', 'flaky'] as const).some((list) => predicate.tests?.[list]?.length);
+  // Each attempt is listed, and a flaky test has failed in some.
   if (!shows('test', test, (run) => runPassed(run) || (mayFail && !run.timedOut)))
     yield lacks(`the test ${quote(test)} passed`);
   if (contract.results) yield* testsMeetContract(change, predicate);
@@ -59,6 +60,8 @@ function* testsMeetContract(change: Change, { tests, runs }: ChangeClaim): Gener
   ) {
     yield lacks('the tests pass that "quarantine" no longer lists');
   }
+  if (runs.filter(({ role }) => role === 'test').length > contract.retries + 1)
+    yield lacks('the tests passed within the "retries" that the contract allows');
   if (tests.alreadyFailing?.length && contract.knownFailures !== 'note')
     yield lacks('the tests pass that fail on the target');
   const evidence = { hasProof: tests.proving.length > 0, retired: tests.retired.map((test) => retirement(test)) };

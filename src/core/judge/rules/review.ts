@@ -44,6 +44,9 @@ export function notesOnTests(change: Tested, { probe, tests, strength }: Shown):
     ...(tests?.alreadyFailing ?? []).map((test) =>
       note('test-already-failing', 'a test fails on the target too', { test }),
     ),
+    ...(tests?.flaky ?? []).map((test) =>
+      note('test-flaky', 'a test failed in one attempt and passed in another', { test }),
+    ),
     ...changedTests.map((edit) =>
       note('existing-test-changed', `${change.displayName} changes a test that the target already has`, {
         path: edit.path,

@@ -4,6 +4,7 @@ import type { Comparison } from '../../runs/compare/compare.js';
 import { isOutcomeOf } from '../../runs/compare/hollow.js';
 import { splitEdits, type TestJob } from '../../runs/job.js';
 import type { TestOutcome } from '../../runs/results.js';
+import { isInShard } from '../../runs/shards.js';
 import { needsPerson } from '../../strength/suspects.js';
 import { counted } from '../../text.js';
 
@@ -50,7 +51,10 @@ export const diffLinesOf = ({ before, after }: { before?: string; after?: string
 
 /** Null unless the job's edits were read. The runs settle two things: a retired test is told of already, and a
  * test that passed was not skipped. */
-export function strengthOf({ reading, settings, edits }: TestJob, comparison: Comparison | null): StrengthClaim | null {
+export function strengthOf(
+  { reading, settings, edits, shard }: TestJob,
+  comparison: Comparison | null,
+): StrengthClaim | null {
   if (settings.strength === 'off') return null;
   const isSettled = ({ code, how, test = '' }: StrengthRemark) => {
     const [path = '', name = ''] = test.split(/::(.*)/s);
@@ -60,7 +64,11 @@ export function strengthOf({ reading, settings, edits }: TestJob, comparison: Co
     const now = how === 'skipped' ? [...comparison.test.tallies.values()].filter(isIt) : [];
     return comparison.retired.some(isIt) || (now.length > 0 && now.every(({ skipped }) => skipped === 0));
   };
-  const all = [...(reading?.remarks.filter((remark) => !isSettled(remark)) ?? []), ...(comparison?.hollow ?? [])];
+  const isOwn = ({ test, path }: StrengthRemark) => !shard || isInShard(shard, test?.split('::')[0] ?? path);
+  const all = [
+    ...(reading?.remarks.filter((remark) => isOwn(remark) && !isSettled(remark)) ?? []),
+    ...(comparison?.hollow ?? []),
+  ];
   const remarks = all.toSorted((a, b) => Number(needsPerson(b)) - Number(needsPerson(a)));
   const read = new Set(reading?.files.map(({ path }) => path));
   const omitted = remarks.slice(MAX_REMARKS);

@@ -6,6 +6,7 @@ import { hollowTests } from './hollow.js';
 import { movedTests } from './moved-tests.js';
 import { findProof, type ProofSearch } from './proof.js';
 import { type OldTests, type RetiredTest, removedTests, retiredTests, runOldTests } from './retired.js';
+import { flakyIn } from './retries.js';
 import { filesHolding, filledIn, type IdOf, isComplete, isInFiles, pathsOf, type Seen, seenIn } from './seen.js';
 import type { Trees } from './trees.js';
 import { idsMayBeUnstable, stableIdsFrom } from './unstable-ids.js';
@@ -14,6 +15,7 @@ import { idsMayBeUnstable, stableIdsFrom } from './unstable-ids.js';
 export interface Comparison extends ProofSearch {
   retired: RetiredTest[];
   removed: string[];
+  flaky: string[];
   hollow: StrengthRemark[];
   /** The edited files from which the runner collects tests, though `testPaths` does not name them. */
   collected: string[];
@@ -83,6 +85,7 @@ function* compare(runs: FirstRuns, attempt: number): Steps<Comparison> {
   return {
     ...search,
     hollow,
+    flaky: [...new Set([...flakyIn(runs.testRun.tests), ...oldTests.flaky, ...(search.flaky ?? [])])],
     retired,
     removed: removedTests(trees, oldTests, retiredIds),
     collected,

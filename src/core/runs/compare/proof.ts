@@ -3,6 +3,7 @@ import type { PathChange } from '../../generated/types.js';
 import { isAddition, type Split, type TestJob } from '../job.js';
 import { groupIdOf, type Tally, type TestOutcome } from '../results.js';
 import { type RunRequest, type Steps, testRun, whyUnfinished } from '../run.js';
+import { editedTestFinder, flakyIn } from './retries.js';
 import { failureAround, filesHolding, hasFailure, isComplete, isInFiles, pathsOf, type Seen } from './seen.js';
 import type { Trees } from './trees.js';
 
@@ -23,6 +24,10 @@ export interface ProofSearch {
   passedAlone?: boolean;
   /** The baseline served as the run without the change. */
   isFromBaseline?: boolean;
+  /** The run without the change. */
+  request?: RunRequest;
+  /** These would have been proving, had they failed there every time. */
+  flaky?: string[];
 }
 
 /** An inline test stays with its code, unless that has been read. */
@@ -30,6 +35,26 @@ const isBroughtAlong = ({ reading }: TestJob, { isInline }: TestOutcome) => !isI
 
 /** `retired` tests prove nothing. */
 export function* findProof(trees: Trees, split: Split, retired: Set<string>): Steps<ProofSearch> {
+  const { job, see } = trees;
+  const search = yield* firstProof(trees, split, retired);
+  const isEdited = editedTestFinder(job);
+  const flaky = flakyIn(trees.testRun.tests, trees.baselineRun.tests);
+  // A test that the change leaves alone may have failed by chance.
+  const isInDoubt = ({ id, test, how }: Proof) => how === 'failed' && !isEdited(test) && !flaky.has(id);
+  for (let retry = 1; retry <= job.settings.retries && search.request && search.proofs.some(isInDoubt); retry++) {
+    const { tallies, outcome } = see(yield { ...search.request, ahead: undefined, retry });
+    const hasPassed = ({ id, test }: Proof) =>
+      (test.name === '' ? outcome.ending === 'complete' : tallies.get(id)?.passed) && !tallies.get(id)?.failed;
+    for (const { id } of search.proofs.filter(isInDoubt).filter(hasPassed)) flaky.add(id);
+  }
+  return {
+    ...search,
+    proofs: search.proofs.filter(({ id }) => !flaky.has(id)),
+    flaky: search.proofs.flatMap(({ id }) => (flaky.has(id) ? id : [])),
+  };
+}
+
+function* firstProof(trees: Trees, split: Split, retired: Set<string>): Steps<ProofSearch> {
   const { job, baseline, testRun: own, see } = trees;
   const passing = [...trees.test.tallies].filter(
     ([id, { passed, failed, test }]) => passed > 0 && failed === 0 && !retired.has(id) && !trees.quarantineOf(test),
@@ -39,7 +64,8 @@ export function* findProof(trees: Trees, split: Split, retired: Set<string>): St
     unfinished: whyUnfinished(seen.outcome),
   });
   if (split.code.length === 0) return { proofs: [] };
-  if (split.tests.length === 0) return { ...read(baseline, job.edits), isFromBaseline: true };
+  if (split.tests.length === 0)
+    return { ...read(baseline, job.edits), isFromBaseline: true, request: testRun(job, 'baseline', []) };
 
   const isEdited = isInFiles(pathsOf(split.tests));
   const wanted = passing.filter(
@@ -56,7 +82,7 @@ export function* findProof(trees: Trees, split: Split, retired: Set<string>): St
     if (found && (found.proofs.length > 0 || !mayReachAnyTest)) return found;
   }
   const seen = see(yield whole);
-  const found = read(seen, split.tests);
+  const found = { ...read(seen, split.tests), request: whole };
 
   // A new test that only the change's own script or build file starts is out of the old one's reach.
   const added = pathsOf(split.tests.filter(isAddition));
@@ -68,7 +94,7 @@ export function* findProof(trees: Trees, split: Split, retired: Set<string>): St
     ...split.tests,
     ...split.code.filter(({ path }) => starters.has(path) && !pathsOf(split.tests).includes(path)),
   ];
-  return read(see(yield { ...whole, edits }), edits, unseen);
+  return { ...read(see(yield { ...whole, edits }), edits, unseen), request: { ...whole, edits } };
 }
 
 /**
@@ -95,7 +121,7 @@ function* narrowedProof(
     const tally = alone.tallies.get(id);
     return tally ? tally.passed > 0 && tally.failed === 0 : test.name === '' && isComplete(alone) && !hasFailure(alone);
   };
-  return found.proofs.every(passesAlone) ? { ...found, passedAlone: true } : undefined;
+  return found.proofs.every(passesAlone) ? { ...found, passedAlone: true, request: narrowed } : undefined;
 }
 
 /** The test of a mended hang hangs without the change. A minute and ten times the whole suite are enough to tell. */

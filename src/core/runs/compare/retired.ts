@@ -1,7 +1,10 @@
 // Which of the target's tests a change retires: those that were not seen to pass on the new code, as the target wrote them.
+
+import type { PathChange } from '../../generated/types.js';
 import { isAddition, type Split } from '../job.js';
 import { type Tally, type TestOutcome, testIdOf, WHOLE_COMMAND } from '../results.js';
-import { type Steps, testRun, whyUnfinished } from '../run.js';
+import { type ObservedRun, type Steps, testRun, whyUnfinished } from '../run.js';
+import { flakyIn, withRetries } from './retries.js';
 import {
   failureAround,
   filledIn,
@@ -29,18 +32,19 @@ export interface RetiredTest {
 export interface OldTests extends Seen {
   /** The test files that the change adds were there too. */
   hasAddedFiles: boolean;
+  flaky: Set<string>;
 }
 
 export function* runOldTests(trees: Trees, split: Split): Steps<OldTests> {
   const { job, see } = trees;
   let edits = split.code;
-  let run = edits.length === 0 ? trees.baselineRun : yield testRun(job, 'old-tests', edits);
+  let run = edits.length === 0 ? trees.baselineRun : yield* attempts(trees, edits);
   let seen = see(run);
   const added = split.tests.filter((edit) => isAddition(edit) && !pathsOf(edits).includes(edit.path));
   const hasAddedFiles = added.length > 0 && mayNeed(trees, pathsOf(added), seen);
   if (hasAddedFiles) {
     edits = [...edits, ...added];
-    run = yield testRun(job, 'old-tests', edits);
+    run = yield* attempts(trees, edits);
     seen = see(run);
   }
   for (let count = 0, last = seen; count < MAX_FOLLOW_UPS && run.canNarrow; count++) {
@@ -50,7 +54,16 @@ export function* runOldTests(trees: Trees, split: Split): Steps<OldTests> {
     last = see(yield testRun(job, 'old-tests', edits, { selection }));
     seen = filledIn(seen, last);
   }
-  return { ...seen, hasAddedFiles };
+  return { ...seen, hasAddedFiles, flaky: flakyIn(run.tests) };
+}
+
+/** These are all the target's tests, so each gets its retries. With no test file edited, this is the change's own run. */
+function* attempts({ job, testRun: own, known, quarantineOf }: Trees, edits: PathChange[]): Steps<ObservedRun> {
+  const request = testRun(job, 'old-tests', edits);
+  const first = yield request;
+  if (first.treeId === own.treeId) return own;
+  const isExcused = (test: TestOutcome) => known.has(testIdOf(test)) || quarantineOf(test) !== undefined;
+  return yield* withRetries(job, request, first, { isExcused, isFinal: () => false });
 }
 
 /**

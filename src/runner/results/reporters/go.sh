@@ -33,4 +33,5 @@ for argument; do
   case $argument in -failfast | --failfast) ;; *) set -- "$@" "$argument" ;; esac
 done
 if [ -e "$folder/filter" ]; then set -- -run "$(cat "$folder/filter")" "$@"; fi
+if [ -e "$folder/skip" ]; then set -- -skip "$(cat "$folder/skip")" "$@"; fi
 report go test -json -count=1 "$@"

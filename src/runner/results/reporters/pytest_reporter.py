@@ -27,7 +27,9 @@ def pytest_configure(config):
 class Reporter:
     def __init__(self, config):
         with open(os.path.join(FOLDER, "settings.json"), encoding="utf-8") as file:
-            self.selection = json.load(file)["selection"]
+            settings = json.load(file)
+        self.selection, self.left_out = settings["selection"], set(settings["leftOut"])
+        self.retried = set()
         self.root = str(config.rootdir)
         self.details = {}
         self.outcomes = {}
@@ -62,6 +64,8 @@ class Reporter:
         os.environ["PYTEST_ADDOPTS"] = " ".join(shlex.quote(word) for word in options if word != "--confcutdir=" + HERE)
 
     def pytest_collection_modifyitems(self, items):
+        if self.left_out:
+            items[:] = [item for item in items if self.named(item.nodeid)["suite"] not in self.left_out]
         if self.selection is not None:
             wanted = {(test["suite"], test["name"]) for test in self.selection}
             is_wanted = lambda suite, name: (suite, name) in wanted or (suite, "") in wanted
@@ -86,16 +90,20 @@ class Reporter:
         if nodeid not in self.details and hasattr(report, "plangate"):
             self.details[nodeid] = report.plangate
             self.write("began", **self.described(nodeid))
+        if report.outcome == "rerun":
+            self.retried.add(nodeid)
+            self.outcomes.pop(nodeid, None)
+            return
         status, message = self.outcomes.get(nodeid, (None, None))
         if hasattr(report, "context"):
             self.write_subtest(report)
-        if status != "failed" and report.outcome != "rerun" and (report.failed or not hasattr(report, "context")):
+        if status != "failed" and (report.failed or not hasattr(report, "context")):
             status, message = status_of(report) or status, report.failed and message_of(report)
         self.outcomes[nodeid] = status, message
         # A test whose worker has crashed gets one report, of no phase.
         if report.when not in ("setup", "call") and status:
             self.finished += 1
-            self.write(status, message=message or None, **self.described(nodeid))
+            self.write(status, message=message or None, isFlaky=nodeid in self.retried, **self.described(nodeid))
             for table in (self.outcomes, self.details, self.subtests):
                 table.pop(nodeid, None)
 
@@ -111,6 +119,8 @@ class Reporter:
     def pytest_sessionfinish(self, session):
         yield
         # Another plugin may have just failed the session.
+        if session.exitstatus == 5 and self.left_out:  # This shard has no test.
+            session.exitstatus = 0
         exitstatus = session.exitstatus
         if self.finished < session.testscollected:
             self.write("gap", reason="pytest stopped after %d of %d tests" % (self.finished, session.testscollected))

@@ -38,11 +38,10 @@ def named(test):
     return {"suite": kind.__module__, "name": test.id()}
 
 
-def narrow(suite, wanted):
+def narrow(suite, is_wanted):
     for test in suite._tests:
         if hasattr(test, "_tests"):
-            narrow(test, wanted)
-    is_wanted = lambda suite, name, **_: not name or (suite, name) in wanted or (suite, "") in wanted
+            narrow(test, is_wanted)
     suite._tests[:] = [test for test in suite._tests if hasattr(test, "_tests") or is_wanted(**named(test))]
 
 
@@ -109,7 +108,11 @@ def run(self, test):
         write(descriptor, (encode(dict(fields, event=event)) + "\n").encode())
 
     if settings["selection"] is not None and hasattr(test, "_tests"):
-        narrow(test, {(wanted["suite"], wanted["name"]) for wanted in settings["selection"]})
+        wanted = {(one["suite"], one["name"]) for one in settings["selection"]}
+        narrow(test, lambda suite, name, **_: not name or (suite, name) in wanted or (suite, "") in wanted)
+    if settings["leftOut"] and hasattr(test, "_tests"):
+        left_out = set(settings["leftOut"])
+        narrow(test, lambda suite, **_: suite not in left_out)
     make_result = self._makeResult
     self._makeResult = lambda: listen(make_result(), write)
     self.failfast = False

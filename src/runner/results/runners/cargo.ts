@@ -1,9 +1,10 @@
-import { writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { glob } from 'tinyglobby';
 import { counted } from '../../../core/text.js';
-import { standInFor } from '../helpers.js';
+import { namesToSkip, standInFor } from '../helpers.js';
 import { reportsIn, untilExit } from '../lines.js';
-import type { ReportedTest, ResultSink, Runner } from '../runner.js';
+import type { ReportedTest, ReportingRun, ResultSink, Runner } from '../runner.js';
 
 const MAX_FILTERS = 500;
 const DOCTEST = ' (doctest)';
@@ -11,8 +12,11 @@ const DOCTEST = ' (doctest)';
 /** Stable Rust has plain output only. A stand-in for `cargo` keeps its two streams in order, and adds --no-fail-fast. */
 export const runner: Runner = {
   canNarrow: true,
-  prepare(run) {
+  async prepare(run) {
     standInFor(run, 'cargo', 'cargo.sh');
+    const skipped = run.leftOut.length > 0 ? namesToSkip(run, await declaredTests(run)) : [];
+    if (skipped.length > 0)
+      writeFileSync(join(run.folder, 'filter'), `--exact ${skipped.map((name) => `--skip ${name}`).join(' ')}`);
     const names = [...new Set(run.selection?.map(({ suite, name }) => (name.endsWith(DOCTEST.trim()) ? suite : name)))];
     if (names.length > 0 && names.length <= MAX_FILTERS && !names.includes(''))
       writeFileSync(join(run.folder, 'filter'), names.join(' '));
@@ -26,6 +30,21 @@ export const runner: Runner = {
     return hasReported;
   },
 };
+
+/** The names that each file's tests are likely to have. A test that is named otherwise runs in every shard. */
+async function declaredTests({ checkout }: ReportingRun): Promise<[name: string, file: string][]> {
+  const found = await Promise.all(
+    checkout.onHost.sources.map((cwd) => glob('**/*.rs', { cwd, followSymbolicLinks: false })),
+  );
+  return [...new Set(found.flat())].flatMap((file) => {
+    const place = checkout.locate(file);
+    const text = place ? readFileSync(place, 'utf8') : '';
+    const inCrate = /(?:^|\/)(?:src|tests\/[^/]+)\/(.*?)(?:(?:^|\/|\b)(?:mod|lib|main))?\.rs$/.exec(file)?.[1] ?? '';
+    const modules = [...inCrate.split('/'), /#\[cfg\(test\)\]\s*mod (\w+) \{/.exec(text)?.[1]].filter(Boolean);
+    const names = [...text.matchAll(/test\][^{]*?\bfn (\w+)/g)].map(([, name]) => [...modules, name].join('::'));
+    return names.filter((name) => /^[\w:]+$/.test(name)).map((name): [string, string] => [name, file]);
+  });
+}
 
 type Target = Pick<ReportedTest, 'suite' | 'file' | 'isInline'>;
 

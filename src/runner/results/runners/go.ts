@@ -3,7 +3,7 @@ import { basename, dirname, join, relative } from 'node:path';
 import { glob } from 'tinyglobby';
 import { dig, parseJsonText } from '../../../core/input/document.js';
 import { isInside } from '../../../system/files.js';
-import { standInFor } from '../helpers.js';
+import { namesToSkip, standInFor } from '../helpers.js';
 import { reportsIn, untilExit } from '../lines.js';
 import type { ReportedTest, ReportingRun, ResultSink, Runner } from '../runner.js';
 
@@ -12,8 +12,14 @@ const MAX_FILTERS = 500;
 /** A stand-in for `go` adds -json to `go test` alone: in GOFLAGS it would change `go list` and `go env` too. */
 export const runner: Runner = {
   canNarrow: true,
-  prepare(run) {
+  async prepare(run) {
     standInFor(run, 'go', 'go.sh');
+    const declared = run.leftOut.length > 0 ? [...(await testFilesOf(run))] : [];
+    const skipped = namesToSkip(
+      run,
+      declared.map(([id, file]) => [id.replace(/.* /, ''), file]),
+    );
+    if (skipped.length > 0) writeFileSync(join(run.folder, 'skip'), `^(${skipped.join('|')})$`);
     const names = [...new Set(run.selection?.map(({ name }) => name.replace(/\/.*/s, '')))];
     if (names.length > 0 && names.length <= MAX_FILTERS && !names.includes(''))
       writeFileSync(join(run.folder, 'filter'), `^(${names.join('|')})$`);

@@ -1,3 +1,5 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { junitReports } from '../junit-xml.js';
 import type { Runner } from '../runner.js';
 
@@ -15,7 +17,12 @@ export const runner: Runner = {
     const classes = [...new Set(run.selection?.map(({ suite }) => suite))];
     const isNarrowed =
       classes.length > 0 && classes.length <= MAX_FILTERS && classes.every((name) => /^[\w.]+$/.test(name));
+    const others = run.leftOut.flatMap((path) => /src\/test\/\w+\/(.*)\.\w+$/.exec(path)?.[1] ?? []);
+    // Surefire leaves nested classes out only while it has no other exclusions.
+    const excludes = join(run.folder, 'excludes');
+    if (others.length > 0) writeFileSync(excludes, ['**/*$*', ...others.map((name) => `${name}.java`)].join('\n'));
     const options = [
+      others.length > 0 && `-Dsurefire.excludesFile=${excludes}`,
       run.env.MAVEN_OPTS,
       '-Dmaven.build.cache.enabled=false',
       run.keepGoing && '-Dmaven.test.failure.ignore=true',

@@ -77,7 +77,7 @@ const entry = entryMatching(/\/ava\/entrypoints\/cli\.m?js$/);
 if (entry) {
   leaveChildrenAlone();
   dropFlags(/^--fail-fast(=|$)/);
-  narrowByArguments();
+  narrowByArguments((file) => `!${file}`);
   process.argv.push('--no-fail-fast');
   const hear = listener(startReport());
   // This is loaded long before any test has run. If it fails, the report has no end.

@@ -8,6 +8,7 @@ import {
   entryMatching,
   FOLDER,
   leaveChildrenAlone,
+  leftOutFiles,
   openReport,
   startReport,
   titleOf,
@@ -24,6 +25,7 @@ interface JestFile {
     title: string;
     status: string;
     failing?: boolean;
+    invocations?: number;
     failureMessages: string[] | null;
   }[];
 }
@@ -37,7 +39,13 @@ function report(write: WriteEvent, file: string): void {
     for (const test of tests) {
       const ifPassed = test.failing ? 'expected-failure' : 'passed';
       const event = test.status === 'failed' ? 'failed' : test.status === 'passed' ? ifPassed : 'skipped';
-      write({ event, suite, name: titleOf([...test.ancestorTitles, test.title]), message: test.failureMessages?.[0] });
+      write({
+        event,
+        suite,
+        name: titleOf([...test.ancestorTitles, test.title]),
+        message: test.failureMessages?.[0],
+        isFlaky: Number(test.invocations) > 1,
+      });
     }
     const isOutsideTests =
       tests.every((test) => test.status !== 'failed') || message.includes('Test suite failed to run');
@@ -110,12 +118,12 @@ else if (entryMatching(/\/jest(-cli)?\/bin\/jest\.js$|\/react-scripts\/scripts\/
   const flags = ['--json=true', '--bail=0', ...(theirs ? [] : [`--outputFile=${file}`])];
 
   const wanted = wantedFiles();
-  if (wanted && !argv.some((word) => word.startsWith('--filter'))) {
+  if ((wanted || leftOutFiles().size > 0) && !argv.some((word) => word.startsWith('--filter'))) {
     // jest 30 takes paths from a filter, and earlier versions objects.
     const isOld = Number.parseInt(versionOfJest(), 10) < 30;
     const filter = `${file}.filter.cjs`;
-    const source = `const wanted = new Set(${JSON.stringify(wanted)});
-module.exports = async (paths) => ({ filtered: paths.filter((path) => wanted.has(path))${isOld ? '.map((test) => ({ test }))' : ''} });`;
+    const source = `const named = new Set(${JSON.stringify(wanted ?? [...leftOutFiles()])});
+module.exports = async (paths) => ({ filtered: paths.filter((path) => named.has(path) === ${Boolean(wanted)})${isOld ? '.map((test) => ({ test }))' : ''} });`;
     writeFileSync(join(FOLDER, basename(filter)), source);
     flags.push(`--filter=${join(FOLDER, basename(filter))}`, '--passWithNoTests=true');
   }

@@ -4,7 +4,7 @@ import type { EventEmitter } from 'node:events';
 import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { resolve } from 'node:path';
-import { entryMatching, leaveChildrenAlone, startReport, titleOf, type WriteEvent, wantedFiles } from './shared.js';
+import { entryMatching, fileFilter, leaveChildrenAlone, startReport, titleOf, type WriteEvent } from './shared.js';
 
 interface Runnable {
   type?: string;
@@ -12,6 +12,7 @@ interface Runnable {
   file?: string;
   parent?: Runnable;
   titlePath?(): string[];
+  currentRetry?(): number;
 }
 
 interface Suite {
@@ -56,9 +57,9 @@ function loadEachFileAlone({ prototype, Test }: MochaModule): void {
 }
 
 /** Every file stays loaded, because one may set up what another needs. */
-function narrow(suite: Suite, wanted: Set<string | undefined>): void {
-  suite.tests = suite.tests.filter(({ file }) => wanted.has(file));
-  for (const inner of suite.suites) narrow(inner, wanted);
+function narrow(suite: Suite, isWanted: (file: string) => boolean): void {
+  suite.tests = suite.tests.filter(({ file = '' }) => isWanted(file));
+  for (const inner of suite.suites) narrow(inner, isWanted);
 }
 
 function listen(runner: EventEmitter & { failures?: number }, write: WriteEvent): void {
@@ -67,7 +68,9 @@ function listen(runner: EventEmitter & { failures?: number }, write: WriteEvent)
     name: test.type === 'hook' || test.title === FAILS_TO_LOAD ? '' : titleOf(test.titlePath?.() ?? [test.title]),
   });
   runner.on('test', (test: Runnable) => write({ event: 'began', ...named(test) }));
-  runner.on('pass', (test: Runnable) => write({ event: 'passed', ...named(test) }));
+  runner.on('pass', (test: Runnable) =>
+    write({ event: 'passed', ...named(test), isFlaky: Boolean(test.currentRetry?.()) }),
+  );
   runner.on('pending', (test: Runnable) => write({ event: 'skipped', ...named(test) }));
   runner.on('fail', (test: Runnable & { ctx?: { currentTest?: Runnable } }, error?: Error) => {
     const message = error?.message ?? String(error);
@@ -89,8 +92,7 @@ if (entry) {
   mocha.prototype.run = function (done) {
     // A worker runs one file after another. Otherwise, a second run is one that a test has started.
     if (!isWorker) mocha.prototype.run = run;
-    const wanted = wantedFiles();
-    if (wanted) narrow(this.suite, new Set(wanted));
+    narrow(this.suite, fileFilter());
     this.bail(false);
     const stopBailing = (suite: Suite): void => Object.assign(suite, { _bail: false }).suites.forEach(stopBailing);
     stopBailing(this.suite);

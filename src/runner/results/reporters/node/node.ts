@@ -8,12 +8,12 @@ import type { NamedTest } from '../protocol.js';
 import {
   atExit,
   entryMatching,
+  fileFilter,
   leaveChildrenAlone,
   openReport,
   reportExit,
   startReport,
   titleOf,
-  wantedFiles,
 } from './shared.js';
 
 interface TestEvent {
@@ -138,7 +138,7 @@ const sharesProcess = /-test-isolation[= ]none/.test(flags);
 if (!isMainThread) {
   // A loader's thread runs no tests.
 } else if (process.env.NODE_TEST_CONTEXT) {
-  if (entry && wantedFiles()?.includes(entry) === false) process.exit(0);
+  if (entry && !fileFilter()(entry)) process.exit(0);
   if (entry) listen(reportTests(entry, { isChild: true }));
 } else if (process.execArgv.includes('--test') && !sharesProcess) listen(reportAsParent());
 else {

@@ -1,7 +1,7 @@
 import childProcess from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { existsSync, openSync, readFileSync, realpathSync, writeSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, relative } from 'node:path';
 import { isMainThread } from 'node:worker_threads';
 import type { ReporterEvent, ReporterSettings } from '../protocol.js';
 
@@ -18,6 +18,15 @@ const KEEP_GOING = existsSync(join(FOLDER, 'keep-going'));
 export function wantedFiles(): string[] | undefined {
   const { selection } = settings();
   return selection ? [...new Set(selection.map(({ suite }) => suite))] : undefined;
+}
+
+/** The files of the other shards. */
+export const leftOutFiles = () => new Set(settings().leftOut);
+
+export function fileFilter(): (file: string) => boolean {
+  const wanted = wantedFiles();
+  const named = wanted ? new Set(wanted) : leftOutFiles();
+  return (file) => named.has(file) === Boolean(wanted);
 }
 
 /** The script that this process runs, if its path matches. Every Node process loads a reporter, and few are runners. */
@@ -113,7 +122,10 @@ export function startReport(options: { last?(write: WriteEvent): void; mayFailAl
 export const titleOf = (titles: (string | undefined)[]) => titles.filter(Boolean).join(' > ') || '(no name)';
 
 /** For a runner that takes files as filters. In a workspace, it leaves at once if none of them is its own. */
-export function narrowByArguments(): void {
+export function narrowByArguments(leavingOut: (file: string) => string): void {
+  const others = [...leftOutFiles()].map((file) => relative(process.cwd(), file));
+  // These are globs to the runner. A file with an odd name runs in every shard.
+  process.argv.push(...others.filter((file) => /test|spec/i.test(file) && /^\w[\w./@-]*$/.test(file)).map(leavingOut));
   const own = wantedFiles()?.filter(
     (file) => file.startsWith(`${process.cwd()}/`) || /^(--(root|dir|config)|-[rc])\b/m.test(process.argv.join('\n')),
   );

@@ -7,6 +7,7 @@ import {
   entryMatching,
   FOLDER,
   leaveChildrenAlone,
+  leftOutFiles,
   narrowByArguments,
   startReport,
   titleOf,
@@ -21,7 +22,7 @@ interface Task {
   projectName?: string;
   fails?: boolean;
   tasks?: Task[];
-  result?: { state: string; errors?: { message?: string }[] };
+  result?: { state: string; retryCount?: number; errors?: { message?: string }[] };
 }
 
 type StrayError = { message?: string; VITEST_TEST_PATH?: string };
@@ -40,7 +41,8 @@ function report(write: WriteEvent, task: Task, file: { suite: string; isInline: 
   const test = { ...file, name: titleOf(titles) };
   const state = result?.state ?? mode;
   if (state === 'fail') write({ event: 'failed', ...test, message });
-  else if (state === 'pass') write({ event: task.fails ? 'expected-failure' : 'passed', ...test });
+  else if (state === 'pass')
+    write({ event: task.fails ? 'expected-failure' : 'passed', ...test, isFlaky: Boolean(result?.retryCount) });
   else if (state === 'skip' || state === 'todo') write({ event: 'skipped', ...test });
   else write({ event: 'gap', reason: `vitest did not finish ${file.suite}::${test.name}` });
 }
@@ -93,7 +95,8 @@ if (
   mkdirSync(dirname(file), { recursive: true });
   writeFileSync(file, 'export default globalThis.plangateReporter;\n');
   process.argv.push(...flags, `--reporter=${file}`);
-  narrowByArguments();
+  narrowByArguments((file) => `--exclude=${file}`);
+  if (leftOutFiles().size > 0) process.argv.push('--passWithNoTests');
   Object.assign(globalThis, {
     plangateReporter: reporterWritingTo(startReport({ mayFailAlone: () => Boolean(config.coverage?.enabled) })),
   });
