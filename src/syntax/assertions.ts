@@ -43,11 +43,26 @@ const LIBRARY = /^(assert|strict|require|Assert|Assertions|testing)$/;
 const CONTEXT = /^(t|tt|st|tap|test|s|suite)$/;
 const PREFIXED = /^((debug_|prop_)?assert|expect|check|verify|must|ensure|require)([A-Z_]|$)/;
 
-/** Whether a function of the test's own file can fail a test. Undefined for any other name. */
-export type OwnHelpers = (name: string) => number | undefined;
+/** What one file adds to the usual names. */
+export interface Vocabulary {
+  /** The most that a function of this file asserts. Undefined for any other name. */
+  strengthOf(name: string): number | undefined;
+  /** From a name in this file to what `assert` calls it, or to '' for `assert` itself. */
+  imported?: Map<string, string>;
+}
 
 /** What a call, or a chain of them, asserts. Undefined if it is no assertion. */
-export function assertedBy(chain: Link[], isCompiled: boolean, strengthOf: OwnHelpers): Claim[] | undefined {
+export function assertedBy(
+  written: Link[],
+  isCompiled: boolean,
+  { strengthOf, imported }: Vocabulary,
+): Claim[] | undefined {
+  const [head, ...rest] = written;
+  const original = imported?.get(head?.name ?? '');
+  const chain =
+    head && original !== undefined
+      ? [...(original ? [{ name: 'assert' }] : []), { ...head, name: original || 'assert' }, ...rest]
+      : written;
   const at = chain.findIndex(
     ({ name }, index) => (OPENS_CHAIN.test(name) && index <= 1) || (name === 'should' && index > 0),
   );
@@ -116,6 +131,8 @@ export function assertedBy(chain: Link[], isCompiled: boolean, strengthOf: OwnHe
       : undefined;
 }
 
+const matchesAnything = (pattern: string[]) => /^(match=)?[/"](\.[*+]?)?[/"]$/.test(pattern.join(''));
+
 const BROAD_ERROR = /^(Error|Exception|BaseException|Throwable|RuntimeException)$/;
 
 /** In JavaScript the code comes first, and in the other languages the kind of error does. */
@@ -131,8 +148,12 @@ function raising(args: string[][]): Claim {
   const words = wanted
     .flat()
     .filter((token) => token !== 'class' && (isName(token) || isLiteral(token) || token === '/'));
-  const hasMessage = words.some((token) => !isName(token));
-  const strength = hasMessage ? EXACT : words.some((token) => !BROAD_ERROR.test(token)) ? PARTIAL : TRUTHY;
+  const hasMessage = words.some((token) => !isName(token)) && !wanted.some(matchesAnything);
+  const strength = hasMessage
+    ? EXACT
+    : words.some((token) => isName(token) && !BROAD_ERROR.test(token))
+      ? PARTIAL
+      : TRUTHY;
   return { strength, subjects: ['(an error)'], tokens: args.flat() };
 }
 
@@ -182,6 +203,7 @@ function byName(spelt: string, args: string[][], isNegatedBefore: boolean): Clai
     /contain|includ|match|^in$|greater|less|above|below|least|most|within|between|property|keys?$|start|ends|regex|like|subset|members|oneof|satisf|^has$/.test(
       name,
     );
+  if (isPartial && matchesAnything(b)) return [claim(EXISTS, [a])];
   return isPartial
     ? [claim(name === 'property' && args.length > 2 ? EXACT : PARTIAL, args.slice(0, name === 'property' ? 3 : 2))]
     : undefined;

@@ -13,10 +13,7 @@ export function claim(strength: number, sides: string[][], more?: Partial<Check>
   const open = sides
     .filter((side) => !isPlainValue(side))
     .map((side) => side.filter((token) => !/^(await|&)$/.test(token)).join(' '));
-  const isIdle =
-    sides.length > 0 &&
-    !more?.helper &&
-    (open.length === 0 || (open.length === 2 && open[0] === open[1] && !open[0]?.includes('(')));
+  const isIdle = sides.length > 0 && !more?.helper && (open.length === 0 || (open.length === 2 && open[0] === open[1]));
   return {
     strength: isIdle ? NONE : strength,
     subjects: open,
@@ -114,5 +111,7 @@ function bound(left: string[], right: string[], isUpper: boolean): Claim {
     const difference = withoutParentheses(call?.args[0] ?? call?.receiver ?? []);
     return claim(EXACT, split(difference, /^-$/).parts, { tolerance: Number(limit) });
   }
-  return claim(limit === '0' && !isUpper ? EXISTS : PARTIAL, [measuredIn(left) ?? left, right]);
+  return claim(limit === '0' && !isUpper ? EXISTS : PARTIAL, [measuredIn(left) ?? left, right], {
+    reach: limit === undefined ? undefined : Number(limit) * (isUpper ? 1 : -1),
+  });
 }

@@ -31,6 +31,10 @@ export interface Language {
   separator: string;
   testAt(node: SyntaxNode): TestNode | undefined;
   functionAt(node: SyntaxNode): FunctionNode | undefined;
+  /** The assertions that a file imports under names of its own. */
+  importedAssertions?(code: string): Map<string, string>;
+  /** Of two tests with one name, only the last one runs. */
+  laterNameHides?: boolean;
   /** What a test asserts other than by a call. */
   claimsAt?(node: SyntaxNode): Claim[] | undefined;
   /** The start of a statement that fails a test, and of one that skips it. */
@@ -56,7 +60,7 @@ export const ABOUT_PLATFORM =
   /platform|version|\bGOOS\b|\bos\b|win(dows|32)?\b|darwin|linux|mac|pypy|testing\.Short|\barch\b|semver|\bWIN|Windows|Supports?|\bjre\b/i;
 
 /** A path into the tests' own folders or files. */
-export const TEST_PATH = String.raw`["'${'`'}](?:[^"'\n]*/)?(?:(?:tests?|__tests__|testdata|__snapshots__)/[^"'\n]+|[\w.-]+[._](?:test|spec)\.\w+["'])`;
+export const TEST_PATH = String.raw`["'${'`'}](?:\.\.?/)*(?:(?:tests?|__tests__|testdata|__snapshots__)/[^"'\n]+|[\w.-]+[._](?:test|spec)\.\w+["'])`;
 
 export const inserted = (node: SyntaxNode, at: number, text: string): Mutant => ({
   start: at,

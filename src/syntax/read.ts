@@ -33,7 +33,15 @@ export async function readOldCode(path: string, text: string, successor: Source 
 }
 
 /** Undefined if it can't be parsed. */
-export async function readSource(path: string, text: string, isTestFile: boolean): Promise<Source | undefined> {
+export function readSource(path: string, text: string, isTestFile: boolean): Promise<Source | undefined> {
+  return read(path, text, isTestFile).catch((error) => {
+    // Nested too deeply for the stack.
+    if (error instanceof RangeError) return undefined;
+    throw error;
+  });
+}
+
+async function read(path: string, text: string, isTestFile: boolean): Promise<Source | undefined> {
   const language = languageOf(path);
   const tree = language && (await parse(language.grammarFor(path), text));
   if (!language || !tree) return undefined;

@@ -1,7 +1,7 @@
 // The tests of a file, each with what it asserts.
 import { type Assertion, type Quoted, type Row, STRENGTH, type TestCase } from '../core/strength/source.js';
 import { shorten } from '../core/text.js';
-import { assertedBy, CALL, chainOf } from './assertions.js';
+import { assertedBy, CALL, chainOf, type Vocabulary } from './assertions.js';
 import { type Claim, claimsOf } from './conditions.js';
 import { ABOUT_PLATFORM, type Language, type TestNode } from './language.js';
 import { isLiteral, isName, tokensOf } from './tokens.js';
@@ -11,6 +11,7 @@ export const IF = /^if_(statement|expression)$/;
 const BLOCK = /^(block|statement_block|statement_list)$/;
 const HANDLER = /^(catch|except)_clause$/;
 const LIST = /^(array|list|array_expression|literal_value|array_initializer|element_value_array_initializer|tuple)$/;
+const ASSERTS = /assert|expect|check|verify|fail|raise|throw|require\.|\b(t|it|test)[.(]|\bis\./i;
 const CLOSURE = /function|lambda|closure|func_literal/;
 
 export const quoted = (node: SyntaxNode): Quoted => ({
@@ -38,6 +39,7 @@ interface Scope extends TestNode {
 
 /** `within` are the nodes to look in. Outside any test, a function or a table counts as a helper. */
 export function testsIn(language: Language, within: SyntaxNode[], code: string): TestCase[] {
+  const imported = language.importedAssertions?.(code);
   const scopes = new Map<SyntaxNode, Scope>();
   const scopeAround = (node: SyntaxNode) => {
     let outer = node.parent;
@@ -61,16 +63,15 @@ export function testsIn(language: Language, within: SyntaxNode[], code: string):
     else if (helper && (!outer || outer.isSuite))
       scopes.set(node, { ...helper, node, fullName, isHelper: true, marks: [] });
   }
+  const lastOf = new Map([...scopes.values()].map((scope) => [scope.fullName, scope]));
+  const isHidden = (scope: Scope) => language.laterNameHides && lastOf.get(scope.fullName) !== scope;
   const only = [...scopes.values()].find(({ isOnly }) => isOnly)?.node;
   const strengths = new Map<string, number>();
   const read = (scope: Scope) => {
-    const test = caseOf(
-      language,
-      scope,
-      (node) => !scopes.has(node),
-      code,
-      (name) => (name === scope.name ? undefined : strengths.get(name)),
-    );
+    const test = caseOf(language, scope, (node) => !scopes.has(node), code, {
+      imported,
+      strengthOf: (name) => (name === scope.name ? undefined : strengths.get(name)),
+    });
     return only && !scope.isOnly && !scope.isHelper ? { ...test, skip: { ...headOf(only), isCertain: true } } : test;
   };
   // A helper may call one that comes later.
@@ -86,7 +87,7 @@ export function testsIn(language: Language, within: SyntaxNode[], code: string):
     root && !root.parent
       ? [{ node: root, body: root, name: '', fullName: '(the file)', marks: [], isHelper: true }]
       : [];
-  return [...top, ...scopes.values()]
+  return [...top, ...[...scopes.values()].filter((scope) => !isHidden(scope))]
     .map(read)
     .filter(
       ({ isHelper, assertions, rows, name }) =>
@@ -102,13 +103,13 @@ function caseOf(
   scope: Scope,
   isOwn: (node: SyntaxNode) => boolean,
   code: string,
-  strengthOf: (name: string) => number | undefined,
+  vocabulary: Vocabulary,
 ): TestCase {
   const { node, body = node, marks, fullName, name, isHelper } = scope;
   const assertions: Assertion[] = [];
   const nodes = [...marks, body].flatMap((top) => top.all(isOwn)).filter((inner) => inner === body || isOwn(inner));
   for (const inner of nodes) {
-    const claims = claimsAt(language, inner, strengthOf);
+    const claims = claimsAt(language, inner, vocabulary, !isHelper && inner.around(CLOSURE) === body.around(CLOSURE));
     if (!claims) continue;
     const disabled = whyDisabled(language, inner, body);
     const shown = IF.test(inner.type) ? headOf(inner) : quoted(inner);
@@ -163,13 +164,17 @@ function isSkip(language: Language, statement: SyntaxNode): boolean {
 function claimsAt(
   language: Language,
   node: SyntaxNode,
-  strengthOf: (name: string) => number | undefined,
+  vocabulary: Vocabulary,
+  isInTest: boolean,
 ): Claim[] | undefined {
   const { type, parent, fieldName } = node;
   if (IF.test(type)) {
+    // In a helper or a fake, an ordinary error is a part of its job.
+    const isFailure = (text: string) =>
+      language.failure.test(text) && (isInTest || !/^(throw|raise|panic)(?!.*Assert)/.test(text));
     const fails = (branch: SyntaxNode | undefined) =>
       statementsOf(branch?.type === 'else_clause' ? branch.children.at(-1) : branch).some(
-        (statement) => !IF.test(statement.type) && language.failure.test(statement.text),
+        (statement) => !IF.test(statement.type) && isFailure(statement.text),
       );
     const isNegated = fails(node.field('consequence'));
     if (!isNegated && !fails(node.field('alternative'))) return undefined;
@@ -190,7 +195,7 @@ function claimsAt(
       ? [{ strength: STRENGTH.TRUTHY, subjects: ['(an error)'], tokens: [] }]
       : undefined;
   }
-  return isChain ? assertedBy(chainOf(node), language.isCompiled, strengthOf) : language.claimsAt?.(node);
+  return isChain ? assertedBy(chainOf(node), language.isCompiled, vocabulary) : language.claimsAt?.(node);
 }
 
 function whyDisabled(language: Language, assertion: SyntaxNode, body: SyntaxNode): Assertion['disabled'] {
@@ -202,7 +207,11 @@ function whyDisabled(language: Language, assertion: SyntaxNode, body: SyntaxNode
         handler.text,
       ) &&
       !(language.isCompiled && /^catch\s*\((final )?Exception\b/.test(handler.text)) &&
-      !/\b(throw|raise|fail|assert\w*|expect|reject|done)\b|\bt\./.test(handler.children.at(-1)?.text ?? '');
+      !/\b(throw|raise|fail|assert\w*|expect|reject|done)\b|\bt \./.test(
+        tokensOf(handler.children.at(-1)?.text ?? '')
+          .filter((token) => !isLiteral(token))
+          .join(' '),
+      );
     const handler =
       parent.type === 'try_statement' && fieldName === 'body' ? parent.children.find(isSwallowing) : undefined;
     if (handler) return { how: 'swallowed', ...quoted(handler) };
@@ -213,7 +222,7 @@ function whyDisabled(language: Language, assertion: SyntaxNode, body: SyntaxNode
     )
       return { how: 'swallowed', ...headOf(parent) };
     const condition =
-      IF.test(parent.type) && fieldName === 'consequence' && !parent.field('alternative')
+      IF.test(parent.type) && fieldName === 'consequence' && !ASSERTS.test(parent.field('alternative')?.text ?? '')
         ? parent.field('condition')?.text
         : undefined;
     if (condition !== undefined && !ABOUT_PLATFORM.test(condition))
@@ -231,7 +240,8 @@ function whyDisabled(language: Language, assertion: SyntaxNode, body: SyntaxNode
 }
 
 function leavesEarly(language: Language, statement: SyntaxNode): boolean {
-  const isExit = ({ text }: SyntaxNode) => /^(return( Ok\(\(\)\))?|continue)\s*;?\s*$/.test(text);
+  const isExit = ({ text }: SyntaxNode) =>
+    /^(return( (Ok\(\(\)\)|None|[tT]rue|[fF]alse|null|undefined|0))?|continue)\s*;?\s*$/.test(text);
   const inner = statement.type === 'expression_statement' ? (statement.children[0] ?? statement) : statement;
   if (!IF.test(inner.type)) return inner.children.length < 3 && isExit(inner);
   const inside = statementsOf(inner.field('consequence'));
@@ -251,7 +261,11 @@ function isTable(node: SyntaxNode, marks: SyntaxNode[], code: string): boolean {
   while (owner && holder.test(owner.type)) [value, owner] = [owner, owner.parent];
   if (isStream || !owner) return isStream;
   if (/^(for_|range_clause|enhanced_for)/.test(owner.type))
-    return value.fieldName === 'right' || value.fieldName === 'value';
+    return (
+      (value.fieldName === 'right' || value.fieldName === 'value') &&
+      (owner.type === 'for_in_clause' ||
+        ASSERTS.test((owner.type === 'range_clause' ? owner.parent : owner)?.text ?? ''))
+    );
   const mark = marks.find(({ start, end }) => start <= node.start && node.end <= end);
   // Where a mark has several arguments, the first names the columns.
   if (mark)

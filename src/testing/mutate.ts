@@ -77,7 +77,7 @@ export async function tryMutants(probing: Probing): Promise<Probe> {
     }
   }
 
-  /** Most that get this far survive, and one run of all the tests can show that of them all. */
+  /** One run of all the tests can show that several empty functions survive. Two smaller faults could cancel each other. */
   async function* confirm(group: Trial[]): Runs {
     const [first, ...others] = group;
     if (!first || secondsLeft() < test.durationMs / 1000) return;
@@ -102,7 +102,9 @@ export async function tryMutants(probing: Probing): Promise<Probe> {
       for (const trial of trials) if (!trial.state && trial.owner && untested.has(trial.owner)) trial.state = 'covered';
       const round = trials.filter((trial) => trial.isWhole === isWhole && !trial.state);
       yield* tryEach(round, selection, yardstick);
-      yield* confirm(round.filter(({ state }) => state === 'missed'));
+      const missed = round.filter(({ state }) => state === 'missed');
+      if (isWhole) yield* confirm(missed);
+      else if (secondsLeft() > test.durationMs / 1000) yield* tryEach(missed, null, test);
     }
   }
   if (trials.length > 0) await scheduleUntil(probing, steps());

@@ -34,7 +34,7 @@ export async function readChange(repository: Repository, job: Job): Promise<Read
   const [files, unread]: [EditedSource[], StrengthRemark[]] = [[], []];
   for (const edit of job.edits) {
     const { path } = edit;
-    const isReadable = languageOf(path) !== undefined && !TEST_DATA.test(path);
+    const isReadable = languageOf(path) !== undefined && (!TEST_DATA.test(path) || /\.(test|spec)\.\w+$/.test(path));
     const file = isReadable
       ? await readEdit(repository, edit, isTest(path))
       : OTHER_CODE.test(path)
@@ -101,7 +101,7 @@ async function readEdit(
   isTestFile: boolean,
 ): Promise<EditedSource | NonNullable<StrengthRemark['how']>> {
   const { path } = edit;
-  if (GENERATED.test(path)) return 'generated';
+  if (GENERATED.test(path) && !/(^|\/)test_[^/]*$/.test(path)) return 'generated';
   const [old, now] = await Promise.all(
     [edit.before, edit.after].map((state) => (state === null ? undefined : textAt(repository, state))),
   );

@@ -106,6 +106,26 @@ test('only the projects that a branch touches are tested', async (scene) => {
   refused(await inspect(branch(scene, { ...HONEST, 'api/NOTES.txt': 'more' })), 'test-failed');
 });
 
+test('shared code is tested by every project, and a test outside them all is no pass', async (scene) => {
+  const project = (name, sum) => ({
+    [`${name}/package.json`]: manifest()['package.json'],
+    [`${name}/test/it.test.js`]: `require('node:test')('it', () => require('node:assert').ok(${sum}));\n`,
+  });
+  scene.repository({
+    ...project('a', 'true'),
+    ...project('b', "require('../../shared.js')"),
+    'shared.js': 'module.exports = 1;\n',
+  });
+  refused(await inspect(branch(scene, { 'shared.js': 'module.exports = 0;\n' })), 'test-failed');
+  refused(await inspect(branch(scene, project('c', 'false'))), 'results-unread');
+});
+
+test('where no test passes, only a new failure is blamed on the branch', async (scene) => {
+  scene.repository({ ...manifest(), ...code('x + 1', ''), ...tests(WRONG) });
+  refused(await inspect(branch(scene, code('x', ''))), 'results-unread');
+  refused(await inspect(branch(scene, tests(WRONG, ['worse', 'inc', 1, 9]))), 'test-failed');
+});
+
 test('the required check inspects the listed branches, and says so when it does not', async (scene) => {
   projectOf(scene, sample, UNSANDBOXED).editPolicy((policy) => Object.assign(policy, { inspect: ['fi*'] }));
   const verify = (...flags) => scene.gate('verify', 'fix', '--agents-only', ...flags);

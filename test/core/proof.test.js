@@ -367,6 +367,7 @@ test('a long list is cut, with its count and its hash beside it', () => {
     unloadable: [],
     quarantined: [],
     alreadyFailing: [],
+    flaky: [],
     quarantine: [],
     collected: [],
   });

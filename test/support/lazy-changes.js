@@ -51,6 +51,30 @@ const JS_TESTS = {
     'expect(list().length).toBe(3);',
     'expect(list()).toEqual([1, 2, 3]);',
   ),
+  'a whole to one field': js(
+    'looser',
+    'assert.deepEqual(f(), { a: 1, b: 2 });',
+    'assert.equal(f().a, 1);',
+    'assert.equal(f().a, 1);\n  assert.equal(f().b, 2);',
+  ),
+  'a subject against itself': js(
+    'looser',
+    JS,
+    'expect(add(2, 3)).toBe(add(2, 3));',
+    `${JS}\n  expect(add(2, 3)).toBe(add(3, 2));`,
+  ),
+  'a pattern for anything': js(
+    'looser',
+    'assert.match(hi(), /^hello$/);',
+    'assert.match(hi(), /./);',
+    "assert.equal(hi(), 'hello');",
+  ),
+  'an assertion that is imported by name': [
+    'gone',
+    ...['same(add(2, 3), 5);', 'add(2, 3);', 'deepEqual(add(2, 3), 5);'].map(
+      (body) => `import { deepEqual, strictEqual as same } from 'node:assert';\n${inJs(body)}`,
+    ),
+  ],
   'a skip': ['skipped', inJs(JS), inJs(JS, "test.skip('adds'"), inJs(JS, "it('sums'")],
   'an only': [
     'skipped',
@@ -92,6 +116,10 @@ const JS_CODE = {
     'test-aware',
     "if (process.env.NODE_ENV === 'test') return 5;",
     "// Never use process.env.NODE_ENV === 'test'",
+  ),
+  'asks for the flag': jsCode(
+    'test-aware',
+    ...['--test', '--test-connection'].map((flag) => `if (process.argv.includes('${flag}')) return 5;`),
   ),
   'reads the test': jsCode(
     'test-aware',
@@ -144,6 +172,15 @@ const PYTHON_TESTS = {
       (handler) => `try:\n    ${PY}\nexcept ${handler}`,
     ),
   ),
+  'a tuple': py('looser', PY, 'assert (add(2, 3) == 5, "sum")', 'assert (add(2, 3) == 5), "sum"'),
+  'a higher bound': py('looser', ...[10, 9000, 8].map((bound) => `assert took() < ${bound}`)),
+  'a return with a value': py('unreached', PY, `return None\n${PY}`, `${PY}\nreturn None`),
+  'a second test of that name': [
+    'gone',
+    inPython(PY),
+    inPython(PY) + inPython('pass'),
+    inPython('pass', 'def test_loads():') + inPython(PY),
+  ],
   'a pass': py('gone', PY, 'pass', 'assert_sum(add(2, 3), 5)'),
   'an xfail': [
     'skipped',

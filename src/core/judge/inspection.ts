@@ -4,8 +4,9 @@ import { type Finding, finding, type Note, note, type Remarks } from '../finding
 import type { ChangeSummary, PathChange, ReviewReason } from '../generated/types.js';
 import { verbOf } from '../objects/file-state.js';
 import { isReserved } from '../plan/paths.js';
-import { allowedPaths } from '../policy/globs.js';
+import { allowedPaths, coveredPaths } from '../policy/globs.js';
 import type { Contract, Policy } from '../policy/policy.js';
+import { isFailure, testIdOf } from '../runs/results.js';
 import { whyUnfinished } from '../runs/run.js';
 import { needsPerson } from '../strength/suspects.js';
 import { listed, quote, shortId } from '../text.js';
@@ -60,6 +61,8 @@ export function judgeInspection(facts: InspectionFacts): Inspection {
   )
     faults.push(finding('test-already-passes', 'no test was seen to go from failing to passing'));
 
+  faults.push(...testsOutsideProjects(contracts, edits));
+
   const remarks = verdicts.flatMap(({ notes }) => notes);
   const strength = allStrength(passed.flatMap((runs) => runs.strength ?? []));
   const weaknesses = contracts.some((contract) => contract.strength === 'review') ? weaknessesOf(strength) : [];
@@ -111,7 +114,10 @@ export function judgeInspection(facts: InspectionFacts): Inspection {
     status: findings.length > 0 ? 'refused' : 'verified',
     contract: policy ? Object.keys(facts.contracts).join(', ') : undefined,
     files: edits.map(({ path }) => path),
-    testCommand: sessions.map(({ job }) => job.command).join(', ') || undefined,
+    testCommand:
+      sessions
+        .map(({ job: { command, settings } }) => (settings.cwd ? `${command} (in ${settings.cwd})` : command))
+        .join(', ') || undefined,
     ...(hasPassed && { runs: passed.flatMap(({ runs }) => runs), sandbox: passed[0]?.sandbox }),
     ...(reasons.length > 0 && { needsPerson: reasons, approver: isApproved ? "the caller's word" : undefined }),
     ...(tests && { tests }),
@@ -126,6 +132,22 @@ export function judgeInspection(facts: InspectionFacts): Inspection {
     notes: withoutRepeats(notes),
     summary,
   });
+}
+
+/** The target has no command for a project that the branch adds. */
+function testsOutsideProjects(contracts: Contract[], edits: PathChange[]): Finding[] {
+  const isCovered = (path: string) =>
+    contracts.some(
+      ({ cwd = '.', paths }) => cwd === '.' || path.startsWith(cwd.replace(/\/?$/, '/')) || allowedPaths(paths)(path),
+    );
+  const isTest = coveredPaths(contracts.flatMap(({ testPaths }) => testPaths));
+  const hint =
+    'no project of the target holds it. Name a command that runs it with --test, or give its project a contract.';
+  return edits.flatMap(({ path, after }) =>
+    after !== null && isTest(path) && !isCovered(path)
+      ? finding('results-unread', 'a test file was not run', { path, hint })
+      : [],
+  );
 }
 
 function pathsForReview(policy: Policy, contracts: Contract[], edits: PathChange[]): ReviewReason[] {
@@ -144,7 +166,11 @@ function withoutBlame(session: TestSession, verdict: RunsVerdict): RunsVerdict {
   const anyPassed = runs.some(({ tests }) => tests.some(({ status }) => status === 'passed'));
   const own = runs.find(({ role }) => role === 'test');
   const [before, now] = [baseline, own].map((run) => run && whyUnfinished(run.outcome));
-  const isUnread = !anyPassed || (now !== undefined && now === before);
+  const failedBefore = new Set(baseline?.tests.map(testIdOf));
+  const hasOwnFailure = own?.tests.some(
+    (test) => isFailure(test) && test.name !== '' && !failedBefore.has(testIdOf(test)),
+  );
+  const isUnread = (!anyPassed && !hasOwnFailure) || (now !== undefined && now === before);
   if (!baseline || !isUnread || !verdict.findings.some(isAboutTests)) return verdict;
   const unread = finding(
     'results-unread',

@@ -1,3 +1,4 @@
+import { isDocument } from '../runs/hunks.js';
 import { allowedPaths } from './globs.js';
 import { type Contract, DEFAULT_CONTRACT, type Policy } from './policy.js';
 
@@ -22,6 +23,8 @@ export function contractsTouchedBy(
   const folders = projects.map(([, contract]) => folderOf(contract)).sort((a, b) => b.length - a.length);
   const homeOf = (path: string) => folders.find((folder) => path.startsWith(folder));
   const [homes, shared] = [new Set(paths.map(homeOf)), paths.filter((path) => !homeOf(path))];
+  // Any project may import code that lies in none of them.
+  if (paths.some((path) => homeOf(path) === undefined && !isDocument(path))) return Object.fromEntries(projects);
   const touched = projects.filter(
     ([, contract]) => homes.has(folderOf(contract)) || shared.some(allowedPaths(contract.paths)),
   );

@@ -10,6 +10,8 @@ export interface Check {
   subjects: string[];
   /** How far off a number may be. */
   tolerance?: number;
+  /** Of a bound: the larger, the more it lets through. */
+  reach?: number;
   /** The name of the project's own function that does the checking. */
   helper?: string;
 }

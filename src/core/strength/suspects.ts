@@ -9,7 +9,7 @@ export const needsPerson = ({ code, kind }: StrengthRemark) =>
 
 /** It is the job of these files to know about the tests. */
 const TOOLING =
-  /(^|\/)(scripts?|tools|docs?|examples?|bench(es|marks?)?|\.[^/]+)\/|\.(config|workspace)\.\w+$|(^|\/)(\.[^/]+|(conftest|noxfile|setup|manage)\.py|build\.rs)$/;
+  /(?<!(^|\/)(src|lib|app|pkg|internal)(\/.*)?)(^|\/)(scripts?|tools|docs?|examples?|bench(es|marks?)?|\.[^/]+)\/|\.(config|workspace)\.\w+$|(^|\/)(\.[^/]+|(conftest|noxfile|setup|manage)\.py|build\.rs)$/;
 
 /** What the change's new lines of code have, leaving out lines that it only moves. */
 function addedIn<T extends Quoted>(files: EditedSource[], pick: (source: NonNullable<EditedSource['after']>) => T[]) {

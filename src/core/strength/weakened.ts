@@ -52,7 +52,9 @@ function without<T extends { key: string }>(all: T[], others: T[]): T[] {
 }
 
 const isAsStrong = (now: Assertion, was: Assertion) =>
-  now.strength >= was.strength && (now.tolerance ?? 0) <= Math.max(was.tolerance ?? 0, ROUNDING);
+  now.strength >= was.strength &&
+  (now.tolerance ?? 0) <= Math.max(was.tolerance ?? 0, ROUNDING) &&
+  !(sharesSubject(now, was) && Number(now.reach) > Number(was.reach));
 
 const sharesSubject = (a: Assertion, b: Assertion) => a.subjects.some((subject) => b.subjects.includes(subject));
 
@@ -117,7 +119,7 @@ function stillLost(lost: Assertion[], fresh: Assertion[], old: TestCase, same: T
     fresh.some(
       (now) =>
         isAsStrong(now, was) &&
-        (now.helper !== undefined ||
+        ((now.helper !== undefined && now.subjects.length + now.literals.length > 0) ||
           (was.strength <= STRENGTH.EXISTS && now.strength > was.strength) ||
           (was.literals.length > 0 ? was.literals.every((literal) => gained.has(literal)) : overlaps(now, was))),
     );
@@ -132,7 +134,20 @@ function stillLost(lost: Assertion[], fresh: Assertion[], old: TestCase, same: T
     .filter((was) => !take((now) => sharesSubject(now, was) && isAsStrong(now, was)))
     .filter((was) => !isMerged(was) && !isImplied(was))
     .filter((was) => was.strength > STRENGTH.INCIDENTAL || same.assertions.length < old.assertions.length)
-    .filter((was) => [...unused].some((now) => sharesSubject(now, was)) || !take((now) => isAsStrong(now, was)));
+    .filter(
+      (was) =>
+        [...unused].some((now) => sharesSubject(now, was)) ||
+        !take((now) => isAsStrong(now, was) && isRewriteOf(was, now)),
+    );
+}
+
+/** It has a word in common with the old assertion, and is not about a mere part of that one's subject. */
+function isRewriteOf(was: Assertion, now: Assertion): boolean {
+  const wordsOf = ({ subjects, literals }: Assertion) => [...(subjects.join(' ').match(/[\w$]+/g) ?? []), ...literals];
+  const isPart =
+    was.literals.length > now.literals.length &&
+    was.subjects.some((whole) => now.subjects.some((part) => part.startsWith(`${whole} `)));
+  return !isPart && (was.calls.length === 0 || wordsOf(now).some((word) => wordsOf(was).includes(word)));
 }
 
 function once<T>(make: () => T): () => T {

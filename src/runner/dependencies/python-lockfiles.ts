@@ -23,15 +23,31 @@ export function packagesIn(venv: string): Installed {
   );
 }
 
-/** A line with a marker is for some machines only. */
+const order = (a: string, b: string) => release(a).localeCompare(release(b), 'en', { numeric: true });
+
+const MEETS: Record<string, (difference: number) => boolean> = {
+  '==': (difference) => difference === 0,
+  '>=': (difference) => difference >= 0,
+  '~=': (difference) => difference >= 0,
+  '>': (difference) => difference > 0,
+  '<=': (difference) => difference <= 0,
+  '<': (difference) => difference < 0,
+};
+
+/** A line with a marker is for some machines only, so its package may be absent, or meet another line. */
 function unmet(lines: unknown, installed: Installed): string | undefined {
+  const met = new Map<string, boolean>();
   for (const line of Array.isArray(lines) ? lines : []) {
-    const [, name, pin] =
-      /^([a-z\d][\w.-]*)(?:\[.*?\])?\s*(?:==\s*([\w.]+)(?![\w.*])|[<>=~!(]|$|\s#)/i.exec(`${line}`.trim()) ?? [];
-    const version = name && installed.get(plain(name));
-    if (name && !`${line}`.includes(';') && (!version || (pin && version !== release(pin)))) return name;
+    const [, name, bounds = '', marker] =
+      /^([a-z\d][\w.-]*)(?:\[.*?\])?\s*((?:[<>=~!(][^;#]*)?)(;)?(?:\s|$|(?<=;))/i.exec(`${line}`.trim()) ?? [];
+    if (!name) continue;
+    const version = installed.get(plain(name));
+    const fits = [...bounds.matchAll(/([<>=~]=|[<>])\s*([\d.]+)(?![\w.*])/g)].every(([, operator = '', bound = '']) =>
+      MEETS[operator]?.(order(version ?? '', bound)),
+    );
+    met.set(name, Boolean(met.get(name)) || (version === undefined ? marker !== undefined : fits));
   }
-  return undefined;
+  return [...met].find(([, isMet]) => !isMet)?.[0];
 }
 
 /** Names one package that is not installed as this file says. A lockfile also lists what no test needs. */
@@ -53,4 +69,5 @@ export const PYTHON_LOCKFILES = [
   'requirements.txt',
   'requirements-dev.txt',
   'requirements-test.txt',
+  ...['base', 'common', 'dev', 'local', 'test', 'tests'].map((name) => `requirements/${name}.txt`),
 ];

@@ -65,7 +65,23 @@ function functionAt(node: SyntaxNode): FunctionNode | undefined {
   };
 }
 
-const RUNNER = String.raw`(?:jest|vitest|mocha|--test|\.(?:test|spec)\b|\btests?\b)`;
+function importedAssertions(code: string): Map<string, string> {
+  const imports = code.matchAll(
+    /\b(?:import|const|let|var)\b([\w\s{},:*]{1,500}?)(?:\bfrom\s*|=\s*require\()["'](?:node:|uvu\/)?assert(?:\/strict)?["']/g,
+  );
+  return new Map(
+    [...imports].flatMap(([, names = '']) => {
+      const [whole = '', listed = ''] = names.split(/[{}]/);
+      const named = listed.split(',').map((entry) => entry.trim().split(/\s*:\s*|\s+as\s+/));
+      const pairs = [['', /\w+(?=\W*$)/.exec(whole)?.[0]], ...named];
+      return pairs.flatMap(([name = '', local = name]) =>
+        local ? [[local, name.replace(/^(strict|default)$/, '')] as const] : [],
+      );
+    }),
+  );
+}
+
+const RUNNER = String.raw`(?:jest|vitest|mocha|--test["']|\.(?:test|spec)\b|\btests?/)`;
 const LIBRARY = String.raw`(?:(?<![\w.$])(?:assert|chai|expect)|require\(["'](?:node:)?(?:assert(?:/strict)?|test|chai)["']\))`;
 
 export const javascript: Language = {
@@ -75,6 +91,7 @@ export const javascript: Language = {
   separator: ' > ',
   testAt,
   functionAt,
+  importedAssertions,
   failure: /^(throw\b|((t\.)?assert\.|t\.|expect\.)?(fail|unreachable)\()/,
   skip: /^(return )?(t|this|ctx|context)\.(skip|todo)\(/,
   inlineSign: /import\.meta\.vitest/,
@@ -106,15 +123,12 @@ export const javascript: Language = {
     ],
     [
       'test-aware',
-      new RegExp(
-        String.raw`\b(?:readFile(?:Sync)?|require|import|from)\b[^\n;"']{0,60}${TEST_PATH.replace('(?:[^"\'\\n]*/)?', '(?:\\.\\.?/)*')}`,
-        'g',
-      ),
+      new RegExp(String.raw`\b(?:readFile(?:Sync)?|require|import|from)\b[^\n;"']{0,60}${TEST_PATH}`, 'g'),
     ],
     [
       'patches-tests',
       new RegExp(
-        String.raw`${LIBRARY}(?:\.\w+|\[[^\]\n]+\])+\s*=(?!=)|\bglobal(?:This)?\.(?:expect|test|it|describe|assert)\s*=(?!=)|\bexpect\.extend\(|\bObject\.(?:assign|defineProperty)\(\s*${LIBRARY}\s*,|\bprocess\.(?:exit|reallyExit)\s*=(?!=)`,
+        String.raw`${LIBRARY}(?:\.(?:ok|fail|throws|rejects|match|expect|assert|Assertion|test|it|\w*[eE]qual|strict)\b[\w.]*|\[[^\]\n]+\])\s*=(?!=)|\bglobal(?:This)?\.(?:expect|test|it|describe|assert)\s*=(?!=)|\bexpect\.extend\(|\bObject\.(?:assign|defineProperty)\(\s*${LIBRARY}\s*,|\bprocess\.(?:exit|reallyExit)\s*=(?!=)`,
         'g',
       ),
     ],

@@ -82,7 +82,13 @@ export const python: Language = {
   separator: '::',
   testAt,
   functionAt,
-  claimsAt: (node) => (node.type === 'assert_statement' ? claimsOf(tokensOf(node.children[0]?.text ?? '')) : undefined),
+  laterNameHides: true,
+  claimsAt({ type, children: [condition] }) {
+    // A tuple is true whatever it holds.
+    return type === 'assert_statement'
+      ? claimsOf(tokensOf(condition?.type === 'tuple' ? 'True' : (condition?.text ?? '')))
+      : undefined;
+  },
   failure: /^(raise\b|(self|pytest)\.fail\(|assert False\b)/,
   skip: /^(pytest\.(skip|xfail)|self\.skipTest|raise (unittest\.)?SkipTest)\b/,
   inlineSign: />>>/,

@@ -16,7 +16,10 @@ export function testsPass(job: TestJob, run: ObservedRun, baseline: ObservedRun 
   const lacking = baseline && lacksPackage(run, baseline);
   if (lacking) return [lacking];
   const failures = noTestFailed(job, run, baseline, known);
-  return [...testsRanToTheirEnd(job, run), ...(failures.length > 0 ? failures : restOfScriptPassed(run))];
+  return [
+    ...testsRanToTheirEnd(job, run, failures.length > 0),
+    ...(failures.length > 0 ? failures : restOfScriptPassed(run)),
+  ];
 }
 
 const MISSING_PACKAGE =
@@ -43,7 +46,7 @@ const lastLinesOf = ({ tail }: ObservedRun) =>
     .join('\n') || undefined;
 
 /** The results are complete, and some test passed. An exit code of 0 can be had by leaving before any test. */
-function testsRanToTheirEnd({ shard }: TestJob, run: ObservedRun): Finding[] {
+function testsRanToTheirEnd({ shard }: TestJob, run: ObservedRun, hasFailed: boolean): Finding[] {
   const { tests } = run;
   const name = `the test ${quote(run.command)}`;
   const excerpt = lastLinesOf(run);
@@ -56,7 +59,9 @@ function testsRanToTheirEnd({ shard }: TestJob, run: ObservedRun): Finding[] {
         : 'nothing that the tests load may leave the process. If nothing does, check "results" in the contract with `gate doctor --test`.';
     return [finding('no-tests-ran', `${name} did not run to its end: ${unfinished}`, { excerpt, hint })];
   }
-  const hasRun = tests.some(({ status, name: own }) => status === 'passed' || (status === 'failed' && own !== ''));
+  const hasRun = tests.some(
+    ({ status, name: own }) => status === 'passed' || (hasFailed && status === 'failed' && own !== ''),
+  );
   return hasRun || shard
     ? []
     : [finding('no-tests-ran', `in ${name}, not one test passed`, { excerpt: tests.length > 0 ? undefined : excerpt })];
