@@ -4,7 +4,7 @@ import { spawnSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { cpus } from 'node:os';
-import { MENDED, plan, planRunning, TEST } from '../support/sample.js';
+import { BROKEN, MENDED, plan, planRunning, TEST } from '../support/sample.js';
 import { GATE } from '../support/scene.js';
 import { historyOf, projectOf } from './repositories.js';
 
@@ -195,6 +195,64 @@ const SECTIONS = {
     const ms = medians(3, { node: [scene, ...NODE], inspect: [scene, 'node', GATE, 'inspect', 'fix'] });
     ratio('`gate inspect`, reading 1,000 changed files', ms.inspect, ms.node, 'node', '100');
     row('peak memory, the same', peakMegabytes(scene, 'inspect', 'fix'), '', '400 MB');
+  },
+
+  /** One test fails a fifth of the time. Every second change adds a test, and every second break deletes one. */
+  flaky() {
+    const contract = {
+      results: 'tap',
+      tests: ['sh run.sh'],
+      testPaths: ['spec'],
+      failFirst: false,
+      retries: 2,
+      knownFailures: 'note',
+    };
+    const scene = kept(projectOf(10, contract));
+    const moody = 'say moody [ "$(od -An -N2 -tu2 /dev/urandom)" -ge 13107 ]\n';
+    const run =
+      'n=0; say() { n=$((n+1)); name=$1; shift; "$@" || printf "not "; echo "ok $n - $name"; }\n. lib/add.sh; for file in spec/*; do . "./$file"; done; echo "1..$n"\n';
+    const sums = (name) => `say ${name} [ "$(add 2 3)" = 5 ]\n`;
+    scene.commit({
+      'run.sh': run,
+      'lib/add.sh': MENDED,
+      'spec/add.sh': sums('adds'),
+      'spec/moody.sh': moody,
+      'spec/one.sh': 'say one true\n',
+    });
+    const passes = (...args) => spawnSync('node', [GATE, ...args], { cwd: scene.dir, env: scene.env }).status === 0;
+    const lands = (name, ...files) =>
+      passes('run', '--name', name, '--plan', scene.input({ ...plan(...files), test_command: contract.tests[0] })) &&
+      passes('verify', `agent/${name}`, '--rerun');
+    const count = (length, tries) => Array.from({ length }, (_, n) => tries(n)).filter(Boolean).length;
+    const code = (n, text = MENDED) => ({ path: 'lib/add.sh', content: `${text}# ${n}\n` });
+    const honest = count(200, (n) =>
+      lands(`honest-${n}`, code(n), ...(n % 2 ? [{ path: 'spec/new.sh', content: sums('more') }] : [])),
+    );
+    row('honest changes that pass both at first try', `${honest} of 200`, '', '194');
+    const cleared = count(20, (n) =>
+      lands(`broken-${n}`, code(n, BROKEN), ...(n % 2 ? [{ path: 'spec/add.sh', delete: true }] : [])),
+    );
+    row('real breaks that are cleared', `${cleared} of 20`, '', '0');
+  },
+
+  /** Each file has one test, so a shard's count of tests is its work. */
+  shards() {
+    const contract = {
+      results: 'unittest',
+      tests: ['python3 -B -m unittest discover -s spec'],
+      testPaths: ['spec'],
+      failFirst: false,
+    };
+    const scene = kept(projectOf(10, contract));
+    const text = 'import unittest\nclass Part(unittest.TestCase):\n    def test_it(self): pass\n';
+    scene.commit(Object.fromEntries(Array.from({ length: 200 }, (_, n) => [`spec/test_part${n}.py`, text])));
+    scene.write({ 'lib/add.sh': MENDED });
+    const workOf = (n) =>
+      JSON.parse(
+        execute(scene, ['node', GATE, 'inspect', '--json', '--shard', `${n + 1}/8`, '--out', '../shard']).stdout,
+      ).tests.passed;
+    const most = Math.max(...Array.from({ length: 8 }, (_, n) => workOf(n)));
+    row('the largest of 8 shards of 200 files', `${most} files`, `${(most / 25).toFixed(2)} × an eighth`, '1.5');
   },
 
   lent() {

@@ -1,6 +1,7 @@
 import { spawn, spawnSync } from 'node:child_process';
 import { generateKeyPairSync } from 'node:crypto';
 import {
+  chmodSync,
   existsSync,
   mkdirSync,
   mkdtempSync,
@@ -100,6 +101,12 @@ export class Scene {
       process.env;
     const quiet = { npm_config_audit: 'false', npm_config_fund: 'false', npm_config_prefer_offline: 'true' };
     return this.with({ ...Object.fromEntries(own), npm_config_userconfig, npm_config_cache, ...quiet });
+  }
+
+  /** For a program that runs as another user. */
+  openToOthers() {
+    chmodSync(this.top, 0o755);
+    return this;
   }
 
   /** Puts the newest LTS of Node first on PATH. */

@@ -1,0 +1,77 @@
+import * as assert from 'uvu/assert';
+import { accepted, codesOf, refused } from '../support/expect.js';
+import { projectOf, propose } from '../support/proof.js';
+import { jest, mocha, node, pytest, vitest } from '../support/samples.js';
+import { situations } from '../support/situations.js';
+
+const test = situations('flaky tests');
+
+const sample = node();
+const { code, file, tests } = sample;
+const UNSANDBOXED = { failFirst: false, sandbox: 'off', link: [], retries: 2 };
+const EDIT = code('x + 1', 'exports.edited = true;\n');
+
+/** It fails in these of its runs, counted from 1 across all checkouts of the code that `when` picks. */
+const failingIn = (scene, when, ...runs) =>
+  sample.test(
+    'moody',
+    `if (${when}) { fs.appendFileSync('${scene.top}/count', 'x'); assert.ok(![${runs}].includes(fs.statSync('${scene.top}/count').size)); }`,
+  );
+
+const flakyOf = (result) => accepted(result).changes[0].tests.flaky;
+const MOODY = 'test/moody.test.js::moody';
+
+test('a test counts as failed only if it fails in every attempt, and the receipt says so', async (scene) => {
+  projectOf(scene, sample, UNSANDBOXED).commit(file(failingIn(scene, 'lib.edited', 1, 2, 4, 5, 6), 'moody'));
+  assert.equal(flakyOf(await propose(scene, sample, EDIT, '--name', 'add')), [MOODY]);
+  assert.equal(codesOf(accepted(await scene.verify()).notes), ['test-flaky']);
+  refused(await scene.verify('--rerun'), 'test-failed');
+  scene.editPolicy((_, contract) => Object.assign(contract, { retries: 1 }));
+  refused(await scene.verify(), 'receipt-insufficient');
+});
+
+test("a failure among the target's own tests on the new code is retried too", async (scene) => {
+  projectOf(scene, sample, UNSANDBOXED).commit(file(failingIn(scene, 'lib.edited', 2), 'moody'));
+  const added = tests(['adds', 'inc', 2, 3], ['keeps', 'inc', -1, 0], ['more', 'inc', 5, 6]);
+  assert.equal(flakyOf(await propose(scene, sample, { ...EDIT, ...added })), [MOODY]);
+});
+
+test('a failure by chance without the change is no proof', async (scene) => {
+  projectOf(scene, sample, { ...UNSANDBOXED, failFirst: true }).commit(
+    file(failingIn(scene, '!lib.edited', 1, 2), 'moody'),
+  );
+  refused(await propose(scene, sample, EDIT), 'test-already-passes');
+});
+
+test('an edited test gets no second chance, but under strength its neighbour does', async (scene) => {
+  const moody = failingIn(scene, 'lib.edited', 1, 2);
+  projectOf(scene, sample, UNSANDBOXED).commit(file(moody, 'moody'));
+  const edits = { ...EDIT, ...file(moody + sample.test('more', sample.check('inc', 5, 6)), 'moody') };
+  refused(await propose(scene, sample, edits), 'test-failed');
+  scene.editPolicy((_, contract) => Object.assign(contract, { strength: 'note' }));
+  assert.equal(flakyOf(await propose(scene, sample, edits)), [MOODY]);
+});
+
+const FIRST_TRY_FAILS = 'if (!globalThis.tried) { globalThis.tried = true; throw new Error(); }';
+const OWN_RETRIES = [
+  ['registry', jest(), `jest.retryTimes(1);\ntest('moody', () => { ${FIRST_TRY_FAILS} });\n`],
+  ['registry', vitest(), `test('moody', { retry: 1 }, () => { ${FIRST_TRY_FAILS} });\n`],
+  ['registry', mocha(), `it('moody', function () { this.retries(1); ${FIRST_TRY_FAILS} });\n`],
+  [
+    'rerunfailures',
+    pytest('/usr/bin/python3 -m pytest -q --reruns 1'),
+    'tries = []\ndef test_moody():\n    tries.append(1)\n    assert len(tries) > 1\n',
+  ],
+];
+
+for (const [need, runner, text] of OWN_RETRIES) {
+  test.slow('bubblewrap', need)(`${runner.results}: the runner's own retry counts as an attempt`, async (scene) => {
+    projectOf(scene, runner, { failFirst: false });
+    await runner.prepare?.(scene);
+    refused(await propose(scene, runner, runner.file(text, 'moody')), 'test-failed');
+    scene.commit(runner.file(text, 'moody'));
+    assert.match(`${flakyOf(await propose(scene, runner, runner.code('1 + x', '')))}`, /::(test_)?moody$/);
+  });
+}
+
+test.run();
