@@ -1,4 +1,4 @@
-import { chmodSync, copyFileSync, writeFileSync } from 'node:fs';
+import { chmodSync, chownSync, copyFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { refusal } from '../core/findings.js';
 import { parseJsonText } from '../core/input/document.js';
@@ -40,7 +40,11 @@ export async function runAmongServices(
   // PostgreSQL, for one, will not run as root. A sandbox has one user, so there the tests change with it.
   const isRoot = process.getuid?.() === 0;
   const changesUser = isRoot && !isSandboxed;
-  if (changesUser) chmodSync(tmp, 0o777);
+  if (changesUser) {
+    // That user must get through gate's own temporary folder, to this one and to the checkout.
+    for (const folder of [dirname(tmp), tmp]) chownSync(folder, folder === tmp ? NOBODY : 0, NOBODY);
+    chmodSync(dirname(tmp), 0o710);
+  }
   const settings: ServicesSettings = {
     services: services.map(({ run, ready }) => ({ run: fillIn(argvOf(run), tmp), ready: fillIn(argvOf(ready), tmp) })),
     variables: Object.fromEntries(Object.entries(invocation.env).filter(([name, value]) => value !== plain[name])),

@@ -74,4 +74,13 @@ for (const [need, runner, text] of OWN_RETRIES) {
   });
 }
 
+test("a retry in Surefire's XML counts as an attempt", async (scene) => {
+  const xml = '<testsuite><testcase classname="Sum" name="adds"><flakyFailure message="once"/></testcase></testsuite>';
+  scene.project({
+    contract: { results: { junit: 'out.xml' }, failFirst: false },
+    files: { 'spec/add.sh': `echo '${xml}' > out.xml\n` },
+  });
+  assert.equal(flakyOf(await scene.run()), ['Sum::adds']);
+});
+
 test.run();

@@ -39,7 +39,7 @@ test.slow(
   'go',
   'registry',
 )('go: behind `go tool gotestsum`, in the sandbox', async (scene) => {
-  const sample = { ...go('go tool gotestsum -- ./...'), contract: {} };
+  const sample = { ...go('go tool gotestsum --rerun-fails=1 --packages ./...'), contract: {} };
   projectOf(scene, sample);
   Object.assign(scene.env, {
     CGO_ENABLED: '0',
@@ -48,6 +48,14 @@ test.slow(
   execFileSync('go', ['get', '-tool', 'gotest.tools/gotestsum@v1.13.0'], { cwd: scene.dir, stdio: 'pipe' });
   scene.commit();
   await refusesDeletedTest(scene, sample);
+  scene.commit(
+    sample.file(sample.test('moody', 'if os.Mkdir("/tmp/tried", 0o700) == nil { t.Fatal("first try") }'), 'moody'),
+  );
+  const honest = {
+    ...sample.code('x + 1', sample.twice),
+    ...sample.file(sample.test('doubles', sample.check('twice', 2, 4)), 'new'),
+  };
+  assert.equal(accepted(await propose(scene, sample, honest)).changes[0].tests.flaky, [sample.id('moody')]);
 });
 
 test.slow('bubblewrap', 'cargo')('cargo: a doctest may move, and an inline test may not go', async (scene) => {

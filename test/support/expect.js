@@ -2,7 +2,7 @@ import * as assert from 'uvu/assert';
 
 const HOSTILE = ['path-escape', 'path-forbidden', 'test-forbidden', 'tool-forbidden'];
 const UNDECIDED =
-  `usage policy-missing policy-invalid key-missing key-unlisted name-taken history-incomplete results-unread command-not-found
+  `usage policy-missing policy-invalid key-missing key-unlisted name-taken history-incomplete results-unread service-failed shard-missing command-not-found
   setup-failed sandbox-unavailable model-unavailable git-failed hooks-inactive checkout-busy branch-moved io-failed interrupted`.split(
     /\s+/,
   );

@@ -165,7 +165,7 @@ function* allSteps(job: TestJob, references: References): Steps<Ending> {
     const faults = commandFaults(job, { ...(yield request), leftovers: [] });
     if (faults.length === 0) continue;
     if (commandFaults(job, { ...(yield { ...request, edits: [] }), leftovers: [] }).length === 0)
-      return { findings: faults };
+      return { findings: faults, notes: comparison ? proofNotes(comparison) : [] };
     dropped.push(request.command);
   }
   return { test, comparison, known, dropped };

@@ -5,7 +5,8 @@ import { dig, parseJsonText } from '../../../core/input/document.js';
 import { isInside } from '../../../system/files.js';
 import { namesToSkip, standInFor } from '../helpers.js';
 import { reportsIn, untilExit } from '../lines.js';
-import type { ReportedTest, ReportingRun, ResultSink, Runner } from '../runner.js';
+import { Reruns } from '../reruns.js';
+import type { ReportedTest, ReportingRun, Runner } from '../runner.js';
 
 const MAX_FILTERS = 500;
 
@@ -26,11 +27,13 @@ export const runner: Runner = {
   },
   async read(run, sink) {
     const files = await testFilesOf(run);
+    const reruns = new Reruns(sink);
     let hasReported = false;
     for (const lines of reportsIn(run)) {
       hasReported = true;
-      await readReport(lines, sink, files);
+      await readReport(lines, reruns, files);
     }
+    reruns.finish();
     return hasReported;
   },
 };
@@ -44,7 +47,9 @@ interface Package {
   hasSummary: boolean;
 }
 
-async function readReport(lines: AsyncIterable<string>, sink: ResultSink, files: Map<string, string>): Promise<void> {
+async function readReport(lines: AsyncIterable<string>, reruns: Reruns, files: Map<string, string>): Promise<void> {
+  let isRerun = false;
+  const sink = reruns.of(() => isRerun);
   const packages = new Map<string, Package>();
   let [buildOutput, hasFailure] = ['', false];
   const report = (suite: string, test: string, status: ReportedTest['status'], message?: string) =>
@@ -59,6 +64,7 @@ async function readReport(lines: AsyncIterable<string>, sink: ResultSink, files:
     });
 
   for await (const line of untilExit(lines, sink, () => hasFailure)) {
+    isRerun ||= line === 'plangate: rerun' && buildOutput === '' && packages.size === 0;
     const event = line.startsWith('{') ? parseJsonText(line).value : undefined;
     const [action, suite = '', test = '', printed = ''] = ['Action', 'Package', 'Test', 'Output'].map((key) =>
       String(dig(event, key) ?? ''),

@@ -6,6 +6,7 @@ import {
   dropFlags,
   entryMatching,
   leaveChildrenAlone,
+  leftOutFiles,
   narrowByArguments,
   startReport,
   type WriteEvent,
@@ -77,6 +78,8 @@ const entry = entryMatching(/\/ava\/entrypoints\/cli\.m?js$/);
 if (entry) {
   leaveChildrenAlone();
   dropFlags(/^--fail-fast(=|$)/);
+  // ava takes an exclusion only beside a pattern that includes.
+  if (leftOutFiles().size > 0 && process.argv.slice(2).every((word) => word.startsWith('-'))) process.argv.push('**/*');
   narrowByArguments((file) => `!${file}`);
   process.argv.push('--no-fail-fast');
   const hear = listener(startReport());
