@@ -26,6 +26,8 @@ export interface FunctionNode extends Pick<FunctionDefinition, 'name' | 'stubs' 
 export interface Language {
   files: RegExp;
   grammarFor(path: string): string;
+  /** Respells, at the same length, what is valid but beyond the grammar. */
+  respell?(text: string): string;
   isCompiled: boolean;
   /** Between a suite's name and a test's. */
   separator: string;

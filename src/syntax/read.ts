@@ -43,7 +43,7 @@ export function readSource(path: string, text: string, isTestFile: boolean): Pro
 
 async function read(path: string, text: string, isTestFile: boolean): Promise<Source | undefined> {
   const language = languageOf(path);
-  const tree = language && (await parse(language.grammarFor(path), text));
+  const tree = language && (await parse(language.grammarFor(path), text, language.respell?.(text)));
   if (!language || !tree) return undefined;
   const { root } = tree;
   const empty = unparsed(text, language.isCompiled);

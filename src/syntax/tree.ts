@@ -84,11 +84,11 @@ async function parserFor(grammar: string): Promise<Parser> {
 }
 
 /** Undefined if the text has a syntax error, as far as this grammar knows. */
-export async function parse(grammar: string, text: string): Promise<SyntaxTree | undefined> {
+export async function parse(grammar: string, text: string, respelt = text): Promise<SyntaxTree | undefined> {
   if (!parsers.has(grammar)) parsers.set(grammar, parserFor(grammar));
   const parser = (await parsers.get(grammar)) as Parser;
   const deadline = Date.now() + MAX_PARSE_MS;
-  const tree = parser.parse(text, null, { progressCallback: () => Date.now() > deadline });
+  const tree = parser.parse(respelt, null, { progressCallback: () => Date.now() > deadline });
   if (!tree || tree.rootNode.hasError) {
     tree?.delete();
     parser.reset();

@@ -18,7 +18,7 @@ const LANGUAGES = [
   [test.needs('bubblewrap'), node(), 'lib.twice(2);'],
   [test.needs('bubblewrap', 'pytest'), pytest(), 'lib.twice(2)'],
   [test.slow('bubblewrap', 'go'), go(), 'twice(2)'],
-  [test.slow('bubblewrap', 'cargo'), cargo(), 'let _ = twice(2);'],
+  [test.slow('bubblewrap', 'cargo'), cargo(), 'let _ = lib::twice(2);'],
   [test.slow('bubblewrap', 'maven'), maven(), 'Lib.twice(2);'],
 ];
 

@@ -105,6 +105,8 @@ function inlineIn({ root, text }: SyntaxTree): InlinePlace[] {
 export const rust: Language = {
   files: /\.rs$/,
   grammarFor: () => 'rust',
+  // snapbox's macro has the name of a type.
+  respell: (text) => text.replace(/\bstr!/g, 'st_!'),
   isCompiled: true,
   separator: '::',
   testAt,

@@ -25,10 +25,10 @@ export function testsPass(job: TestJob, run: ObservedRun, baseline: ObservedRun 
 const MISSING_PACKAGE =
   /Cannot find (?:module|package) '[^./'][^']*'|No module named '[^']+'|no matching package named \S+|missing go\.sum entry|in offline mode/;
 
-/** No test ran with the change or without it, for want of the same package. That says nothing about the change. */
+/** No test passed with the change or without it, for want of the same package. That says nothing about the change. */
 function lacksPackage(run: ObservedRun, baseline: ObservedRun): Finding | undefined {
   const [now, before] = [run, baseline].map(({ tests, tail }) =>
-    tests.some(({ name, status }) => name !== '' || status === 'passed')
+    tests.some(({ status }) => status === 'passed')
       ? undefined
       : MISSING_PACKAGE.exec([...tests.map(({ message }) => message), tail].join('\n'))?.[0],
   );
