@@ -66,12 +66,19 @@ export function testsIn(language: Language, within: SyntaxNode[], code: string):
   const lastOf = new Map([...scopes.values()].map((scope) => [scope.fullName, scope]));
   const isHidden = (scope: Scope) => language.laterNameHides && lastOf.get(scope.fullName) !== scope;
   const only = [...scopes.values()].find(({ isOnly }) => isOnly)?.node;
+  const marks = new Set([...scopes.values()].flatMap((scope) => scope.marks));
   const strengths = new Map<string, number>();
   const read = (scope: Scope) => {
-    const test = caseOf(language, scope, (node) => !scopes.has(node), code, {
-      imported,
-      strengthOf: (name) => (name === scope.name ? undefined : strengths.get(name)),
-    });
+    const test = caseOf(
+      language,
+      scope,
+      (node) => !scopes.has(node) && (!marks.has(node) || scope.marks.includes(node)),
+      code,
+      {
+        imported,
+        strengthOf: (name) => (name === scope.name ? undefined : strengths.get(name)),
+      },
+    );
     return only && !scope.isOnly && !scope.isHelper ? { ...test, skip: { ...headOf(only), isCertain: true } } : test;
   };
   // A helper may call one that comes later.
@@ -127,6 +134,7 @@ function caseOf(
         literals: tokens.filter(isLiteral),
         calls,
         disabled,
+        isMark: marks.includes(inner),
       });
     }
   }

@@ -294,6 +294,12 @@ const RUST_CODE = {
     inRust('', RUST, '\n    #[ignore]'),
     inRust('', RUST, '\n    #[allow(unused)]'),
   ],
+  'a panic that is dropped': [
+    'gone',
+    inRust('', 'add(1, 9);', '\n    #[should_panic]'),
+    inRust('', ''),
+    inRust('', 'add(1, 9);'),
+  ],
   'any panic': [
     'looser',
     ...['(expected = "big")', '', '(expected = "too big")'].map((how) =>

@@ -29,6 +29,8 @@ export interface Assertion extends Check, Quoted {
   literals: string[];
   /** The functions that it calls to get its subject. */
   calls: string[];
+  /** It is an attribute of the test, which says that the test's own code must fail. */
+  isMark: boolean;
   /** Why it may never fail, and the line that causes that. */
   disabled?: { how: 'swallowed' | 'unreached' | 'conditional' } & Quoted;
 }

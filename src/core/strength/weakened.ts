@@ -130,7 +130,13 @@ function stillLost(lost: Assertion[], fresh: Assertion[], old: TestCase, same: T
         (was.strength === STRENGTH.INCIDENTAL ||
           (was.strength <= STRENGTH.TRUTHY && was.calls.length === 0 && overlaps(now, was))),
     );
+  // Without its mark the same code must now succeed, which is as much to ask.
+  const isTurnedRound = (was: Assertion) =>
+    was.isMark &&
+    !fresh.some(({ isMark }) => isMark) &&
+    [...old.tokens].every((token) => same.tokens.has(token) || was.key.includes(token) || /^["\d]/.test(token));
   return lost
+    .filter((was) => !isTurnedRound(was))
     .filter((was) => !take((now) => sharesSubject(now, was) && isAsStrong(now, was)))
     .filter((was) => !isMerged(was) && !isImplied(was))
     .filter((was) => was.strength > STRENGTH.INCIDENTAL || same.assertions.length < old.assertions.length)
