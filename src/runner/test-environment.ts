@@ -142,7 +142,10 @@ export class TestEnvironment {
     if (recalled) return recalled;
     const { role, command, edits, selection, isLast = false } = run;
     const duration = durationMemory(this.options.mainCheckout, this.options.settings.cwd, role, command, !selection);
-    this.options.repository.request.listener.progress(`${DOING[role]}: ${command}`, duration.recall());
+    this.options.repository.request.listener.progress(
+      `${DOING[role]}${run.retry ? ', again' : ''}: ${command}`,
+      duration.recall(),
+    );
     const execute = async (checkout: Checkout) => {
       const observed = await (builds && !downloads(role)
         ? builds.use(checkout.path, edits.length === 0 && !this.usesInstall(run), (build) =>

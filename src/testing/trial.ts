@@ -23,7 +23,13 @@ export async function trial(
   const verdicts: Remarks[] = [];
   const all: ObservedRun[] = [];
   for (const command of commands) {
-    const job = { settings, command, baseCommit: base.commit, baseBranch: base.branch, edits: [] };
+    const job = {
+      settings: { ...settings, retries: 0 },
+      command,
+      baseCommit: base.commit,
+      baseBranch: base.branch,
+      edits: [],
+    };
     const judged = runTests(repository, { ...job, compares: false, mayRemember: false, messagePrefix: '' }).then(
       (session) => {
         all.push(...session.runs.values());
@@ -60,7 +66,7 @@ export async function passingChecks(
 ): Promise<string[]> {
   const passing: string[] = [];
   for (const command of candidates) {
-    const { findings } = await trial(repository, { ...settings, results: undefined, retries: 0 }, [command], base);
+    const { findings } = await trial(repository, { ...settings, results: undefined }, [command], base);
     if (findings.length === 0) passing.push(command);
   }
   return passing;

@@ -215,7 +215,13 @@ test('an upgrade shows its additions, writes them only when asked, and changes n
   assert.is(scene.git('status', '--short'), '');
   accepted(await scene.gate('init', '--upgrade', '--write'));
   const { contracts } = JSON.parse(scene.read('.gaterc.json'));
-  assert.equal(contracts.default, { ...scene.policy.contracts.default, results: 'mocha', retiring: 'review' });
+  assert.equal(contracts.default, {
+    ...scene.policy.contracts.default,
+    results: 'mocha',
+    retiring: 'review',
+    retries: 2,
+    strength: 'review',
+  });
   assert.is(accepted(await scene.gate('init', '--upgrade')).diff, '');
   scene.commit();
   assert.is(accepted(await scene.gate('start', 'Edit a file', '--file', 'lib/a.js')).changes[0].contract, 'work');

@@ -82,7 +82,7 @@ test('a rerun in shards needs its proof in one of them, runs the checks once, an
   project(scene, sample, { ...UNSANDBOXED, failFirst: true, checks: [`sh -c "echo ran >> ${scene.top}/checks"`] });
   const proven = {
     ...sample.code('x + 1', sample.twice),
-    ...sample.file(sample.test('doubles', sample.check('twice', 2, 4)), 'new'),
+    ...sample.file(sample.test('doubles', "assert.ok(lib.twice || fs.existsSync('mended'));"), 'new'),
   };
   accepted(await propose(scene, sample, proven, '--name', 'add'));
   scene.write({ '../checks': '' });
@@ -94,7 +94,7 @@ test('a rerun in shards needs its proof in one of them, runs the checks once, an
   const combine = (...some) => scene.verify('--rerun', '--combine', ...some);
   for (const some of [[files[0]], [...files, files[1]], [files[0], scene.input({})], [files[0], 'nowhere']])
     refused(await combine(...some), 'shard-missing');
-  scene.commit(sample.code('x + 1', sample.twice));
+  scene.commit({ mended: '' });
   refused(await combine(...files), 'shard-missing');
   assert.equal(codesOf((await sharded(scene, 2, 'verify', 'agent/add', '--rerun')).whole.json.findings), [
     'test-already-passes',

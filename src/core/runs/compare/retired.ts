@@ -3,7 +3,7 @@
 import type { PathChange } from '../../generated/types.js';
 import { isAddition, type Split } from '../job.js';
 import { type Tally, type TestOutcome, testIdOf, WHOLE_COMMAND } from '../results.js';
-import { type ObservedRun, type Steps, testRun, whyUnfinished } from '../run.js';
+import { keyOf, type ObservedRun, type Steps, testRun, whyUnfinished } from '../run.js';
 import { flakyIn, withRetries } from './retries.js';
 import {
   failureAround,
@@ -61,7 +61,7 @@ export function* runOldTests(trees: Trees, split: Split): Steps<OldTests> {
 function* attempts({ job, testRun: own, known, quarantineOf }: Trees, edits: PathChange[]): Steps<ObservedRun> {
   const request = testRun(job, 'old-tests', edits);
   const first = yield request;
-  if (first.treeId === own.treeId) return own;
+  if (keyOf(request) === keyOf(testRun(job, 'test', job.edits))) return own;
   const isExcused = (test: TestOutcome) => known.has(testIdOf(test)) || quarantineOf(test) !== undefined;
   return yield* withRetries(job, request, first, { isExcused, isFinal: () => false });
 }
