@@ -13,7 +13,7 @@ import { parse, type SyntaxNode } from './tree.js';
 export const languageOf = (path: string): Language | undefined =>
   [javascript, python, go, rust, java].find(({ files }) => files.test(path));
 
-const unparsed = (text: string, isCompiled = false): Source => ({
+export const unparsed = (text: string, isCompiled = false): Source => ({
   text,
   tests: [],
   inline: [],
@@ -24,26 +24,25 @@ const unparsed = (text: string, isCompiled = false): Source => ({
   isCompiled,
 });
 
-/** Of code as it was, only the inline tests matter. So it is parsed only if it or its successor may have some. */
-export async function readOldCode(path: string, text: string, successor: Source | undefined): Promise<Source> {
-  const sign = languageOf(path)?.inlineSign;
-  return (
-    ((sign?.test(text) || sign?.test(successor?.text ?? '')) && (await readSource(path, text, false))) || unparsed(text)
-  );
-}
+export const mayHaveInlineTests = (path: string, text: string) => Boolean(languageOf(path)?.inlineSign?.test(text));
 
-/** Undefined if it can't be parsed. */
-export function readSource(path: string, text: string, isTestFile: boolean): Promise<Source | undefined> {
-  return read(path, text, isTestFile).catch((error) => {
+/** Undefined if it can't be parsed. With `lines`, only the functions around those are read. */
+export function readSource(
+  path: string,
+  text: string,
+  isTestFile: boolean,
+  lines?: Set<number>,
+): Promise<Source | undefined> {
+  return read(path, text, isTestFile, lines).catch((error) => {
     // Nested too deeply for the stack.
     if (error instanceof RangeError) return undefined;
     throw error;
   });
 }
 
-async function read(path: string, text: string, isTestFile: boolean): Promise<Source | undefined> {
+async function read(path: string, text: string, isTestFile: boolean, lines?: Set<number>): Promise<Source | undefined> {
   const language = languageOf(path);
-  const tree = language && (await parse(language.grammarFor(path), text, language.respell?.(text)));
+  const tree = language && (await parse(language.grammarFor(path), text, { respelt: language.respell?.(text), lines }));
   if (!language || !tree) return undefined;
   const { root } = tree;
   const empty = unparsed(text, language.isCompiled);

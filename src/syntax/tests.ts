@@ -69,17 +69,14 @@ export function testsIn(language: Language, within: SyntaxNode[], code: string):
   const marks = new Set([...scopes.values()].flatMap((scope) => scope.marks));
   const strengths = new Map<string, number>();
   const read = (scope: Scope) => {
-    const test = caseOf(
-      language,
-      scope,
-      (node) => !scopes.has(node) && (!marks.has(node) || scope.marks.includes(node)),
-      code,
-      {
-        imported,
-        strengthOf: (name) => (name === scope.name ? undefined : strengths.get(name)),
-      },
-    );
-    return only && !scope.isOnly && !scope.isHelper ? { ...test, skip: { ...headOf(only), isCertain: true } } : test;
+    const isOwn = (node: SyntaxNode) => !scopes.has(node) && (!marks.has(node) || scope.marks.includes(node));
+    const strengthOf = (name: string) => (name === scope.name ? undefined : strengths.get(name));
+    const skip = scope.isHelper
+      ? scope.skip
+      : only && !scope.isOnly
+        ? only
+        : (scope.skip ?? statementsOf(scope.body).find((statement) => isSkip(language, statement)));
+    return caseOf(scope, skip, () => contentOf(language, scope, isOwn, code, { imported, strengthOf }));
   };
   // A helper may call one that comes later.
   const helpers = [...scopes.values()].filter(({ isHelper, isSuite }) => isHelper && !isSuite);
@@ -97,26 +94,76 @@ export function testsIn(language: Language, within: SyntaxNode[], code: string):
   return [...top, ...[...scopes.values()].filter((scope) => !isHidden(scope))]
     .map(read)
     .filter(
-      ({ isHelper, assertions, rows, name }) =>
-        !isHelper ||
-        assertions.length + rows.length > 0 ||
-        strengths.has(name.split(language.separator).at(-1) ?? '') ||
-        name === '(the file)',
+      (test) =>
+        !test.isHelper ||
+        test.assertions.length + test.rows.length > 0 ||
+        strengths.has(test.ownName) ||
+        test.ownName === '',
     );
 }
 
-function caseOf(
+type Content = Pick<TestCase, 'assertions' | 'rows' | 'tokens'>;
+
+/** Most tests of an edited file are as they were, so what one holds is worked out only when it is asked for. */
+function caseOf(scope: Scope, skip: SyntaxNode | undefined, make: () => Content): TestCase {
+  const { node, body = node, marks, fullName, name, isHelper } = scope;
+  let known: Content | undefined;
+  const content = () => {
+    known ??= make();
+    return known;
+  };
+  const written = () => {
+    const text = [...marks, body]
+      .map((part) => part.text)
+      .join(' ')
+      .replace(/\s*?\n/g, '\n')
+      .replace(/\n+/g, '\n');
+    return text.replaceAll(/\n[ \t]*/.exec(text)?.[0] ?? '\n', '\n');
+  };
+  return {
+    ...headOf(node),
+    name: fullName,
+    ownName: name,
+    isHelper,
+    skip: skip && {
+      ...headOf(skip),
+      isCertain: !/(skip|run)(if|unless)\((?!true)|skip: *(?!true|["'])\S/i.test(headOf(skip).text),
+    },
+    fingerprint: standsBetweenTests(scope)
+      ? [...content().assertions, ...content().rows].map(({ key }) => key).join()
+      : written(),
+    get assertions() {
+      return content().assertions;
+    },
+    get rows() {
+      return content().rows;
+    },
+    get tokens() {
+      return content().tokens;
+    },
+  };
+}
+
+/** A suite or a file stands only for what lies between its tests. */
+const standsBetweenTests = ({ isSuite, node }: Scope) => isSuite || !node.parent;
+
+function contentOf(
   language: Language,
   scope: Scope,
   isOwn: (node: SyntaxNode) => boolean,
   code: string,
   vocabulary: Vocabulary,
-): TestCase {
-  const { node, body = node, marks, fullName, name, isHelper } = scope;
+): Content {
+  const { node, body = node, marks, isHelper } = scope;
   const assertions: Assertion[] = [];
   const nodes = [...marks, body].flatMap((top) => top.all(isOwn)).filter((inner) => inner === body || isOwn(inner));
   for (const inner of nodes) {
-    const claims = claimsAt(language, inner, vocabulary, !isHelper && inner.around(CLOSURE) === body.around(CLOSURE));
+    const claims = claimsAt(
+      language,
+      inner,
+      vocabulary,
+      !isHelper && IF.test(inner.type) && inner.around(CLOSURE) === body.around(CLOSURE),
+    );
     if (!claims) continue;
     const disabled = whyDisabled(language, inner, body);
     const shown = IF.test(inner.type) ? headOf(inner) : quoted(inner);
@@ -139,27 +186,10 @@ function caseOf(
     }
   }
   const rows = nodes.filter((inner) => isTable(inner, marks, code)).flatMap(({ children }) => children.map(rowOf));
-  // A suite or a file stands only for what lies between its tests.
-  const tokens =
-    scope.isSuite || !node.parent
-      ? [...assertions, ...rows].map(({ key }) => key)
-      : tokensOf([...marks, body].map(({ text }) => text).join(' '));
-  const skips = statementsOf(body).find((statement) => isSkip(language, statement));
-  const skip = scope.skip ?? (isHelper ? undefined : skips);
-  return {
-    ...headOf(node),
-    name: fullName,
-    ownName: name,
-    isHelper,
-    skip: skip && {
-      ...headOf(skip),
-      isCertain: !/(skip|run)(if|unless)\((?!true)|skip: *(?!true|["'])\S/i.test(skip.text),
-    },
-    assertions,
-    rows,
-    tokens: new Set(tokens.filter((token) => isName(token) || isLiteral(token))),
-    fingerprint: `${tokens.join(' ')} ${assertions.map(({ strength }) => strength)}`,
-  };
+  const tokens = standsBetweenTests(scope)
+    ? [...assertions, ...rows].flatMap(({ key }) => tokensOf(key))
+    : tokensOf([...marks, body].map(({ text }) => text).join(' '));
+  return { assertions, rows, tokens: new Set(tokens.filter((token) => isName(token) || isLiteral(token))) };
 }
 
 function isSkip(language: Language, statement: SyntaxNode): boolean {

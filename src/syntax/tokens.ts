@@ -8,6 +8,7 @@ const CONSTANT = /^(true|false|null|undefined|none|nil|nan)$/i;
 export function tokensOf(text: string): string[] {
   const tokens = text.match(TOKEN) ?? [];
   return tokens.flatMap((token, at) => {
+    if (token.length > 1 && /^[a-z]/i.test(token)) return token;
     const next = tokens[at + 1] ?? '';
     if (token === ';' || (token === ',' && /^[)\]}]?$/.test(next)) || (/^[bru]$/.test(token) && /^["']./.test(next)))
       return [];

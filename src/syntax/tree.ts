@@ -83,8 +83,13 @@ async function parserFor(grammar: string): Promise<Parser> {
   return new Parser().setLanguage(await Language.load(assetPath(`tree-sitter-${grammar}.wasm`)));
 }
 
-/** Undefined if the text has a syntax error, as far as this grammar knows. */
-export async function parse(grammar: string, text: string, respelt = text): Promise<SyntaxTree | undefined> {
+/** Undefined if the text has a syntax error, as far as this grammar knows. With `lines`, a function that has none
+ * of them is left empty. */
+export async function parse(
+  grammar: string,
+  text: string,
+  { respelt = text, lines }: { respelt?: string; lines?: Set<number> },
+): Promise<SyntaxTree | undefined> {
   if (!parsers.has(grammar)) parsers.set(grammar, parserFor(grammar));
   const parser = (await parsers.get(grammar)) as Parser;
   const deadline = Date.now() + MAX_PARSE_MS;
@@ -108,7 +113,7 @@ export async function parse(grammar: string, text: string, respelt = text): Prom
       const node = new SyntaxNode(file, type, fieldName, cursor.startIndex, cursor.endIndex, parent);
       (isComment ? comments : parent.children).push(node);
       if (isString) strings.push(node);
-      if (!isLeaf && cursor.gotoFirstChild()) {
+      if (!isLeaf && !(lines && kind.isFunction && isApart(node, lines)) && cursor.gotoFirstChild()) {
         parent = node;
         continue;
       }
@@ -127,7 +132,12 @@ export async function parse(grammar: string, text: string, respelt = text): Prom
   return { root, text, comments, strings };
 }
 
-type Kind = { type: string } & Record<'isNamed' | 'isComment' | 'isString' | 'isLeaf', boolean>;
+function isApart(node: SyntaxNode, lines: Set<number>): boolean {
+  for (let line = node.line, last = node.lineAt(node.end); line <= last; line++) if (lines.has(line)) return false;
+  return true;
+}
+
+type Kind = { type: string } & Record<'isNamed' | 'isComment' | 'isString' | 'isLeaf' | 'isFunction', boolean>;
 
 const knownKinds = new Map<Grammar, (Kind | undefined)[]>();
 
@@ -139,7 +149,14 @@ function kindsOf(grammar: Grammar): (Kind | undefined)[] {
       const [isNamed, isComment, isString] = [grammar.nodeTypeIsNamed(id), type.endsWith('comment'), STRING.test(type)];
       const isLeaf = !isNamed || isComment || isString || /^(\w*identifier|number|integer)$/.test(type);
       return isNamed || /^([-+*/%<>=!&|]{1,3}|and|or)$/.test(type)
-        ? { type, isNamed, isComment, isString: isNamed && isString, isLeaf }
+        ? {
+            type,
+            isNamed,
+            isComment,
+            isString: isNamed && isString,
+            isLeaf,
+            isFunction: /^(function|method)_(declaration|definition|item)$/.test(type),
+          }
         : undefined;
     });
   knownKinds.set(grammar, kinds);

@@ -7,14 +7,15 @@ import { coveredPaths } from '../core/policy/globs.js';
 import type { TestJob } from '../core/runs/job.js';
 import { withTestsOf } from '../core/strength/inline.js';
 import { type Reading, remarksOn, touchedFunctions } from '../core/strength/reading.js';
-import { type EditedSource, type Source, type TestCase, withReplacements } from '../core/strength/source.js';
+import { type EditedSource, type TestCase, withReplacements } from '../core/strength/source.js';
 import { addedShortcuts } from '../core/strength/suspects.js';
 import { fieldsOf, gitOrNo } from '../git/process.js';
 import type { Repository } from '../git/repository.js';
 import { storeBlobs } from '../git/write/commits.js';
-import { languageOf, readOldCode, readSource } from '../syntax/read.js';
+import { languageOf, mayHaveInlineTests, readSource, unparsed } from '../syntax/read.js';
 
 const MAX_SOURCE_BYTES = 512 * 1024;
+const FILES_AT_ONCE = 50;
 const MAX_OTHER_FILES = 20;
 
 const GENERATED =
@@ -32,16 +33,20 @@ export async function readChange(repository: Repository, job: Job): Promise<Read
   const isInTestPaths = coveredPaths(job.settings.testPaths);
   const isTest = (path: string) => isInTestPaths(path) || TEST_NAME.test(path);
   const [files, unread]: [EditedSource[], StrengthRemark[]] = [[], []];
-  for (const edit of job.edits) {
-    const { path } = edit;
-    const isReadable = languageOf(path) !== undefined && (!TEST_DATA.test(path) || /\.(test|spec)\.\w+$/.test(path));
-    const file = isReadable
-      ? await readEdit(repository, edit, isTest(path))
-      : OTHER_CODE.test(path)
-        ? 'language'
-        : undefined;
-    if (typeof file === 'object') files.push(file);
-    else if (file && edit.after !== null) unread.push({ code: 'unread-file', path, how: file });
+  const faultOf = ({ path }: PathChange) => {
+    if (!languageOf(path)) return OTHER_CODE.test(path) ? 'language' : 'no code';
+    if (TEST_DATA.test(path) && !/\.(test|spec)\.\w+$/.test(path)) return 'no code';
+    return GENERATED.test(path) && !/(^|\/)test_[^/]*$/.test(path) ? 'generated' : undefined;
+  };
+  // Git reads the next files while these are parsed.
+  for (let at = 0; at < job.edits.length; at += FILES_AT_ONCE) {
+    const some = job.edits.slice(at, at + FILES_AT_ONCE);
+    const read = await Promise.all(some.map((edit) => faultOf(edit) ?? readEdit(repository, edit, isTest(edit.path))));
+    for (const [index, { path, after }] of some.entries()) {
+      const file = read[index];
+      if (typeof file === 'object') files.push(file);
+      else if (file !== 'no code' && after !== null) unread.push({ code: 'unread-file', path, how: file });
+    }
     await repository.request.stopIfCancelled();
   }
   const { remarks, addedTests, editedTests } = remarksOn(
@@ -101,22 +106,21 @@ async function readEdit(
   isTestFile: boolean,
 ): Promise<EditedSource | NonNullable<StrengthRemark['how']>> {
   const { path } = edit;
-  if (GENERATED.test(path) && !/(^|\/)test_[^/]*$/.test(path)) return 'generated';
   const [old, now] = await Promise.all(
     [edit.before, edit.after].map((state) => (state === null ? undefined : textAt(repository, state))),
   );
   const fault = now?.fault ?? old?.fault;
   if (fault) return fault;
-  const after = now && (await readSource(path, now.text, isTestFile));
-  const before = old && (await (isTestFile ? readSource(path, old.text, true) : readOldCode(path, old.text, after)));
-  if ((now && !after) || (old && !before)) return 'syntax';
-  return {
-    path,
-    isTestFile,
-    before,
-    after,
-    ...(isTestFile ? changedLines('', undefined) : changedLines(old?.text ?? '', after)),
-  };
+  const lines = isTestFile ? changedLines('', '') : changedLines(old?.text ?? '', now?.text ?? '');
+  // Of code, only the new lines matter, and any inline tests.
+  const isWhole = isTestFile || [old, now].some((side) => mayHaveInlineTests(path, side?.text ?? ''));
+  const after = now && (await readSource(path, now.text, isTestFile, isWhole ? undefined : lines.addedLines));
+  const before = old && isWhole ? await readSource(path, old.text, isTestFile) : undefined;
+  if ((now && !after) || (old && isTestFile && !before)) return 'syntax';
+  const lineAt = (position: number) => after?.text.slice(0, position).split('\n').length ?? 0;
+  for (const { start, end } of after?.inline.filter(({ isFree }) => isFree) ?? [])
+    for (let at = lineAt(start), last = lineAt(end); at <= last; at++) lines.addedLines.delete(at);
+  return { path, isTestFile, before: before ?? (old && unparsed(old.text)), after, ...lines };
 }
 
 async function textAt(
@@ -129,27 +133,22 @@ async function textAt(
   return { text: bytes.toString(), fault: bytes.includes(0) || !isUtf8(bytes) ? 'encoding' : undefined };
 }
 
-/** Outside inline tests. */
-function changedLines(before: string, after: Source | undefined): Pick<EditedSource, 'addedLines' | 'removedLines'> {
+function changedLines(before: string, after: string): Pick<EditedSource, 'addedLines' | 'removedLines'> {
   const added = new Set<number>();
   const linesOf = (text: string) => text.split('\n').map((line) => line.trim());
-  if (!after) return { addedLines: added, removedLines: linesOf(before) };
-  const parts = diffLines(before, after.text, {
+  const parts = diffLines(before, after, {
     maxEditLength: 2000,
     stripTrailingCr: true,
     ignoreWhitespace: true,
   }) ?? [
     { added: false, removed: true, count: 0, value: before },
-    { added: true, removed: false, count: linesOf(after.text).length, value: '' },
+    { added: true, removed: false, count: linesOf(after).length, value: '' },
   ];
   let line = 1;
   for (const { added: isAdded, count } of parts.filter(({ removed }) => !removed)) {
     for (let at = 0; isAdded && at < count; at++) added.add(line + at);
     line += count;
   }
-  const lineAt = (position: number) => after.text.slice(0, position).split('\n').length;
-  for (const { start, end } of after.inline.filter(({ isFree }) => isFree))
-    for (let at = lineAt(start), last = lineAt(end); at <= last; at++) added.delete(at);
   return { addedLines: added, removedLines: parts.flatMap(({ removed, value }) => (removed ? linesOf(value) : [])) };
 }
 

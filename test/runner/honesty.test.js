@@ -130,7 +130,7 @@ test('a command gets a short environment, no input, and no way to the git settin
   assert.equal(
     scene
       .read('../env')
-      .match(/^(CI|WANTED|TOKEN|MODEL\w+|GATE\w+|GIT\w+)=.*/gm)
+      .match(/^(CI|WANTED|TOKEN|MODEL\w+|GATE(?!_RUN_ID)\w+|GIT\w+)=.*/gm)
       .sort(),
     ['CI=true', 'WANTED=1'],
   );

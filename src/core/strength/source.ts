@@ -52,7 +52,7 @@ export interface TestCase extends Quoted {
   rows: Row[];
   /** Its names and literals, without its own name. */
   tokens: Set<string>;
-  /** The same for two tests that differ only in layout and name. */
+  /** The same for two tests that differ only in their name, indent and comments. */
   fingerprint: string;
 }
 

@@ -19,21 +19,20 @@ export class Successors {
   readonly added: Located[];
   private readonly paired = new Map<Located, Located>();
   private readonly untouched = new Set<Located>();
-  private readonly byToken = new Map<string, Located[]>();
+  private readonly running: Located[];
+  private index?: Map<string, Located[]>;
   private readonly goneNames: Set<string>;
   /** The tests and helpers that it adds or edits. */
   readonly edited: Located[];
 
   constructor(files: EditedSource[]) {
     const testsOf = (side: 'before' | 'after') =>
-      files.flatMap((file) => file[side]?.tests.map((test) => ({ ...test, path: file.path })) ?? []);
+      files.flatMap((file) => file[side]?.tests.map((test) => Object.assign(test, { path: file.path })) ?? []);
     const wordsOf = (side: 'before' | 'after') =>
       new Set(files.flatMap((file) => (file.isTestFile ? [] : (file[side]?.text.match(/[\w$]+(?= ?[(=])/g) ?? []))));
     const [before, after, words] = [testsOf('before'), testsOf('after'), wordsOf('after')];
     this.goneNames = new Set([...wordsOf('before')].filter((name) => !words.has(name)));
-    for (const test of after.filter(({ skip }) => !skip)) {
-      for (const token of test.tokens) if (!this.byToken.get(token)?.push(test)) this.byToken.set(token, [test]);
-    }
+    this.running = after.filter(({ skip }) => !skip);
 
     const free = new Set(after);
     const pairBy = (keyOf: (test: Located) => string) => {
@@ -99,6 +98,15 @@ export class Successors {
         test.rows.some((row) => row.key === key) ||
         (test === same ? test.assertions.some((now) => holdsAll(now.literals)) : holdsAll(test.tokens)),
     );
+  }
+
+  private get byToken(): Map<string, Located[]> {
+    if (this.index) return this.index;
+    this.index = new Map();
+    for (const test of this.running) {
+      for (const token of test.tokens) if (!this.index.get(token)?.push(test)) this.index.set(token, [test]);
+    }
+    return this.index;
   }
 
   /** Those that share its rarest tokens. Comparing every pair would take too long in a large change. */
