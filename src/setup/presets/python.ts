@@ -112,7 +112,12 @@ export const python: Recogniser = (project) => {
   if (!files.some((file) => SIGN.test(file))) return undefined;
   const pyproject = parseToml(read('pyproject.toml'));
   const present = ['.venv', 'venv'].find((folder) => existsSync(join(root, folder, 'pyvenv.cfg')));
-  const install = installOf(project, pyproject, present ?? '.venv');
+  // A project that asks for nothing runs on the machine's own Python.
+  const manifests = ['pyproject.toml', 'setup.py', 'setup.cfg', 'tox.ini'].map(read).join('\n');
+  const needsVenv =
+    /dependenc|_requires?\b|^deps *=/m.test(manifests) ||
+    files.some((file) => /requirements.*\.txt$|^(uv|poetry)\.lock$|^src\//.test(file));
+  const install = present || needsVenv ? installOf(project, pyproject, present ?? '.venv') : undefined;
   const venv = present ?? (install && '.venv');
   const program = venv ? `${venv}/bin/python` : 'python3';
   const test = testCommandOf(project, program);
