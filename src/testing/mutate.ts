@@ -43,7 +43,7 @@ export async function tryMutants(probing: Probing): Promise<Probe> {
   const isAllowed = allowedPaths(job.settings.paths);
   // A review path is left out: a person reads that anyway.
   const all: Trial[] = mutantsOf(job.reading?.files.filter(({ path }) => isAllowed(path) && !isDocument(path)) ?? []);
-  const trials = all.slice(0, MAX_MUTANTS);
+  const trials = leastMentionedFirst(probing, all.slice(0, MAX_MUTANTS));
   const secondsLeft = () => (deadline - Date.now()) / 1000;
   const requestFor = async (
     group: Trial[],
@@ -69,6 +69,10 @@ export async function tryMutants(probing: Probing): Promise<Probe> {
   async function* tryEach(some: Trial[], selection: TestOutcome[] | null, yardstick: ObservedRun): Runs {
     const requests = new Map<Trial, RunRequest>();
     for (const [at, trial] of some.entries()) {
+      // Keep the time for one run of all the tests.
+      const isLate =
+        secondsLeft() < (test.durationMs + 2 * yardstick.durationMs) / 1000 && secondsLeft() > test.durationMs / 1000;
+      if (selection && isLate && some.some(({ state }) => state === 'missed')) return;
       for (const next of some.slice(at, at + environment.runsAtOnce))
         if (!requests.has(next)) requests.set(next, await requestFor([next], selection, yardstick));
       const ahead = some.slice(at + 1, at + environment.runsAtOnce).flatMap((next) => requests.get(next) ?? []);
@@ -137,6 +141,20 @@ export async function scheduleUntil(
   });
 }
 
+/** A function that little else names is the likeliest to be untested. */
+function leastMentionedFirst({ job, test }: Probing, trials: Trial[]): Trial[] {
+  const counts = new Map(trials.map(({ owner }) => [owner?.name, 0]));
+  const texts = [
+    ...(job.reading?.files.map(({ after }) => after?.text ?? '') ?? []),
+    ...test.tests.map(({ name }) => name),
+  ];
+  for (const text of texts) {
+    for (const word of text.match(/[\w$]+/g) ?? [])
+      if (counts.has(word)) counts.set(word, Number(counts.get(word)) + 1);
+  }
+  return trials.toSorted((a, b) => Number(counts.get(a.owner?.name)) - Number(counts.get(b.owner?.name)));
+}
+
 const stemOf = (path: string) =>
   basename(path)
     .replace(/\..*/, '')
@@ -154,7 +172,7 @@ function likeliestTests(
   const likely = passing.filter(
     (outcome) => proving.has(testIdOf(outcome)) || isEdited(outcome) || stems.has(stemOf(outcome.file ?? '')),
   );
-  return test.canNarrow && likely.length > 0 && likely.length < passing.length ? likely : null;
+  return test.canNarrow && likely.length > 0 && 2 * likely.length <= passing.length ? likely : null;
 }
 
 async function editsWith(repository: Repository, { edits }: TestJob, group: Trial[]): Promise<PathChange[]> {
