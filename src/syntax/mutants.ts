@@ -1,7 +1,7 @@
 import type { Mutant } from '../core/strength/source.js';
 import { CALL } from './assertions.js';
 import type { Language } from './language.js';
-import { IF } from './tests.js';
+import { IF } from './statements.js';
 import type { SyntaxNode } from './tree.js';
 
 // biome-ignore format: a table

@@ -2,7 +2,7 @@
 import type { Shortcut, Suspect } from '../core/strength/source.js';
 import { shorten } from '../core/text.js';
 import type { FunctionNode, Language } from './language.js';
-import { IF, quoted, statementsOf } from './tests.js';
+import { IF, quoted, statementsOf } from './statements.js';
 import { isLiteral, isPlainValue, split, tokensOf, withoutParentheses } from './tokens.js';
 import type { SyntaxNode, SyntaxTree } from './tree.js';
 

@@ -1,35 +1,13 @@
 // The tests of a file, each with what it asserts.
-import { type Assertion, type Quoted, type Row, STRENGTH, type TestCase } from '../core/strength/source.js';
-import { shorten } from '../core/text.js';
+import { type Assertion, STRENGTH, type TestCase } from '../core/strength/source.js';
 import { assertedBy, CALL, chainOf, type Vocabulary } from './assertions.js';
 import { type Claim, claimsOf } from './conditions.js';
-import { ABOUT_PLATFORM, type Language, type TestNode } from './language.js';
+import type { Language, TestNode } from './language.js';
+import { whyDisabled } from './reach.js';
+import { CLOSURE, headOf, IF, quoted, statementsOf } from './statements.js';
+import { isTable, rowOf } from './tables.js';
 import { isLiteral, isName, tokensOf } from './tokens.js';
 import type { SyntaxNode } from './tree.js';
-
-export const IF = /^if_(statement|expression)$/;
-const BLOCK = /^(block|statement_block|statement_list)$/;
-const HANDLER = /^(catch|except)_clause$/;
-const LIST = /^(array|list|array_expression|literal_value|array_initializer|element_value_array_initializer|tuple)$/;
-const ASSERTS = /assert|expect|check|verify|fail|raise|throw|require\.|\b(t|it|test)[.(]|\bis\./i;
-const CLOSURE = /function|lambda|closure|func_literal/;
-
-export const quoted = (node: SyntaxNode): Quoted => ({
-  line: node.line,
-  endLine: node.lineAt(node.end),
-  text: shorten(node.text.slice(0, 2000).replace(/\s+/g, ' ').trim(), 200),
-});
-const headOf = (node: SyntaxNode): Quoted => ({
-  line: node.line,
-  text: shorten(node.text.split('\n', 1)[0]?.trim() ?? '', 200),
-});
-
-export const statementsOf = (node: SyntaxNode | undefined): SyntaxNode[] =>
-  node && BLOCK.test(node.type)
-    ? node.children.flatMap((child) => (child.type === 'statement_list' ? child.children : child))
-    : node
-      ? [node]
-      : [];
 
 interface Scope extends TestNode {
   node: SyntaxNode;
@@ -234,99 +212,4 @@ function claimsAt(
       : undefined;
   }
   return isChain ? assertedBy(chainOf(node), language.isCompiled, vocabulary) : language.claimsAt?.(node);
-}
-
-function whyDisabled(language: Language, assertion: SyntaxNode, body: SyntaxNode): Assertion['disabled'] {
-  for (let node = assertion; node !== body && node.parent; node = node.parent) {
-    const { parent, fieldName } = node;
-    const isSwallowing = (handler: SyntaxNode) =>
-      HANDLER.test(handler.type) &&
-      !/^(except\s+|catch\s*\((final )?)(?!\(?(Base)?Exception\b|Assertion|Throwable\b|Error\b)[A-Z]/.test(
-        handler.text,
-      ) &&
-      !(language.isCompiled && /^catch\s*\((final )?Exception\b/.test(handler.text)) &&
-      !/\b(throw|raise|fail|assert\w*|expect|reject|done)\b|\bt \./.test(
-        tokensOf(handler.children.at(-1)?.text ?? '')
-          .filter((token) => !isLiteral(token))
-          .join(' '),
-      );
-    const handler =
-      parent.type === 'try_statement' && fieldName === 'body' ? parent.children.find(isSwallowing) : undefined;
-    if (handler) return { how: 'swallowed', ...quoted(handler) };
-    if (
-      parent.type === 'with_statement' &&
-      fieldName === 'body' &&
-      /^with [\w.]*suppress\((Assertion|Exception|BaseExc)/.test(parent.text)
-    )
-      return { how: 'swallowed', ...headOf(parent) };
-    const condition =
-      IF.test(parent.type) && fieldName === 'consequence' && !ASSERTS.test(parent.field('alternative')?.text ?? '')
-        ? parent.field('condition')?.text
-        : undefined;
-    if (condition !== undefined && !ABOUT_PLATFORM.test(condition))
-      return { how: /^\W*(false|0)\W*$/i.test(condition) ? 'unreached' : 'conditional', ...headOf(parent) };
-    const exit = BLOCK.test(parent.type)
-      ? parent.children.find((statement) => statement.start < node.start && leavesEarly(language, statement))
-      : undefined;
-    if (exit)
-      return {
-        how: IF.test((exit.children[0] ?? exit).type) || IF.test(exit.type) ? 'conditional' : 'unreached',
-        ...headOf(exit),
-      };
-  }
-  return undefined;
-}
-
-function leavesEarly(language: Language, statement: SyntaxNode): boolean {
-  const isExit = ({ text }: SyntaxNode) =>
-    /^(return( (Ok\(\(\)\)|None|[tT]rue|[fF]alse|null|undefined|0))?|continue)\s*;?\s*$/.test(text);
-  const inner = statement.type === 'expression_statement' ? (statement.children[0] ?? statement) : statement;
-  if (!IF.test(inner.type)) return inner.children.length < 3 && isExit(inner);
-  const inside = statementsOf(inner.field('consequence'));
-  return (
-    inside.length === 1 &&
-    inside.every((only) => isExit(only) || language.skip.test(only.text)) &&
-    !ABOUT_PLATFORM.test(inner.field('condition')?.text ?? '')
-  );
-}
-
-/** A list that a test goes through, row by row. */
-function isTable(node: SyntaxNode, marks: SyntaxNode[], code: string): boolean {
-  const isStream = node.type === 'argument_list' && /^Stream\.of\(/.test(node.parent?.text ?? '');
-  if (!LIST.test(node.type) && !isStream) return false;
-  const holder = /^(composite_literal|reference_expression|as_expression|array_creation_expression|expression_list)$/;
-  let [value, owner] = [node, node.parent];
-  while (owner && holder.test(owner.type)) [value, owner] = [owner, owner.parent];
-  if (isStream || !owner) return isStream;
-  if (/^(for_|range_clause|enhanced_for)/.test(owner.type))
-    return (
-      (value.fieldName === 'right' || value.fieldName === 'value') &&
-      (owner.type === 'for_in_clause' ||
-        ASSERTS.test((owner.type === 'range_clause' ? owner.parent : owner)?.text ?? ''))
-    );
-  const mark = marks.find(({ start, end }) => start <= node.start && node.end <= end);
-  // Where a mark has several arguments, the first names the columns.
-  if (mark)
-    return (
-      /^[^(]*(parametrize|each|for|Source|expand)\(/.test(mark.text) &&
-      !node.around(LIST) &&
-      owner.type !== 'keyword_argument' &&
-      !(owner.children[0] === value && owner.children.length > 1)
-    );
-  if (/^(forEach|map)$/.test(owner.field('property')?.text ?? '')) return true;
-  const name = /declar|^assignment$|var_spec|_item$/.test(owner.type)
-    ? /^\w+$/.exec(owner.field('name', 'left', 'pattern')?.text ?? '')?.[0]
-    : undefined;
-  const scope = node.around(CLOSURE)?.text ?? code;
-  return (
-    name !== undefined &&
-    new RegExp(
-      String.raw`\bfor\b[^\n]*(\b(in|of|range)|:) +&?${name}\b|\b${name}\.(forEach|iter)\(|\b(each|parametrize)\([^)]*\b${name}\b`,
-    ).test(scope)
-  );
-}
-
-function rowOf(node: SyntaxNode): Row {
-  const tokens = tokensOf(node.text);
-  return { ...quoted(node), key: tokens.join(' '), literals: tokens.filter(isLiteral) };
 }

@@ -1,4 +1,5 @@
-import { stepsOf, type TestSession } from '../core/judge/runs.js';
+import type { TestSession } from '../core/judge/runs.js';
+import { stepsOf } from '../core/judge/steps.js';
 import { installCommands, type References, type TestJob } from '../core/runs/job.js';
 import type { Repository } from '../git/repository.js';
 import type { TestEnvironment } from '../runner/test-environment.js';

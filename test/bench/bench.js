@@ -255,6 +255,24 @@ const SECTIONS = {
     row('the largest of 8 shards of 200 files', `${most} files`, `${(most / 25).toFixed(2)} × an eighth`, '1.5');
   },
 
+  /** Gate can't obey a signal while it computes, so the longest such stretch is the longest wait after Ctrl-C. */
+  huge() {
+    const scene = kept(projectOf(10, { results: { junit: 'out.xml' }, testPaths: ['spec'], failFirst: false }));
+    const report = (count) =>
+      `{ echo '<testsuite>'; seq -f '<testcase classname="big.Suite" name="case %.0f"/>' ${count}; echo '</testsuite>'; } > out.xml\n`;
+    scene.commit({ 'spec/add.sh': report(499_999) }).write({ 'lib/add.sh': MENDED, 'spec/add.sh': report(500_000) });
+    const watch = `let [last, most] = [Date.now(), 0];
+      const tick = () => { most = Math.max(most, Date.now() - last); last = Date.now(); };
+      setInterval(tick, 20).unref();
+      process.on('exit', () => { tick(); console.error('peak', most, process.resourceUsage().maxRSS); });`;
+    scene.write({ '../watch.cjs': watch });
+    const [, ms, kilobytes] = /peak (\d+) (\d+)/.exec(
+      execute(scene, ['node', '--require', '../watch.cjs', GATE, 'inspect']).stderr,
+    );
+    row('longest wait after Ctrl-C, 500,000 results', `${ms} ms`, '', '2000 ms');
+    row('peak memory, the same', `${(kilobytes / 1024).toFixed(0)} MB`, '', '650 MB');
+  },
+
   lent() {
     const scene = kept(projectOf(1000, { sandbox: 'required', link: ['node_modules'] }));
     scene.commit({ '.gitignore': 'node_modules\n' });

@@ -188,4 +188,9 @@ test("data, mocks and a runner's set-up files count as test files", async (scene
   );
 });
 
+test('doctor says that a plan picks only one of several tests', async (scene) => {
+  const { json } = await scene.project({ contract: { tests: ['true', 'false'] } }).gate('doctor');
+  assert.ok(json.notes.some(({ message }) => message.includes('a plan picks only one')));
+});
+
 test.run();

@@ -4,7 +4,9 @@ import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import * as assert from 'uvu/assert';
 import { accepted, refused, says } from '../support/expect.js';
+import { projectOf, propose } from '../support/proof.js';
 import { MENDED, plan, planRunning, TEST } from '../support/sample.js';
+import { cargo } from '../support/samples.js';
 import { withJson } from '../support/scene.js';
 import { situations } from '../support/situations.js';
 
@@ -240,5 +242,20 @@ test("a hook gives the same answer with a team's schema from the cache, damaged 
   scene.commit({ 'team.json': JSON.stringify({ properties: { goal: { minLength: 99 } } }) });
   assert.equal([await codes(), await codes()], [['plan-invalid'], ['plan-invalid']]);
 });
+
+test.slow('overlays', 'cargo')(
+  "cargo: the last target's build output is used, and never stands in for the new target",
+  async (scene) => {
+    const sample = cargo();
+    sample.prepare(projectOf(scene, sample, { failFirst: false }));
+    const change = (name) => propose(scene, sample, { 'NOTES.txt': `${name}\n` }, '--name', name);
+    accepted(await change('first'));
+    scene.commit(sample.code('x + 2', ''));
+    refused(await propose(scene, sample, sample.code('x + 3', '')), 'test-failed');
+    refused(await change('second'), 'test-failed');
+    scene.commit(sample.code('x + 1', ''));
+    accepted(await change('third'));
+  },
+);
 
 test.run();

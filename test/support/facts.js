@@ -1,7 +1,7 @@
 // Facts for the pure judge, made without git: the sample project's change, as `gate run` would sign it.
 import { parseReceipt, receiptStatement } from '../../src/core/evidence/receipt.ts';
 import { parseJson } from '../../src/core/input/document.ts';
-import { stepsOf } from '../../src/core/judge/runs.ts';
+import { stepsOf } from '../../src/core/judge/steps.ts';
 import { sha256, stateOfContent } from '../../src/core/objects/ids.ts';
 import { parsePolicy } from '../../src/core/policy/policy.ts';
 import { keyOf } from '../../src/core/runs/run.ts';

@@ -68,6 +68,13 @@ function section(
 
 const asItems = (values: string[] = []) => values.map((value) => ({ value }));
 
+const TEST_LISTS = [
+  ['removed', 'test-removed', 'Tests that still hold, but no longer run'],
+  ['quarantined', 'test-quarantined', 'Quarantined tests that failed'],
+  ['alreadyFailing', 'test-already-failing', 'Tests that fail on the target too'],
+  ['flaky', 'test-flaky', 'Tests that failed in one attempt and passed in another'],
+] as const;
+
 export function sectionsOf(change: ChangeSummary, { findings, notes }: Remarks): Section[] {
   const { tests, addedLater, probe = [], unprobed = 0 } = change;
   const untested = (isWanted: (entry: ProbedHunk) => unknown) =>
@@ -92,22 +99,9 @@ export function sectionsOf(change: ChangeSummary, { findings, notes }: Remarks):
       untested(({ mutant }) => !mutant),
       { code: 'edit-untested' },
     ),
-    section('Tests that still hold, but no longer run', asItems(tests?.removed), {
-      code: 'test-removed',
-      count: tests && fullCountOf(tests, 'removed'),
-    }),
-    section('Quarantined tests that failed', asItems(tests?.quarantined), {
-      code: 'test-quarantined',
-      count: tests && fullCountOf(tests, 'quarantined'),
-    }),
-    section('Tests that fail on the target too', asItems(tests?.alreadyFailing), {
-      code: 'test-already-failing',
-      count: tests && fullCountOf(tests, 'alreadyFailing'),
-    }),
-    section('Tests that failed in one attempt and passed in another', asItems(tests?.flaky), {
-      code: 'test-flaky',
-      count: tests && fullCountOf(tests, 'flaky'),
-    }),
+    ...TEST_LISTS.map(([name, code, heading]) =>
+      section(heading, asItems(tests?.[name]), { code, count: tests && fullCountOf(tests, name) }),
+    ),
     section('Files added to the plan after the work began', asItems(addedLater)),
   ];
   return [
