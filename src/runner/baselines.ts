@@ -12,6 +12,8 @@ import type { CheckoutOptions } from './checkout/checkout.js';
 import { originOf } from './dependencies/link.js';
 
 const MAX_KEPT = 20;
+/** Writing out more would take more memory than all the runs do. */
+const MAX_TESTS = 200_000;
 const MAX_AGE_MS = 24 * 3_600_000;
 
 /** Tools write these while they run, and no test's outcome depends on them. */
@@ -48,7 +50,8 @@ export class Baselines {
   }
 
   remember(run: ObservedRun): void {
-    if (run.narrowed || run.outcome.ending !== 'complete' || run.leftovers.length > 0) return;
+    if (run.tests.length > MAX_TESTS || run.narrowed || run.outcome.ending !== 'complete' || run.leftovers.length > 0)
+      return;
     rememberValue('runs', [this.environmentKey, run.treeId, run.command], run, MAX_KEPT);
   }
 }

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
 import { argvOf } from '../core/policy/command.js';
-import { isFailure } from '../core/runs/results.js';
+import { isFailure, type TestOutcome } from '../core/runs/results.js';
 import { type ObservedRun, type RunOutcome, type RunRequest, runsTests } from '../core/runs/run.js';
 import { cacheFolder } from '../system/cache.js';
 import { waitForLock } from '../system/lock.js';
@@ -22,6 +22,8 @@ interface CommandOptions {
   signal: AbortSignal;
   /** Sees all that it prints. */
   listen(text: string): void;
+  /** The outcomes of another run, if there has been one. */
+  earlier?(): TestOutcome[];
 }
 
 /** Runs one command in its checkout, and reads its results and what it has left there. */
@@ -49,7 +51,7 @@ async function observe(
   run: RunRequest,
   context: CommandContext,
   runFolder: string,
-  { sandbox, signal, listen }: CommandOptions,
+  { sandbox, signal, listen, earlier = () => [] }: CommandOptions,
 ): Promise<ObservedRun> {
   const { role, command, selection } = run;
   const { repository, settings, checkout } = context;
@@ -102,6 +104,7 @@ async function observe(
           leftOut: selection ? [] : context.leftOut,
           keepGoing,
           stopsAtFailure: run.stopsAtFailure,
+          earlier,
         },
         invocation,
         launch,

@@ -2,7 +2,7 @@ import { availableParallelism } from 'node:os';
 import { type Note, refusal } from '../core/findings.js';
 import { withoutEvidence } from '../core/objects/ids.js';
 import type { TestJob } from '../core/runs/job.js';
-import { isFailure } from '../core/runs/results.js';
+import { isFailure, type TestOutcome } from '../core/runs/results.js';
 import { type ObservedRun, plainExitCode, type Role, type RunRequest } from '../core/runs/run.js';
 import { isInShard } from '../core/runs/shards.js';
 import { pathsInTree } from '../git/read/tracked-files.js';
@@ -47,6 +47,7 @@ export class TestEnvironment {
   /** A command has failed for what layers can't do. These runs then say nothing about the change. */
   hasTrippedOverLayers = false;
   private hasInstalled = false;
+  private firstOutcomes?: TestOutcome[];
 
   private constructor(
     private readonly options: CheckoutOptions,
@@ -185,7 +186,9 @@ export class TestEnvironment {
       sandbox: this.choice.sandbox,
       signal,
       listen,
+      earlier: () => this.firstOutcomes ?? [],
     });
+    if (observed.tests.length > 0) this.firstOutcomes ??= observed.tests;
     const failures = observed.tests.filter(isFailure).map(({ message }) => message ?? '');
     if (isLayered && (plainExitCode(observed) !== 0 || failures.length > 0))
       this.hasTrippedOverLayers ||= [complaint, ...failures].some((text) => OVERLAY_ERROR.test(text));

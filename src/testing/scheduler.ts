@@ -1,5 +1,7 @@
+import { seenIn } from '../core/runs/compare/seen.js';
 import { keyOf, type ObservedRun, type RunRequest } from '../core/runs/run.js';
 import type { TestEnvironment } from '../runner/test-environment.js';
+import { deliverSignals } from '../system/request.js';
 
 type AnySteps<T> = Iterator<RunRequest, T, ObservedRun> | AsyncIterator<RunRequest, T, ObservedRun>;
 
@@ -48,6 +50,10 @@ export async function schedule<T>(environment: TestEnvironment, steps: AnySteps<
       }
       const run = await wanted.result;
       runs.set(keyOf(request), run);
+      // A signal gets through only between steps, so a large suite is tallied here, one run at a time.
+      await deliverSignals();
+      if (run.role !== 'probe') seenIn(run);
+      await deliverSignals();
       step = await steps.next(run);
     }
     return { answer: step.value, runs };

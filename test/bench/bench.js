@@ -260,7 +260,8 @@ const SECTIONS = {
     const scene = kept(projectOf(10, { results: { junit: 'out.xml' }, testPaths: ['spec'], failFirst: false }));
     const report = (count) =>
       `{ echo '<testsuite>'; seq -f '<testcase classname="big.Suite" name="case %.0f"/>' ${count}; echo '</testsuite>'; } > out.xml\n`;
-    scene.commit({ 'spec/add.sh': report(499_999) }).write({ 'lib/add.sh': MENDED, 'spec/add.sh': report(500_000) });
+    scene.commit({ 'spec/add.sh': report(499_999) });
+    scene.write({ 'lib/add.sh': MENDED, 'spec/add.sh': report(500_000) });
     const watch = `let [last, most] = [Date.now(), 0];
       const tick = () => { most = Math.max(most, Date.now() - last); last = Date.now(); };
       setInterval(tick, 20).unref();

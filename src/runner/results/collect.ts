@@ -12,7 +12,7 @@ import { join } from 'node:path';
 import { refusal } from '../../core/findings.js';
 import type { ResultsSource, RunnerName } from '../../core/generated/types.js';
 import { LIMITS, overLimit } from '../../core/limits.js';
-import { isFailure } from '../../core/runs/results.js';
+import { isFailure, type TestOutcome } from '../../core/runs/results.js';
 import type { ObservedRun } from '../../core/runs/run.js';
 import { ifPresent } from '../../system/files.js';
 import type { Invocation, Outcome } from '../../system/process.js';
@@ -46,6 +46,7 @@ export type Results = Pick<ObservedRun, 'outcome' | 'exitCode' | 'runnerExits' |
 interface Collecting extends Pick<ReportingRun, 'checkout' | 'cwd' | 'selection' | 'leftOut' | 'keepGoing'> {
   source: ResultsSource;
   stopsAtFailure?: boolean;
+  earlier(): TestOutcome[];
 }
 
 export const canNarrow = async (source: ResultsSource | undefined) =>
@@ -54,7 +55,7 @@ export const canNarrow = async (source: ResultsSource | undefined) =>
 /** Runs the test command with its runner's reporter on, and reads what that reports. */
 export async function runAndCollect(
   request: RequestScope,
-  { source, stopsAtFailure, ...wanted }: Collecting,
+  { source, stopsAtFailure, earlier, ...wanted }: Collecting,
   invocation: Invocation,
   launch: Launch,
 ): Promise<{ ended: Outcome; results: Results }> {
@@ -84,7 +85,7 @@ export async function runAndCollect(
     ).finally(() => closeSync(descriptor));
     if (bytes > LIMITS.resultsBytes) throw reportTooLarge();
 
-    const reading = new Reading(wanted.checkout.path);
+    const reading = new Reading(wanted.checkout.path, earlier());
     const hasReported = await runner.read(run, reading);
     if (!hasReported)
       reading.gap(`${typeof source === 'string' ? source : `the JUnit XML in ${source.junit}`} reported nothing`);

@@ -21,10 +21,17 @@ export class Reading implements ResultSink {
   private firstGap?: string;
   private firstMiscount?: string;
 
-  constructor(private readonly checkout: string) {}
+  /** `earlier` is another run of the same suite. An outcome that is the same in both is kept once. */
+  constructor(
+    private readonly checkout: string,
+    private readonly earlier: TestOutcome[] = [],
+  ) {}
 
   test(test: ReportedTest): void {
-    if (this.tests.push(outcomeOf(test, this.checkout)) <= LIMITS.resultsTests) return;
+    const [outcome, last, known] = [outcomeOf(test, this.checkout), this.tests.at(-1), this.earlier[this.tests.length]];
+    if (last?.suite === outcome.suite) outcome.suite = last.suite;
+    if (last?.file === outcome.file) outcome.file = last.file;
+    if (this.tests.push(known && isSame(known, outcome) ? known : outcome) <= LIMITS.resultsTests) return;
     throw refusal('too-large', `the results hold more than ${LIMITS.resultsTests} tests`, { hint: TOO_LARGE_HINT });
   }
 
@@ -66,6 +73,20 @@ export class Reading implements ResultSink {
     };
   }
 }
+
+const FIELDS = [
+  'name',
+  'suite',
+  'row',
+  'position',
+  'file',
+  'declaredIn',
+  'isInline',
+  'isFlaky',
+  'status',
+  'message',
+] as const;
+const isSame = (a: TestOutcome, b: TestOutcome) => FIELDS.every((field) => a[field] === b[field]);
 
 const inCheckout = (text: string, checkout: string) =>
   text.replaceAll(`file://${checkout}`, checkout).replaceAll(`${checkout}/`, '').replaceAll(checkout, '.');

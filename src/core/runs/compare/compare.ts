@@ -46,10 +46,10 @@ export function* compareTrees(
 function* compare(runs: FirstRuns, attempt: number): Steps<Comparison> {
   const { job, baselineRun } = runs;
   const declared = splitForRuns(job);
-  const collected = filesHolding([...baselineRun.tests, ...runs.testRun.tests], pathsOf(declared.code));
+  const collected = filesHolding(baselineRun.tests.concat(runs.testRun.tests), pathsOf(declared.code));
   const split = splitForRuns(job, collected);
 
-  let trees = treesOf(runs, testIdOf);
+  let trees = treesOf(runs);
   let oldTests = yield* runOldTests(trees, split);
   if (idsMayBeUnstable(trees.baseline, oldTests)) {
     const again = yield testRun(job, 'baseline', [], { attempt: attempt + 1 });
@@ -97,11 +97,13 @@ function* compare(runs: FirstRuns, attempt: number): Steps<Comparison> {
   };
 }
 
-function treesOf(runs: FirstRuns, stableIdOf: IdOf): Trees {
+function treesOf(runs: FirstRuns, stableIdOf?: IdOf): Trees {
   const { job, baselineRun, testRun: own } = runs;
   const [before, test] = [seenIn(baselineRun, stableIdOf), seenIn(own, stableIdOf)];
   const moves = movedTests(before, test, job.edits);
-  const idOf: IdOf = (outcome) => moves.get(stableIdOf(outcome)) ?? stableIdOf(outcome);
+  const plainIdOf = stableIdOf ?? testIdOf;
+  const idOf: IdOf | undefined =
+    moves.size > 0 ? (outcome) => moves.get(plainIdOf(outcome)) ?? plainIdOf(outcome) : stableIdOf;
   const baseline = moves.size > 0 ? seenIn(baselineRun, idOf) : before;
   const see = (run: ObservedRun) => (run === own ? test : run === baselineRun ? baseline : seenIn(run, idOf));
   return { ...runs, baseline, test, see, quarantineOf: quarantineFinder(job.settings.quarantine) };

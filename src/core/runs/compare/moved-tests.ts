@@ -1,6 +1,6 @@
 import type { PathChange } from '../../generated/types.js';
 import type { Tally } from '../results.js';
-import type { Seen } from './seen.js';
+import { type Seen, talliesWhere } from './seen.js';
 
 /** A doctest's name starts with its module's, which a move changes too. */
 const ownNameOf = ({ test }: Tally) => test.name.replace(/.*(\.|::)/s, '');
@@ -12,8 +12,9 @@ const ownNameOf = ({ test }: Tally) => test.name.replace(/.*(\.|::)/s, '');
 export function movedTests(before: Seen, after: Seen, edits: PathChange[]): Map<string, string> {
   const deleted = new Set(edits.flatMap((edit) => (edit.after === null ? edit.path : [])));
   const written = new Set(edits.flatMap((edit) => (edit.after === null ? [] : edit.path)));
-  const arrivals = [...after.tallies].filter(
-    ([id, { test }]) => test.isInline && written.has(test.file ?? '') && !before.tallies.has(id),
+  const arrivals = talliesWhere(
+    after,
+    ({ test }, id) => test.isInline && written.has(test.file ?? '') && !before.tallies.has(id),
   );
   const moves = new Map<string, string>();
   for (const [id, tally] of before.tallies) {

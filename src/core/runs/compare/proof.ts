@@ -4,7 +4,16 @@ import { isAddition, type Split, type TestJob } from '../job.js';
 import { groupIdOf, type Tally, type TestOutcome } from '../results.js';
 import { type RunRequest, type Steps, testRun, whyUnfinished } from '../run.js';
 import { editedTestFinder, flakyIn } from './retries.js';
-import { failureAround, filesHolding, hasFailure, isComplete, isInFiles, pathsOf, type Seen } from './seen.js';
+import {
+  failureAround,
+  filesHolding,
+  hasFailure,
+  isComplete,
+  isInFiles,
+  pathsOf,
+  type Seen,
+  talliesWhere,
+} from './seen.js';
 import type { Trees } from './trees.js';
 
 export interface Proof {
@@ -56,8 +65,9 @@ export function* findProof(trees: Trees, split: Split, retired: Set<string>): St
 
 function* firstProof(trees: Trees, split: Split, retired: Set<string>): Steps<ProofSearch> {
   const { job, baseline, testRun: own, see } = trees;
-  const passing = [...trees.test.tallies].filter(
-    ([id, { passed, failed, test }]) => passed > 0 && failed === 0 && !retired.has(id) && !trees.quarantineOf(test),
+  const passing = talliesWhere(
+    trees.test,
+    ({ passed, failed, test }, id) => passed > 0 && failed === 0 && !retired.has(id) && !trees.quarantineOf(test),
   );
   const read = (seen: Seen, edits: PathChange[], among = passing) => ({
     proofs: proofsIn(trees, seen, edits, among),
@@ -132,7 +142,8 @@ function patienceOf({ job, baselineRun, testRun: own }: Trees): number {
 /** Those of the passing tests that this run, without the change, saw fail. `edits` are the files that may be at fault. */
 function proofsIn(trees: Trees, seen: Seen, edits: PathChange[], passing: [string, Tally][]): Proof[] {
   const [isUnloadable, isNew] = [unloadableIn(trees, seen, edits), newTests(trees)];
-  const proofs = passing.flatMap(([id, now]): Proof | [] => {
+  const isInDoubt = ([id, now]: [string, Tally]) => now.passed > (seen.tallies.get(id)?.passed ?? 0);
+  const proofs = passing.filter(isInDoubt).flatMap(([id, now]): Proof | [] => {
     const { test } = now;
     const first = seen.tallies.get(id);
     if (!first) return isUnloadable(test) && isNew(id, now) ? { id, test, how: 'unloadable' } : [];
@@ -185,16 +196,16 @@ function newTests({ job, baseline, test: own }: Trees): (id: string, now: Tally)
  */
 function failuresOutsideTests(trees: Trees, seen: Seen, passing: [string, Tally][]): Proof[] {
   const suites = new Set(passing.map(([, { test }]) => test.suite));
-  const failures = [...seen.tallies.values()].flatMap(({ test }) =>
-    test.name === '' && test.status === 'failed' ? test : [],
+  const failures = talliesWhere(seen, ({ test }) => test.name === '' && test.status === 'failed').map(
+    ([, { test }]) => test,
   );
   const ofFiles = failures.filter(({ suite }) => suites.has(suite) && (suite !== '' || !isComplete(seen)));
   const hasHung = seen.outcome.ending === 'timed-out' && !hasFailure(seen) && suites.size > 0;
   const [suite = ''] = suites.size === 1 ? suites : [];
   const hung: TestOutcome[] = hasHung ? [{ suite, name: '', file: null, status: 'failed', message: null }] : [];
   // A quarantined test may be what hung or crashed.
-  const quarantined = [...trees.test.tallies.values()].flatMap(({ test }) =>
-    trees.quarantineOf(test) ? test.suite : [],
+  const quarantined = talliesWhere(trees.test, ({ test }) => trees.quarantineOf(test)).map(
+    ([, { test }]) => test.suite,
   );
   return [...ofFiles, ...hung]
     .filter(

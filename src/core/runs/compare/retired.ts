@@ -14,6 +14,7 @@ import {
   pathsOf,
   type Seen,
   suitesAround,
+  talliesWhere,
 } from './seen.js';
 import type { Trees } from './trees.js';
 
@@ -107,8 +108,7 @@ function failingTests({ baseline }: Trees, split: Split, oldTests: OldTests): Re
         : isAdded(test)));
   // A file that fails to load is told by the names of its tests, where they are known.
   const toldByTests = new Set(unproven(baseline, oldTests).map(([, { test }]) => failureAround(oldTests, test)));
-  return [...oldTests.tallies].flatMap(([id, { failed, test }]): RetiredTest | [] => {
-    if (failed === 0) return [];
+  return talliesWhere(oldTests, ({ failed }) => failed > 0).flatMap(([id, { test }]): RetiredTest | [] => {
     const before = baseline.tallies.get(id);
     const isGuarded = before ? before.passed + before.failed > 0 : !isNew(test);
     if (!isGuarded || toldByTests.has(test)) return [];
@@ -119,7 +119,7 @@ function failingTests({ baseline }: Trees, split: Split, oldTests: OldTests): Re
 
 /** The baseline's tests that did not fail on the new code, but were not seen to pass there either. */
 function unproven(baseline: Seen, oldTests: Seen): [id: string, Tally][] {
-  return [...baseline.tallies].filter(([id, before]) => {
+  return talliesWhere(baseline, (before, id) => {
     const now = oldTests.tallies.get(id);
     if (now?.failed || (before.test.name === '' && before.failed > 0)) return false;
     return (now?.passed ?? 0) < before.passed + before.failed || (now !== undefined && skipsAnotherRow(before, now));
@@ -152,7 +152,7 @@ function missingTests(trees: Trees, split: Split, oldTests: Seen): (RetiredTest 
 
 /** A file that the target can't load yet, as when a test comes before its code, must have a test that runs now. */
 function suitesThatStayBroken(baseline: Seen, oldTests: Seen): RetiredTest[] {
-  const broken = [...baseline.tallies].filter(([, { failed, test }]) => failed > 0 && test.name === '');
+  const broken = talliesWhere(baseline, ({ failed, test }) => failed > 0 && test.name === '');
   if (broken.length === 0) return [];
   const running = [...oldTests.tallies.values()].filter(({ passed, failed }) => passed + failed > 0);
   const suites = new Set(running.flatMap(({ test }) => ['', ...suitesAround(test)]));
@@ -171,11 +171,10 @@ function unfinishedCommand(oldTests: Seen): RetiredTest[] {
 
 /** Tests that still hold, but that the change's own run no longer has, as after a rename. */
 export function removedTests({ test }: Trees, oldTests: Seen, retired: Set<string>): string[] {
-  return [...oldTests.tallies]
-    .filter(([id, { passed }]) => {
-      const now = test.tallies.get(id);
-      return (now ? now.passed + now.failed : 0) < passed && !retired.has(id);
-    })
+  return talliesWhere(oldTests, ({ passed }, id) => {
+    const now = test.tallies.get(id);
+    return (now ? now.passed + now.failed : 0) < passed && !retired.has(id);
+  })
     .map(([id]) => id)
     .sort();
 }

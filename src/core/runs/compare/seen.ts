@@ -1,6 +1,6 @@
 import type { PathChange } from '../../generated/types.js';
 import { ancestorsOf } from '../../plan/paths.js';
-import { groupIdOf, type Tallies, type TestOutcome, talliesOf, WHOLE_COMMAND } from '../results.js';
+import { groupIdOf, type Tallies, type Tally, type TestOutcome, talliesOf, WHOLE_COMMAND } from '../results.js';
 import type { ObservedRun, RunOutcome } from '../run.js';
 
 /** What runs have shown of the tests on one tree. A test that is not among the tallies has neither passed nor failed. */
@@ -12,8 +12,22 @@ export interface Seen {
 
 export type IdOf = (test: TestOutcome) => string;
 
+/** The steps are taken twice, once to make the runs and once to judge them, and a large suite is slow to tally. */
+const tallied = new WeakMap<TestOutcome[], Tallies>();
+
 export function seenIn({ tests, outcome, buildErrors }: ObservedRun, idOf?: IdOf): Seen {
-  return { tallies: talliesOf(tests, idOf), outcome, buildErrors };
+  const tallies = idOf ? talliesOf(tests, idOf) : (tallied.get(tests) ?? talliesOf(tests));
+  if (!idOf) tallied.set(tests, tallies);
+  return { tallies, outcome, buildErrors };
+}
+
+/** With no copy of them all. */
+export function talliesWhere({ tallies }: Seen, holds: (tally: Tally, id: string) => unknown): [string, Tally][] {
+  const found: [string, Tally][] = [];
+  tallies.forEach((tally, id) => {
+    if (holds(tally, id)) found.push([id, tally]);
+  });
+  return found;
 }
 
 /** A later run only fills in what the first did not mention. */
@@ -24,7 +38,7 @@ export const filledIn = (first: Seen, later: Seen): Seen => ({
 
 export const isComplete = ({ outcome }: Seen) => outcome.ending === 'complete';
 
-export const hasFailure = ({ tallies }: Seen) => [...tallies.values()].some(({ failed }) => failed > 0);
+export const hasFailure = (seen: Seen) => talliesWhere(seen, ({ failed }) => failed > 0).length > 0;
 
 /** The suites that hold a test, the nearest first: its file and that file's folders, or its class and that class's module. */
 export function suitesAround({ suite, file }: TestOutcome): string[] {
@@ -49,7 +63,10 @@ const filesOf = ({ file, declaredIn }: TestOutcome) => [file, declaredIn].filter
 /** Tells whether a test lies in one of these files. A runner whose suites are files knows their whole paths. */
 export function isInFiles(paths: string[]): (test: TestOutcome) => boolean {
   const [whole, endings] = [new Set(paths), new Set(paths.flatMap(endingsOf))];
-  return (test) => filesOf(test).some((file) => (test.file === test.suite ? whole : endings).has(file));
+  return ({ suite, file, declaredIn }) => {
+    const names = file === suite ? whole : endings;
+    return (file !== null && names.has(file)) || (declaredIn !== undefined && names.has(declaredIn));
+  };
 }
 
 /** Those of the paths from which a runner has collected any of these tests. */
