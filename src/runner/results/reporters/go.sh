@@ -35,5 +35,5 @@ done
 if [ -e "$folder/filter" ]; then set -- -run "$(cat "$folder/filter")" "$@"; fi
 if [ -e "$folder/skip" ]; then set -- -skip "$(cat "$folder/skip")" "$@"; fi
 # gotestsum asks for a failed test again in this form.
-case " $* " in *" -test.run="*) report sh -c 'echo "plangate: rerun"; exec "$@"' sh go test -json -count=1 "$@" ;; esac
+case " $* " in *" -test.run="*) heading='plangate: rerun' ;; esac
 report go test -json -count=1 "$@"

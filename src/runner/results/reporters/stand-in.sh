@@ -9,12 +9,16 @@ done
 real_path=${real_path#:}
 real_path=${real_path%:}
 
+# The first line of the report, if a script sets it.
+heading=
+
 # report PROGRAM ARGUMENT...: runs a test runner, copies its output to a report, and ends this script.
 report() {
   file=$(mktemp "$folder/report-XXXXXX") || exit
+  [ -z "$heading" ] || echo "$heading" >"$file"
   # Tests that start the same program get the real one.
   PATH=$real_path
-  { "$@" 2>&1; echo $? >"$file.exit"; } | tee "$file"
+  { "$@" 2>&1; echo $? >"$file.exit"; } | tee -a "$file"
   read -r code <"$file.exit" && rm "$file.exit" && printf '\nplangate: exit %s\n' "$code" >>"$file" || exit
   [ ! -e "$folder/keep-going" ] || exit 0
   exit "$code"
