@@ -34,6 +34,9 @@ for argument; do
 done
 if [ -e "$folder/filter" ]; then set -- -run "$(cat "$folder/filter")" "$@"; fi
 if [ -e "$folder/skip" ]; then set -- -skip "$(cat "$folder/skip")" "$@"; fi
-# gotestsum asks for a failed test again in this form.
-case " $* " in *" -test.run="*) heading='plangate: rerun' ;; esac
+# gotestsum asks for a failed test again with -test.run, but only if it has seen the first run fail.
+case " $* " in
+  *" -test.run="*) heading='plangate: rerun' ;;
+  *) if grep -qs -e --rerun-fails "/proc/$PPID/cmdline"; then tells_exit=1; fi ;;
+esac
 report go test -json -count=1 "$@"

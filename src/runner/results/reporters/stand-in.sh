@@ -9,8 +9,8 @@ done
 real_path=${real_path#:}
 real_path=${real_path%:}
 
-# The first line of the report, if a script sets it.
-heading=
+# A script may set the report's first line, and have the exit code passed on whatever gate would like.
+heading= tells_exit=
 
 # report PROGRAM ARGUMENT...: runs a test runner, copies its output to a report, and ends this script.
 report() {
@@ -20,6 +20,6 @@ report() {
   PATH=$real_path
   { "$@" 2>&1; echo $? >"$file.exit"; } | tee -a "$file"
   read -r code <"$file.exit" && rm "$file.exit" && printf '\nplangate: exit %s\n' "$code" >>"$file" || exit
-  [ ! -e "$folder/keep-going" ] || exit 0
+  [ ! -e "$folder/keep-going" ] || [ -n "$tells_exit" ] || exit 0
   exit "$code"
 }
