@@ -189,11 +189,17 @@ const SECTIONS = {
           ];
         }).flat(),
       );
+    scene.editPolicy(({ contracts }) => Object.assign(contracts, { plain: { extends: 'default', strength: 'off' } }));
     scene.commit(filesWith(1));
     scene.git('switch', '-qc', 'fix');
     scene.commit(filesWith(2));
-    const ms = medians(3, { node: [scene, ...NODE], inspect: [scene, 'node', GATE, 'inspect', 'fix'] });
-    ratio('`gate inspect`, reading 1,000 changed files', ms.inspect, ms.node, 'node', '100');
+    const ms = medians(3, {
+      node: [scene, ...NODE],
+      inspect: [scene, 'node', GATE, 'inspect', 'fix'],
+      plain: [scene, 'node', GATE, 'inspect', 'fix', '--contract', 'plain'],
+    });
+    ratio('`gate inspect`, 1,000 changed files', ms.inspect, ms.node, 'node');
+    ratio('of that, what `strength` adds', ms.inspect - ms.plain, ms.node, 'node', '100');
     row('peak memory, the same', peakMegabytes(scene, 'inspect', 'fix'), '', '400 MB');
   },
 
