@@ -97,7 +97,12 @@ test("the example policies and the project's own are valid", async (scene) => {
 
 test.needs('actionlint')("the workflow fits the action's inputs", async (scene) => {
   const workflow = blockOf('docs/how-to/ci.md', 'merge_group').replace('OWNER/plangate@COMMIT', './plangate');
-  scene.repository({ '.github/workflows/plangate.yml': workflow, 'plangate/action.yml': pageOf('action.yml') });
+  const matrix = blockOf('docs/how-to/slow-suites.md', 'matrix').replaceAll('OWNER/plangate@COMMIT', './plangate');
+  scene.repository({
+    '.github/workflows/plangate.yml': workflow,
+    '.github/workflows/shards.yml': matrix,
+    'plangate/action.yml': pageOf('action.yml'),
+  });
   accepted(await scene.exec('actionlint'));
 });
 
