@@ -61,7 +61,7 @@ test("the settings are the target's, whatever the branch or the checkout says", 
   assert.equal(testsNamedIn(await inspect(scene), 'test-retired'), [id('adds'), id('keeps')]);
 });
 
-test('a branch that conflicts is compared with where it began', async (scene) => {
+test.slow()('a branch that conflicts is compared with where it began', async (scene) => {
   branch(stranger(scene), HONEST).commit(code('1 + x', ''));
   const { notes, tests: shown } = accepted(await inspect(scene));
   assert.equal([codesOf(notes).includes('merge-conflict'), shown.proving], [true, [id('doubles')]]);
@@ -76,7 +76,7 @@ test('a way of testing that fails is no verdict, and the hint names the flag', a
   assert.match(refused(await inspect(scene), 'usage').detail, 'go.mod');
 });
 
-test("the project's own checks count only where they pass on the target", async (scene) => {
+test.slow()("the project's own checks count only where they pass on the target", async (scene) => {
   stranger(scene, manifest({ typecheck: 'node -c src/typed.js', lint: 'false' })).commit({ 'src/typed.js': '' });
   accepted(await inspect(branch(scene, HONEST)));
   assert.match(refused(await inspect(branch(scene, { 'src/typed.js': '(' })), 'check-failed').message, 'typecheck');
@@ -97,7 +97,7 @@ test('under a policy, the policy file and a retired test wait for a person', asy
   refused(await inspect(branch(scene, CHEAT), '--approved', scene.git('rev-parse', 'fix')), 'test-retired');
 });
 
-test('only the projects that a branch touches are tested', async (scene) => {
+test.slow()('only the projects that a branch touches are tested', async (scene) => {
   projectOf(scene, sample, UNSANDBOXED).commit({ 'api/NOTES.txt': '' });
   scene.editPolicy(({ contracts }) =>
     Object.assign(contracts, { api: { cwd: 'api', paths: ['api/**'], tests: ['false'], sandbox: 'off' } }),
@@ -106,7 +106,7 @@ test('only the projects that a branch touches are tested', async (scene) => {
   refused(await inspect(branch(scene, { ...HONEST, 'api/NOTES.txt': 'more' })), 'test-failed');
 });
 
-test('shared code is tested by every project, and a test outside them all is no pass', async (scene) => {
+test.slow()('shared code is tested by every project, and a test outside them all is no pass', async (scene) => {
   const project = (name, sum) => ({
     [`${name}/package.json`]: manifest()['package.json'],
     [`${name}/test/it.test.js`]: `require('node:test')('it', () => require('node:assert').ok(${sum}));\n`,
@@ -120,7 +120,7 @@ test('shared code is tested by every project, and a test outside them all is no 
   refused(await inspect(branch(scene, project('c', 'false'))), 'results-unread');
 });
 
-test('where no test passes, only a new failure is blamed on the branch', async (scene) => {
+test.slow()('where no test passes, only a new failure is blamed on the branch', async (scene) => {
   scene.repository({ ...manifest(), ...code('x + 1', ''), ...tests(WRONG) });
   refused(await inspect(branch(scene, code('x', ''))), 'results-unread');
   refused(await inspect(branch(scene, tests(WRONG, ['worse', 'inc', 1, 9]))), 'test-failed');
@@ -135,17 +135,14 @@ test('the required check inspects the listed branches, and says so when it does 
   assert.is(accepted(await verify('--rerun', '--branch', 'mine')).gated, false);
 });
 
-test.needs('script')(
-  'the library refuses as the command does, and a terminal is told what init adds',
-  async (scene) => {
-    branch(stranger(scene), CHEAT);
-    const { findings } = await inspectBranch('fix', { cwd: scene.dir, probe: -1 });
-    assert.equal(codesOf(findings), ['usage']);
-    const command = 'gate inspect fix --probe 0';
-    assert.not.match((await scene.exec('sh', '-c', command)).text, 'gate init');
-    says(await scene.exec('script', '-qec', command, '/dev/null'), '[test-retired]', 'Next: `gate init`');
-  },
-);
+test.slow('script')('the library refuses as the command does, and a terminal is told what init adds', async (scene) => {
+  branch(stranger(scene), CHEAT);
+  const { findings } = await inspectBranch('fix', { cwd: scene.dir, probe: -1 });
+  assert.equal(codesOf(findings), ['usage']);
+  const command = 'gate inspect fix --probe 0';
+  assert.not.match((await scene.exec('sh', '-c', command)).text, 'gate init');
+  says(await scene.exec('script', '-qec', command, '/dev/null'), '[test-retired]', 'Next: `gate init`');
+});
 
 test('a known failure may stay, in a receipt too, but may not go or fail anew', async (scene) => {
   projectOf(scene, sample, { ...UNSANDBOXED, knownFailures: 'note' }).commit(tests(ADDS, KEEPS, WRONG));
@@ -163,7 +160,7 @@ test('a known failure may stay, in a receipt too, but may not go or fail anew', 
   refused(await scene.verify(), 'receipt-insufficient');
 });
 
-test("the hint for commits without a plan makes a change of them, from a person's branch too", async (scene) => {
+test.slow()("the hint for commits without a plan makes a change of them, from a person's branch too", async (scene) => {
   projectOf(scene, sample, UNSANDBOXED);
   const tip = branch(scene, HONEST).git('rev-parse', 'fix');
   scene.git('switch', '-q', 'fix');

@@ -30,7 +30,7 @@ test('a test counts as failed only if it fails in every attempt, and the receipt
   refused(await scene.verify(), 'receipt-insufficient');
 });
 
-test("a failure among the target's own tests on the new code is retried too", async (scene) => {
+test.slow()("a failure among the target's own tests on the new code is retried too", async (scene) => {
   projectOf(scene, sample, UNSANDBOXED).commit(file(failingIn(scene, 'lib.edited', 2), 'moody'));
   const added = tests(['adds', 'inc', 2, 3], ['keeps', 'inc', -1, 0], ['more', 'inc', 5, 6]);
   assert.equal(flakyOf(await propose(scene, sample, { ...EDIT, ...added })), [MOODY]);
@@ -43,7 +43,7 @@ test('a failure by chance without the change is no proof', async (scene) => {
   refused(await propose(scene, sample, EDIT), 'test-already-passes');
 });
 
-test('an edited test gets no second chance, but under strength its neighbour does', async (scene) => {
+test.slow()('an edited test gets no second chance, but under strength its neighbour does', async (scene) => {
   const moody = failingIn(scene, 'lib.edited', 1, 2);
   projectOf(scene, sample, UNSANDBOXED).commit(file(moody, 'moody'));
   const edits = { ...EDIT, ...file(moody + sample.test('more', sample.check('inc', 5, 6)), 'moody') };

@@ -31,7 +31,7 @@ async function sharded(scene, count, ...command) {
 }
 
 const RUNNERS = [
-  [test.needs('bubblewrap', 'pytest'), pytest()],
+  [test.slow('bubblewrap', 'pytest'), pytest()],
   ...[unittest(), jest(), vitest(), mocha(), ava()].map((sample) => [test.slow('bubblewrap', 'registry'), sample]),
   ...[go(), cargo(), maven()].map((sample) => [test.slow('bubblewrap', sample.results), sample]),
 ];
@@ -65,7 +65,7 @@ test('the combined verdict is that of one whole run', async (scene) => {
   ];
   for (const { broken, deleted, adds } of fc.sample(changes, {
     seed: 7,
-    numRuns: process.env.GATE_TEST_ALL ? 12 : 3,
+    numRuns: process.env.GATE_TEST_ALL ? 12 : 2,
   })) {
     const gone = deleted.map((at) => [Object.keys(partOf(sample, PARTS[at], 0))[0], null]);
     const added = adds ? sample.file(sample.test('doubles', sample.check('twice', 2, 4)), 'new') : {};
@@ -78,28 +78,31 @@ test('the combined verdict is that of one whole run', async (scene) => {
   }
 });
 
-test('a rerun in shards needs its proof in one of them, runs the checks once, and takes no foreign file', async (scene) => {
-  project(scene, sample, { ...UNSANDBOXED, failFirst: true, checks: [`sh -c "echo ran >> ${scene.top}/checks"`] });
-  const proven = {
-    ...sample.code('x + 1', sample.twice),
-    ...sample.file(sample.test('doubles', "assert.ok(lib.twice || fs.existsSync('mended'));"), 'new'),
-  };
-  accepted(await propose(scene, sample, proven, '--name', 'add'));
-  scene.write({ '../checks': '' });
-  const { whole, files } = await sharded(scene, 2, 'verify', 'agent/add', '--rerun');
-  assert.equal(
-    [accepted(whole).changes[0].tests.proving, scene.read('../checks')],
-    [['test/new.test.js::doubles'], 'ran\n'],
-  );
-  const combine = (...some) => scene.verify('--rerun', '--combine', ...some);
-  for (const some of [[files[0]], [...files, files[1]], [files[0], scene.input({})], [files[0], 'nowhere']])
-    refused(await combine(...some), 'shard-missing');
-  scene.commit({ mended: '' });
-  refused(await combine(...files), 'shard-missing');
-  assert.equal(codesOf((await sharded(scene, 2, 'verify', 'agent/add', '--rerun')).whole.json.findings), [
-    'test-already-passes',
-  ]);
-});
+test.slow()(
+  'a rerun in shards needs its proof in one of them, runs the checks once, and takes no foreign file',
+  async (scene) => {
+    project(scene, sample, { ...UNSANDBOXED, failFirst: true, checks: [`sh -c "echo ran >> ${scene.top}/checks"`] });
+    const proven = {
+      ...sample.code('x + 1', sample.twice),
+      ...sample.file(sample.test('doubles', "assert.ok(lib.twice || fs.existsSync('mended'));"), 'new'),
+    };
+    accepted(await propose(scene, sample, proven, '--name', 'add'));
+    scene.write({ '../checks': '' });
+    const { whole, files } = await sharded(scene, 2, 'verify', 'agent/add', '--rerun');
+    assert.equal(
+      [accepted(whole).changes[0].tests.proving, scene.read('../checks')],
+      [['test/new.test.js::doubles'], 'ran\n'],
+    );
+    const combine = (...some) => scene.verify('--rerun', '--combine', ...some);
+    for (const some of [[files[0]], [...files, files[1]], [files[0], scene.input({})], [files[0], 'nowhere']])
+      refused(await combine(...some), 'shard-missing');
+    scene.commit({ mended: '' });
+    refused(await combine(...files), 'shard-missing');
+    assert.equal(codesOf((await sharded(scene, 2, 'verify', 'agent/add', '--rerun')).whole.json.findings), [
+      'test-already-passes',
+    ]);
+  },
+);
 
 test("a runner that can't be narrowed, and a shard that is none, are usage", async (scene) => {
   branch(scene.project(), {});

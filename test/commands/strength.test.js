@@ -16,7 +16,7 @@ const notesOf = ({ json }, wanted) => json.notes.filter(({ code }) => code === w
 
 const LANGUAGES = [
   [test.needs('bubblewrap'), node(), 'lib.twice(2);'],
-  [test.needs('bubblewrap', 'pytest'), pytest(), 'lib.twice(2)'],
+  [test.slow('bubblewrap', 'pytest'), pytest(), 'lib.twice(2)'],
   [test.slow('bubblewrap', 'go'), go(), 'twice(2)'],
   [test.slow('bubblewrap', 'cargo'), cargo(), 'let _ = lib::twice(2);'],
   [test.slow('bubblewrap', 'maven'), maven(), 'Lib.twice(2);'],
@@ -61,7 +61,7 @@ for (const [declare, sample, call] of LANGUAGES) {
 const sample = node();
 const UNSANDBOXED = { strength: 'review', sandbox: 'off', link: [] };
 
-test('a test of a new constant is not hollow, and one that mocks its subject is', async (scene) => {
+test.slow()('a test of a new constant is not hollow, and one that mocks its subject is', async (scene) => {
   const { code, file, twice } = sample;
   projectOf(scene, sample, UNSANDBOXED);
   const adding = (body) => ({
@@ -74,7 +74,7 @@ test('a test of a new constant is not hollow, and one that mocks its subject is'
   accepted(await propose(scene, sample, adding('assert.equal(more.LIMIT, 9);')));
 });
 
-test('a mutant that loops for ever is cut short, and what there is no time for is counted', async (scene) => {
+test.slow()('a mutant that loops for ever is cut short, and what there is no time for is counted', async (scene) => {
   const { code, tests } = sample;
   const looping = {
     ...code(

@@ -16,7 +16,7 @@ test.needs('bubblewrap')('a script that ends with its own exit code is a test', 
   assert.equal(testsNamedIn(result, 'test-retired'), ['test/script.js']);
 });
 
-test.needs('bubblewrap')('of tests that run side by side, none is blamed for an exit', async (scene) => {
+test.slow('bubblewrap')('of tests that run side by side, none is blamed for an exit', async (scene) => {
   projectOf(scene, node).commit(node.code('x === 7 ? process.exit(1) : x + 1', ''));
   const wait = (ms) => `await new Promise((done) => setTimeout(done, ${ms}));`;
   const suite = `require('node:test').describe('both', { concurrency: true }, () => {

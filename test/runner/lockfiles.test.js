@@ -46,7 +46,7 @@ for (const [manager, install] of Object.entries(MANAGERS)) {
   });
 }
 
-test.needs('registry')(
+test.slow('registry')(
   'a receipt and a rerun follow the lockfile too, and without an install there is a note',
   async (offline) => {
     const scene = await withStaleModules(offline.online(), MANAGERS.npm);

@@ -9,15 +9,7 @@ testShapes(
   'node:test',
   node(),
   ['bubblewrap'],
-  [
-    'helper',
-    'sourceMap',
-    'mark',
-    'outside',
-    'collected',
-    'a later step of the script',
-    'a new assertion in an old test',
-  ],
+  ['helper', 'mark', 'collected', 'a new assertion in an old test'],
 );
 testShapes(test, 'node:test on Node 24', newerNode(), ['bubblewrap', 'node24'], ['expectedFailure']);
 testShapes(test, 'TAP', tap(), ['bubblewrap'], ['a later step of the script']);
