@@ -190,17 +190,20 @@ test.slow('bubblewrap', 'git-lfs')("a large file reaches the user's LFS store", 
 test.needs('bubblewrap', 'pytest')(
   'the agent has the terminal, its size and its Ctrl-C, but cannot type into it',
   async (scene) => {
-    const agent = `import fcntl, os, signal, sys, termios, time
-signal.signal(signal.SIGWINCH, lambda *_: print('columns', os.get_terminal_size().columns, flush=True))
+    const agent = `import fcntl, os, signal, sys, termios
+# Python runs no handler for a signal that comes just before a call that blocks.
+signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGWINCH, signal.SIGINT])
 try: fcntl.ioctl(0, termios.TIOCSTI, b'x')
 except OSError as error: print('typing', error.errno)
-print('key', input('ready'))
-try: print('waiting', flush=True); time.sleep(600)
-except KeyboardInterrupt: print('handled')`;
-    const person = `import fcntl, os, pty, struct, sys, termios
+print('ready', flush=True); signal.sigwait([signal.SIGWINCH])
+print('columns', os.get_terminal_size().columns, flush=True)
+print('key', input())
+print('waiting', flush=True); signal.sigwait([signal.SIGINT]); print('handled')`;
+    const person = `import fcntl, os, pty, signal, struct, sys, termios
 pid, terminal = pty.fork()
 if pid == 0: os.execvp('gate', sys.argv[1:])
 seen = b''
+signal.signal(signal.SIGALRM, lambda *_: sys.exit('gave up waiting')); signal.alarm(120)
 def wait(text):
     global seen
     while text not in seen: seen += os.read(terminal, 4096)

@@ -1,5 +1,6 @@
+import { chmodSync, symlinkSync } from 'node:fs';
 import { createServer } from 'node:net';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import * as assert from 'uvu/assert';
 import { codesOf, refused } from '../support/expect.js';
 import { serve } from '../support/model-server.js';
@@ -78,6 +79,19 @@ sandboxed('a toolchain in the home runs, but a key or a socket kept inside it st
   await scene
     .with({ GATE_KEY_FILE: join(sdk, 'key.pem') })
     .change(planRunning(`${script}\n[ "$(tool)" = data ] || exit 1`));
+});
+
+sandboxed('a link on PATH leads to its own program, and shows no project around it', async (scene) => {
+  const sdk = toolchain(scene.project({ contract: REQUIRED }));
+  const files = { 'app/bin/script': '#!/bin/sh\n', 'app/lib/a': '', 'app/.git/HEAD': '', 'app/.env': 'SECRET' };
+  scene.write(files, scene.home, 0o755);
+  for (const path of ['sdk/bin/tool', 'app/bin/script', 'app/.git/HEAD'])
+    symlinkSync(join(scene.home, path), join(scene.top, 'bin', basename(path)));
+  chmodSync(join(scene.home, 'app/.git/HEAD'), 0o600);
+  const script = noneWorks('cat ~/app/.env', 'cat ~/app/.git/HEAD');
+  await scene
+    .with({ PATH: scene.env.PATH.replace(`${sdk}/bin:`, '') })
+    .change(planRunning(`${script}\nscript && command -v tool && cat ${sdk}/lib/data || exit 1`));
 });
 
 sandboxed("a toolchain's settings follow XDG_CONFIG_HOME, and the rest of that folder stays hidden", async (scene) => {

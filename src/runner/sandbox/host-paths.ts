@@ -1,8 +1,8 @@
-import { existsSync, lstatSync } from 'node:fs';
+import { existsSync, lstatSync, readdirSync, readlinkSync, statSync } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
-import { basename, delimiter, dirname, isAbsolute, join, relative } from 'node:path';
+import { basename, delimiter, dirname, isAbsolute, join, relative, resolve } from 'node:path';
 import type { Variables } from '../../system/environment.js';
-import { textIfPresent } from '../../system/files.js';
+import { isInside, realLocation, textIfPresent } from '../../system/files.js';
 import type { SandboxPolicy } from './sandbox.js';
 
 // What a sandbox shows of the host. Homes are hidden whole and toolchains let back in, since no list of
@@ -57,7 +57,13 @@ export function hostPolicy(env: Variables, needs: Needs) {
   } satisfies Partial<SandboxPolicy>;
 }
 
-const privateFolders = (): string[] => [...PRIVATE_FOLDERS, homedir(), tmpdir(), process.env.XDG_RUNTIME_DIR ?? '/run'];
+const privateFolders = (): string[] => [
+  ...PRIVATE_FOLDERS,
+  '/tmp',
+  homedir(),
+  tmpdir(),
+  process.env.XDG_RUNTIME_DIR ?? '/run',
+];
 
 const cargoHome = () => process.env.CARGO_HOME ?? join(homedir(), '.cargo');
 
@@ -82,13 +88,14 @@ function homeContents({ registrySettings, packageCaches }: Needs): [source: stri
   return contents;
 }
 
-/** The folders on PATH, the installations around them, and what the toolchain and certificate variables name. */
+/** The programs on PATH, the installations around them, and what the toolchain and certificate variables name. */
 export function toolchainPaths(env: Variables): string[] {
-  const onPath = (env.PATH ?? '').split(delimiter);
-  const installations = onPath
-    .filter((folder) => ['bin', 'shims'].includes(basename(folder)))
-    .map((folder) => dirname(folder))
-    .filter((prefix) => ['lib', 'versions', 'pkg/tool'].some((part) => existsSync(join(prefix, part))));
+  const onPath = (env.PATH ?? '').split(delimiter).filter(isAbsolute);
+  const linked = onPath.flatMap(linkedPrograms);
+  // A link may lead into one of the user's projects, whose ignored files hold secrets.
+  const aroundLinked = installationsAround(linked.map((program) => dirname(realLocation(program)))).filter(
+    (prefix) => !existsSync(join(prefix, '.git')),
+  );
   const named = Object.entries(env).flatMap(([name, value]) =>
     /^(RUSTUP|JAVA|VOLTA|PNPM|COREPACK|MAVEN|M2|GRADLE|ANDROID)_HOME$|ENV_ROOT$|^(GO|DOTNET_)ROOT$|^(NVM|ASDF|MISE)\w*_DIR$|CERT|CA_BUNDLE$|CAINFO$/.test(
       name,
@@ -96,7 +103,22 @@ export function toolchainPaths(env: Variables): string[] {
       ? [value]
       : [],
   );
-  return [...onPath, ...installations, ...named].filter((path) => isAbsolute(path));
+  return [...onPath, ...installationsAround(onPath), ...linked, ...aroundLinked, ...named.filter(isAbsolute)];
+}
+
+const installationsAround = (folders: string[]) =>
+  [...new Set(folders)]
+    .filter((folder) => ['bin', 'shims'].includes(basename(folder)))
+    .map((folder) => dirname(folder))
+    .filter((prefix) => ['lib', 'versions', 'pkg/tool'].some((part) => existsSync(join(prefix, part))));
+
+/** Where the links in a private folder lead. If one led nowhere, the next program of that name would run unnoticed. */
+function linkedPrograms(folder: string): string[] {
+  if (!privateFolders().some((hidden) => isInside(hidden, folder)) || !existsSync(`${folder}/.`)) return [];
+  return readdirSync(folder, { withFileTypes: true })
+    .filter((entry) => entry.isSymbolicLink())
+    .map(({ name }) => resolve(realLocation(folder), readlinkSync(join(folder, name))))
+    .filter((path) => existsSync(path) && statSync(path).isFile() && (statSync(path).mode & 0o111) !== 0);
 }
 
 /** Secrets that can lie outside the home, or inside a toolchain's folder. */
