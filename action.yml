@@ -19,8 +19,11 @@ inputs:
   comment:
     description: Keep one comment with the report on the pull request. It needs "pull-requests" write permission.
     default: "false"
+  status:
+    description: Set the commit status "plangate", which a later review can change. It needs "statuses" write permission.
+    default: "false"
   token:
-    description: The token that writes the comment.
+    description: The token that reads the reviews, and writes the comment and the status.
     default: ${{ github.token }}
 runs:
   using: composite
@@ -42,5 +45,7 @@ runs:
         GATE_SHARD: ${{ inputs.shard }}
         GATE_STRICT: ${{ inputs.strict }}
         GATE_COMMENT: ${{ inputs.comment }}
-        GATE_GITHUB_TOKEN: ${{ inputs.comment == 'true' && inputs.token || '' }}
-      run: node "$GITHUB_ACTION_PATH/dist/action.js"
+        GATE_STATUS: ${{ inputs.status }}
+        GATE_GITHUB_TOKEN: ${{ inputs.token }}
+      # After exec, no process above the tests has the token in its environment.
+      run: exec env -u GATE_GITHUB_TOKEN node "$GITHUB_ACTION_PATH/dist/action.js" <<<"$GATE_GITHUB_TOKEN"

@@ -32,6 +32,7 @@ export interface VerifyOptions extends Options {
   agentsOnly?: boolean;
   rerun?: boolean;
   strict?: boolean;
+  approved?: string;
 }
 
 export interface InspectOptions extends Options {

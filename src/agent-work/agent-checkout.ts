@@ -5,7 +5,7 @@ import { agentOfProgram } from '../agents/known.js';
 import type { WorkRecord } from '../changes/branches/work-record.js';
 import { recordAgent, writeRecord } from '../changes/branches/work-record.js';
 import { submodulesHoldWork } from '../changes/branches/worktree-submodules.js';
-import type { Note } from '../core/findings.js';
+import type { Finding, Note } from '../core/findings.js';
 import { note, refusal } from '../core/findings.js';
 import type { Argv } from '../core/policy/command.js';
 import { shellWord } from '../core/text.js';
@@ -22,6 +22,7 @@ import { FileEditor } from '../system/file-editor.js';
 import { GATE_SCRIPT } from '../system/package.js';
 import type { Outcome } from '../system/process.js';
 import { runProcess } from '../system/process.js';
+import { feedbackFor, refusalInWords } from './feedback.js';
 import type { AgentTip, InSandbox } from './git/agent-git.js';
 import { AgentGit } from './git/agent-git.js';
 import type { AgentPaths } from './sandbox-policy.js';
@@ -36,6 +37,8 @@ export interface AgentCheckoutOptions extends AgentPaths {
   /** Lasts as long as the run. */
   folder: string;
   sandbox: Sandbox | null;
+  /** `--feedback` */
+  feedback?: string;
 }
 
 /** A change's checkout, as an agent is let into it, and as its work comes out again. */
@@ -52,6 +55,7 @@ export class AgentCheckout {
     this.workVariables = {
       GATE_WORK: sandbox ? 'sandboxed' : 'open',
       GATE_GOAL: record.goal,
+      GATE_FEEDBACK: feedbackFor(record.refusal, options.feedback),
       GATE_WORK_CONTRACT: record.contract ?? '',
     };
     this.env = {
@@ -61,6 +65,17 @@ export class AgentCheckout {
       PWD: checkout,
       ...this.workVariables,
     };
+  }
+
+  get record(): WorkRecord {
+    return this.options.record;
+  }
+
+  /** For the next agent. With no findings, the work was signed. */
+  rememberVerdict(findings: readonly Finding[]): void {
+    const { checkout, record } = this.options;
+    record.refusal = findings.length === 0 ? undefined : (refusalInWords(findings) ?? record.refusal);
+    writeRecord(checkout, record);
   }
 
   /** Gives the branch to the agent's git. First it saves what a run that was killed has left there. */
@@ -78,11 +93,14 @@ export class AgentCheckout {
   /** Gives its exit code. */
   async runAgent(command: Argv, outputToStderr: boolean): Promise<number> {
     const { repository, checkout, folder, record } = this.options;
+    record.agentSandbox = this.agentGit !== null && record.agentSandbox !== false;
+    writeRecord(checkout, record);
     const redirected = redirectedVariables(this.env, this.options);
     const run = {
       gate: shellWord(this.writeGateCommand()),
-      prompt: `Goal: ${record.goal}`,
+      prompt: `Goal: ${record.goal}\n\n${this.workVariables.GATE_FEEDBACK}`.trimEnd(),
       checkout,
+      mainCheckout: this.options.mainCheckout,
       folder,
       path: redirected.PATH ?? '',
       gitDir: this.agentGit?.gitDir,

@@ -22,7 +22,8 @@ const open = (scope: RequestScope, folder: string) => Repository.open(scope, fol
 
 /** Commits what the agent has left in planned files, then tests and signs, all outside the agent's reach. */
 export function finishWork(request: RequestScope, work: OpenWork, agentCheckout: AgentCheckout): Promise<ChangeResult> {
-  const { checkout, branch, record } = work;
+  const { checkout, branch } = work;
+  const { record } = agentCheckout;
   const finish = async (context: Context) => {
     const { repository } = context;
     const left = await resolveRevision(repository, 'HEAD');
@@ -32,7 +33,7 @@ export function finishWork(request: RequestScope, work: OpenWork, agentCheckout:
       contract: record.contract,
       treeWith: (paths) => agentCheckout.treeWith(repository, paths),
     });
-    return attestBranch(context, target, head, []);
+    return attestBranch(context, target, head, { agentSandbox: record.agentSandbox });
   };
   return inRepository(request, checkout, finish, open);
 }

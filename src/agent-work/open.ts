@@ -1,15 +1,23 @@
 import { existsSync } from 'node:fs';
 import planSchema from '../../schemas/plan.schema.json' with { type: 'json' };
-import { baseToRecord, createChangeBranch, newId, requireFreeName } from '../changes/branches/create.js';
+import {
+  baseToRecord,
+  createChangeBranch,
+  newId,
+  requireFreeName,
+  restoreCheckout,
+} from '../changes/branches/create.js';
+import { fetchIfPossible, latestTwin, takeUpBranch } from '../changes/branches/remote.js';
 import type { WorkRecord } from '../changes/branches/work-record.js';
-import { readRecord, writeRecord } from '../changes/branches/work-record.js';
+import { isAtWork, readRecord, writeRecord } from '../changes/branches/work-record.js';
 import { prepareCheckout, prepareCheckoutOrUndo } from '../changes/branches/worktree-dependencies.js';
 import type { StartOptions } from '../changes/open.js';
 import { openChange } from '../changes/open.js';
 import { signerFor } from '../changes/sign/receipt.js';
+import { leftOpen, openStepIn } from '../changes/update/in-checkout.js';
 import { branchOf, idOfBranch, isChangeId } from '../core/evidence/files.js';
 import type { Note } from '../core/findings.js';
-import { refusal } from '../core/findings.js';
+import { expectedFindings, Refusal, refusal } from '../core/findings.js';
 import { judgeChange } from '../core/judge/change.js';
 import { chosenContract, DEFAULT_CONTRACT } from '../core/policy/policy.js';
 import { quote } from '../core/text.js';
@@ -19,12 +27,11 @@ import { notesOnRenamedTarget } from '../facts/target/renamed.js';
 import { loadTarget } from '../facts/target/target.js';
 import type { Context } from '../git/context.js';
 import { HEADS } from '../git/read/refs.js';
+import { plainBranchName } from '../git/read/revision.js';
 import { listWorktrees, requireLinked } from '../git/read/worktrees.js';
 import type { Repository } from '../git/repository.js';
-import { removeWorktree } from '../git/write/branches.js';
 import { requireIdentity } from '../git/write/commits.js';
-import { checkOutInWorktree, withBranchLock, worktreeAmong, worktreePathFor } from '../git/write/publish.js';
-import { armWorktree } from '../setup/hooks/shims.js';
+import { worktreeAmong, worktreePathFor } from '../git/write/publish.js';
 
 export interface OpenWork {
   id: string;
@@ -90,16 +97,21 @@ async function openWithoutPlan(
 /** Any change on a branch of gate's, however it began. One whose checkout has gone gets a new one. */
 export async function reopenWork(context: Context, name: string): Promise<OpenWork> {
   const { repository } = context;
-  const id = idOfBranch(name);
+  const id = idOfBranch(await plainBranchName(repository, name));
   const branch = branchOf(id);
-  const commit = (await repository.branches()).commits.get(HEADS + branch);
-  if (!isChangeId(id) || commit === undefined)
-    throw refusal('usage', `there is no change ${quote(name)}`, { hint: '`gate list` shows them.' });
-  const target = await loadTarget(repository, { branch, head: commit });
-  const { change } = judgeChange(await branchFacts(repository, target, { name: branch, commit }), { name: 'start' });
+  const unknown = () => refusal('usage', `there is no change ${quote(name)}`, { hint: '`gate list` shows them.' });
+  if (!isChangeId(id)) throw unknown();
   const worktrees = await listWorktrees(repository);
   const checkout = worktreeAmong(worktrees, repository, id);
   requireLinked(checkout);
+  const step = await openStepIn(repository, checkout);
+  // An agent in the sandbox has a git folder of its own, which would know nothing of it.
+  if (step) throw await leftOpen(repository, branch, checkout, step);
+  const ofRemote = await takeInRemote(repository, branch, checkout);
+  const commit = (await repository.branches()).commits.get(HEADS + branch);
+  if (commit === undefined) throw new Refusal(unknown().findings, { notes: ofRemote });
+  const target = await loadTarget(repository, { branch, head: commit });
+  const { change } = judgeChange(await branchFacts(repository, target, { name: branch, commit }), { name: 'start' });
   const record = readRecord(checkout) ?? { goal: change?.plan.goal ?? id };
   const contractName = record.contract ?? change?.contractName ?? target.policy.startContract ?? DEFAULT_CONTRACT;
   signerFor(target, contractName);
@@ -112,14 +124,15 @@ export async function reopenWork(context: Context, name: string): Promise<OpenWo
   const isNew = !existsSync(checkout);
   if (isNew) await restoreCheckout(repository, checkout, branch, commit);
   const notes = isNew ? await prepareCheckout(context, checkout, chosenContract(target.policy, contractName).link) : [];
-  return { id, branch, checkout, target, record, contractName, isRestored: isNew, notes };
+  return { id, branch, checkout, target, record, contractName, isRestored: isNew, notes: [...ofRemote, ...notes] };
 }
 
-function restoreCheckout(repository: Repository, checkout: string, branch: string, commit: string): Promise<void> {
-  return withBranchLock(repository, async () => {
-    if ((await listWorktrees(repository)).some(({ path }) => path === checkout))
-      await removeWorktree(repository, checkout);
-    await checkOutInWorktree(repository, { branch, commit, worktree: checkout });
-    armWorktree(checkout, await repository.setting('core.hookspath'));
-  });
+/** What a teammate or a reviewer has pushed. Work that only this checkout has comes first, so an obstacle is a note. */
+async function takeInRemote(repository: Repository, branch: string, checkout: string): Promise<readonly Note[]> {
+  if (isAtWork(checkout) || readRecord(checkout)?.handedOver) return [];
+  const notes = (await latestTwin(repository, branch)) ? [] : await fetchIfPossible(repository, branch);
+  return takeUpBranch(repository, branch).then(
+    () => notes,
+    (error: unknown) => expectedFindings(error, ['branch-moved', 'checkout-busy']),
+  );
 }

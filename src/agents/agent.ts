@@ -34,6 +34,7 @@ export interface Run {
   gate: string;
   prompt: string;
   checkout: string;
+  mainCheckout: string;
   /** The agent's PATH, which leads to this gate first. */
   path: string;
   /** Lasts as long as the run. The agent can read it. */

@@ -16,7 +16,10 @@ interface Host {
 
 interface Event {
   type: string;
-  properties: { info?: { id: string; parentID?: string }; part?: { type: string; reason?: string; sessionID: string } };
+  properties: {
+    info?: { id: string; parentID?: string };
+    part?: { type: string; text?: string; reason?: string; sessionID: string };
+  };
 }
 
 export async function plangate({ client, directory: cwd }: Host) {
@@ -26,10 +29,11 @@ export async function plangate({ client, directory: cwd }: Host) {
       input: JSON.stringify({ cwd, ...message }),
       encoding: 'utf8',
     });
-  const answerOf = (name: string) => JSON.parse(hook(name).stdout || '{}');
+  const answerOf = (name: string, message = {}) => JSON.parse(hook(name, message).stdout || '{}');
   /** Turns that a person began, and that have not been sent back. */
   const turns = new Map<string, Turn>();
   const subagents = new Set<string>();
+  const lastWords = new Map<string, string | undefined>();
   let rules: string | undefined;
   let reason: string | undefined;
 
@@ -53,11 +57,12 @@ export async function plangate({ client, directory: cwd }: Host) {
     async event({ event: { type, properties } }: { event: Event }) {
       const { info, part } = properties;
       if (type === 'session.created' && info?.parentID) subagents.add(info.id);
+      if (part?.type === 'text') lastWords.set(part.sessionID, part.text);
       // When the session is idle, `opencode run` has left already.
       if (part?.type !== 'step-finish' || part.reason !== 'stop') return;
       const turn = turns.get(part.sessionID);
       turns.delete(part.sessionID);
-      if (turn) reason = answerOf('stop').reason;
+      if (turn) reason = answerOf('stop', { last_assistant_message: lastWords.get(part.sessionID) }).reason;
       if (turn && reason)
         await client.session.prompt({
           path: { id: part.sessionID },

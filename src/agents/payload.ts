@@ -34,3 +34,15 @@ export function hookMessage(input: Buffer, cwd: string): { message: unknown; fol
   if (problem !== undefined) throw refusal('usage', `the agent's message ${problem}`);
   return { message: value, folder: resolve(cwd, String(dig(value, 'cwd') ?? '.')) };
 }
+
+/**
+ * Whether the agent stops to ask its user something. Once there is work, a question at the end of a summary is
+ * mostly an offer of more, so then the whole message must be questions.
+ */
+export function waitsForAnswer(message: unknown, hasWork: boolean): boolean {
+  const said = dig(message, 'last_assistant_message') ?? dig(message, 'prompt_response');
+  if (typeof said !== 'string') return false;
+  const isQuestion = (text: string) => /[?？؟][*_"')]*$/.test(text.trim());
+  const sentences = said.split(/(?<=[.!?])\s+|\n+/).filter((text) => text.trim() !== '');
+  return hasWork ? sentences.length > 0 && sentences.every(isQuestion) : sentences.some(isQuestion);
+}

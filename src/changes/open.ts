@@ -62,7 +62,7 @@ export async function openChange(context: Context, goal: string, asked: StartOpt
 
   const parent = await repository.objects.commit((head ?? target).commit);
   const tree = await treeWith(repository, parent.tree, [await storeFile(repository, planPathOf(id), stored)]);
-  const message = await composeMessage(repository, target.policy.commits, goal, options.message);
+  const message = await composeMessage(repository, target.policy.commits, `Plan: ${goal}`, options.message);
   const commit = await makeCommit(repository, tree, [parent.id], message);
   const facts = await branchFacts(repository, target, { name: branchOf(id), branch: branchOf(id), ...head, commit });
   const verdict = judgeChange(facts, { name: 'start' });

@@ -21,12 +21,14 @@ import { listCommand } from './commands/list.js';
 import { mcpCommand } from './commands/mcp.js';
 import { mergeCommand } from './commands/merge.js';
 import { planCommand } from './commands/plan.js';
+import { reviewsCommand } from './commands/reviews.js';
 import { runCommand } from './commands/run.js';
 import { schemaCommand } from './commands/schema.js';
 import { showCommand } from './commands/show.js';
 import { startCommand } from './commands/start.js';
 import { toolCommand } from './commands/tool.js';
 import { uninstallCommand } from './commands/uninstall.js';
+import { updateCommand } from './commands/update.js';
 import { verifyCommand } from './commands/verify.js';
 import { workCommand } from './commands/work.js';
 import { failClosed, respond } from './respond.js';
@@ -40,6 +42,7 @@ const COMMANDS = {
     startCommand,
     amendCommand,
     attestCommand,
+    updateCommand,
     runCommand,
     planCommand,
     checkCommand,
@@ -47,7 +50,15 @@ const COMMANDS = {
     discardCommand,
     toolCommand,
   ],
-  'For reviewers:': [listCommand, showCommand, verifyCommand, approveCommand, mergeCommand, auditCommand],
+  'For reviewers:': [
+    listCommand,
+    showCommand,
+    verifyCommand,
+    approveCommand,
+    mergeCommand,
+    auditCommand,
+    reviewsCommand,
+  ],
   'For set-up:': [
     initCommand,
     installCommand,

@@ -36,7 +36,7 @@ export function withTargetNamed({ findings, notes, target }: Remarks & { target?
   if (typeof target !== 'string') return { findings, notes };
   const named = <T extends Note>(remark: T) => ({
     ...remark,
-    hint: remark.hint?.replace(/(?<=`git (rebase|merge)( -i)? )TARGET(?=`)/g, () => shellWord(target)),
+    hint: remark.hint?.replace(/(?<=`git rebase )TARGET(?=`)/g, () => shellWord(target)),
   });
   return { findings: findings.map(named), notes: notes.map(named) };
 }

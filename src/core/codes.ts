@@ -10,7 +10,7 @@ export const FINDING_CODES = {
   'plan-invalid': refused('correct the plan; `gate schema` prints what it must satisfy.'),
   'plan-missing': refused('commit a plan before any work: `gate start "GOAL" --here --file PATH`, or use `gate run`.'),
   'several-plans': refused(
-    'keep one change on a branch. For a stacked change, name its parent with --base; if that was squashed, drop its commits with `git rebase -i TARGET`.',
+    'keep one change on a branch. For a stacked change, name its parent with --base. If that was squashed or rebased, run `gate update`.',
   ),
   'plan-changed': refused(
     'take the edit of the plan out (restore the file, and amend or rebase if it is committed). Under an amendable contract, use `gate amend --file PATH`.',
@@ -39,10 +39,10 @@ export const FINDING_CODES = {
   'signature-invalid': refused("run `gate attest` with a key that the target's policy lists for this contract."),
   'receipt-insufficient': refused('run `gate attest` to test under the contract as it is now.'),
   'receipt-mismatch': refused('run `gate attest` to test and sign the branch as it is now.'),
-  'receipt-stale': refused('run `gate attest` on the updated branch, or `gate verify --rerun`.'),
+  'receipt-stale': refused('run `gate update` on the branch, or `gate verify --rerun`.'),
   'history-unsupported': refused('run `git rebase TARGET`, then `gate attest`.'),
-  'merge-conflict': refused('run `git rebase TARGET`, then `gate attest`.'),
-  'policy-moved': refused('run `git rebase TARGET` or `git merge TARGET`, then `gate attest`.'),
+  'merge-conflict': refused('run `gate update` on the branch.'),
+  'policy-moved': refused('run `gate update` on the branch.'),
   'model-no-plan': refused('word the goal more narrowly, or use another model.'),
   'agent-failed': refused('read what the agent printed, then take the change up again with `gate work --continue`.'),
   'too-large': refused('split the change into smaller ones.'),
@@ -99,6 +99,7 @@ export const NOTE_CODES = {
   'test-already-failing': 'mend the test on the target. Until then it guards nothing.',
   'test-flaky': 'mend the test. Until then it proves nothing, and costs a retry when it fails.',
   'baseline-incomplete': 'mend the tests on the target. Until then, gate can guard only those that ran.',
+  'reviews-unread': 'let the token read pull requests, and run the job again.',
   'not-inspected': 'add --rerun, or run `gate inspect`.',
   unsandboxed:
     'install bubblewrap (Linux) to keep tests away from your key and files: `sudo apt-get install bubblewrap`.',
@@ -106,6 +107,7 @@ export const NOTE_CODES = {
   'link-unmatched': 'install the dependencies in the main checkout if the tests need them.',
   'link-stale': 'install the dependencies again, or add "install" to the contract.',
   'uncommitted-work': 'if it belongs to the change, run `gate attest --commit`.',
+  rebased: 'if the branch was pushed before, push it with --force-with-lease.',
   'work-kept': 'go on with `gate work --continue`.',
   'context-omitted': 'name the files that matter with --context, or raise MODEL_PROMPT_BYTES.',
   'model-unset': 'set MODEL_BASE_URL and MODEL_NAME, or MODEL_COMMAND, to run from a goal.',

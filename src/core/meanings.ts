@@ -88,6 +88,8 @@ export const MEANINGS: Record<FindingCode | NoteCode, string> = {
   'service-failed': 'One of the contract\'s "services" did not start, or died. That says nothing about the change.',
   'shard-missing': 'The files for --combine are not those of all the shards of this very comparison.',
   'test-flaky': 'A test failed in one attempt and passed in another. The change is not blamed for it.',
+  rebased: '`gate update` gave the commits new ids, since no merge would do.',
+  'reviews-unread': 'The forge did not say who has approved the pull request, so nobody counts as having done so.',
   'not-inspected': 'The policy lists this branch under "inspect", and the check ran no tests.',
   'test-already-failing': 'A test fails on the target and still fails. The change is not blamed for it.',
   'link-stale': 'A linked folder, such as node_modules, does not hold what the lockfile of the tested tree says.',

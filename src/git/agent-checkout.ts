@@ -21,11 +21,18 @@ export function precautionsIn(folder: string): string[] {
   const filters = marks.match(/(?<=^filter\.)[^=\n]+$/gm) ?? [];
   return [
     ...[...withoutHooks(marks.split('\n')), 'core.fsmonitor=false', 'submodule.recurse=false'],
-    ...filters.flatMap((name) =>
-      ['clean=', 'smudge=', 'process=', 'required=false'].map((off) => `filter.${name}.${off}`),
-    ),
+    ...filters.flatMap(withoutFilter),
   ];
 }
+
+const withoutFilter = (name: string) =>
+  ['clean=', 'smudge=', 'process=', 'required=false'].map((off) => `filter.${name}.${off}`);
+
+/** A file that has a merge driver then conflicts. */
+export const withoutOwnPrograms = (config: Config) => [
+  ...ownFilters(config).flatMap(withoutFilter),
+  ...[...config.keys()].filter((key) => /^merge\..+\.driver$/.test(key)).map((key) => `${key}=false`),
+];
 
 /** A relative folder on PATH would lead into the checkout. */
 export function safePathIn(folder: string): { PATH: string } | undefined {

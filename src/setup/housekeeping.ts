@@ -18,9 +18,16 @@ const BY_HAND: [file: string, applies: RegExp, advice: string][] = [
   ['pyproject.toml', /hatchling|setuptools.scm/, 'exclude ".gate" from the source distribution'],
 ];
 
-/** Keeps the evidence out of published packages, and away from formatters, which would break its hashes. */
+/** Forges fold these away in a diff. The plan stays in view, since a reviewer should read it. */
+const GENERATED = ['receipt', 'approval']
+  .map((name) => `*/${name}.json linguist-generated gitlab-generated\n`)
+  .join('');
+
+/** Keeps the evidence out of diffs and published packages, and away from formatters, which would break its hashes. */
 export function excludeEvidence({ root, files }: Project, editor: FileEditor): Note[] {
   const manifest = textIfPresent(join(root, 'package.json'));
+  const attributes = join(root, EVIDENCE_FOLDER, '.gitattributes');
+  if (!existsSync(attributes)) editor.write(attributes, GENERATED);
   const npmIgnore = join(root, EVIDENCE_FOLDER, '.npmignore');
   if (manifest !== undefined && !existsSync(npmIgnore)) editor.write(npmIgnore, '*\n');
   if (manifest?.includes('prettier') || files.some((file) => /^(\.prettier|prettier\.config\.)/.test(file))) {

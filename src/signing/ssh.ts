@@ -22,11 +22,12 @@ export interface SshKey {
   file?: string;
 }
 
+const inHome = (path: string) => path.replace(/^~(?=\/)/, homedir());
 const publicKeyIn = (text = '') => PUBLIC_KEY.exec(text.trim())?.[0];
 
 /** Either half of a pair. ssh-keygen asks the agent first, and then reads the private half. */
 function keyInFile(given: string): SshKey | undefined {
-  const file = resolve(given.replace(/^~(?=\/)/, homedir()));
+  const file = resolve(inHome(given));
   const privateHalf = file.replace(/\.pub$/, '');
   const publicKey = publicKeyIn(textIfPresent(file)) ?? publicKeyIn(textIfPresent(`${file}.pub`));
   return publicKey ? { publicKey, file: existsSync(privateHalf) ? privateHalf : file } : undefined;
@@ -68,23 +69,30 @@ export async function sshKeysInAgent(request: RequestScope): Promise<SshKey[]> {
     .map((publicKey) => ({ publicKey }));
 }
 
-/** Signs through ssh-keygen, so that passphrases, agents and hardware keys work as they do for git. */
-export function sshSigner(request: RequestScope, { publicKey, file }: SshKey, name: string): Signer {
+/** Signs as git does, through `gpg.ssh.program` or ssh-keygen, so that agents, hardware and password managers work. */
+export function sshSigner(request: RequestScope, { publicKey, file }: SshKey, name: string, program?: string): Signer {
   const sign: Signer['sign'] = (bytes) =>
     request.temp.withFolder(async (folder) => {
       const [message, publicFile] = [join(folder, 'approval'), join(folder, 'key.pub')];
       writeFileSync(message, bytes);
       writeFileSync(publicFile, `${publicKey}\n`);
-      await sshKeygen(request, ['-q', '-Y', 'sign', '-n', APPROVAL_NAMESPACE, '-f', file ?? publicFile, message]);
+      const args = ['-Y', 'sign', '-n', APPROVAL_NAMESPACE, '-f', file ? resolve(file) : publicFile, message];
+      // Away from the checkout, where a relative path could name a program that the change brings.
+      await sshKeygen(request, program ? args : ['-q', ...args], { program: program && inHome(program), cwd: folder });
       return { keyid: sha256(sshKeyBlobOf(publicKey)), signature: readFileSync(`${message}.sig`) };
     });
   return { entry: { name, key: publicKey }, sign };
 }
 
 /** It keeps the terminal, where it asks for a passphrase or a touch. */
-async function sshKeygen(request: RequestScope, args: string[]): Promise<string> {
+async function sshKeygen(
+  request: RequestScope,
+  args: string[],
+  { program = 'ssh-keygen', cwd }: { program?: string; cwd?: string } = {},
+): Promise<string> {
   const shown = process.stderr.isTTY ? (['pipe', 'inherit'] as const) : 'pipe';
-  const result = await execa('ssh-keygen', args, {
+  const result = await execa(program, args, {
+    cwd,
     reject: false,
     stdin: 'inherit',
     stderr: shown,
@@ -92,14 +100,15 @@ async function sshKeygen(request: RequestScope, args: string[]): Promise<string>
   });
   if (result.exitCode === 0) return result.stdout;
   if (result.code === 'ENOENT') {
-    throw refusal('command-not-found', 'ssh-keygen, which signs an approval, is not on PATH', {
-      hint: 'install the OpenSSH client, version 8.2 or later.',
+    throw refusal('command-not-found', `${program}, which signs an approval, was not found`, {
+      hint:
+        program === 'ssh-keygen' ? 'install the OpenSSH client, version 8.2 or later.' : "check git's gpg.ssh.program.",
       cause: result,
     });
   }
   throw refusal(
     'key-missing',
-    `ssh-keygen could not use the key: ${singleLine(`${result.stderr}`) || result.shortMessage}`,
+    `${program} could not use the key: ${singleLine(`${result.stderr}`) || result.shortMessage}`,
     {
       hint: 'check the passphrase, or add the key to your agent with `ssh-add`.',
       cause: result,

@@ -58,10 +58,10 @@ export const agentEnvironment = (isSandboxed: boolean) =>
   );
 
 /** What `gate work` tells the gate commands that its agent runs. Nothing that is signed rests on it. */
-export function runningWork(): { goal: string; contract?: string; isSandboxed: boolean } | undefined {
-  const { GATE_WORK, GATE_GOAL: goal = '', GATE_WORK_CONTRACT } = process.env;
+export function runningWork(): { goal: string; feedback: string; contract?: string; isSandboxed: boolean } | undefined {
+  const { GATE_WORK, GATE_GOAL: goal = '', GATE_FEEDBACK: feedback = '', GATE_WORK_CONTRACT } = process.env;
   return GATE_WORK
-    ? { goal, contract: GATE_WORK_CONTRACT || undefined, isSandboxed: GATE_WORK === 'sandboxed' }
+    ? { goal, feedback, contract: GATE_WORK_CONTRACT || undefined, isSandboxed: GATE_WORK === 'sandboxed' }
     : undefined;
 }
 

@@ -1,24 +1,26 @@
-// Puts a project's real commits through the gate, one by one, under the policy that `gate init` writes.
-//   node test/bench/replay.js CLONE RANGE [--contract NAME] [--test COMMAND] [--code-and-tests]
-// CLONE is a throwaway clone with its dependencies installed: its branches and its checkout are written over.
+// Puts the commits that coding agents made in a project through the gate: through `gate inspect` with no policy, and
+// as planned changes under the policy that `gate init` writes before the first of them.
+//   node test/bench/replay.js CLONE REV [--count 60] [--only inspect|planned] [--commit ID]... [--results FILE]
+// CLONE is a throwaway clone: its branches and its checkout are written over.
 import { spawnSync } from 'node:child_process';
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { appendFileSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
-import picomatch from 'picomatch';
 
-const options = { contract: { type: 'string' }, test: { type: 'string' }, 'code-and-tests': { type: 'boolean' } };
+const text = { type: 'string' };
+const options = { count: { ...text, default: '60' }, only: text, commit: { ...text, multiple: true }, results: text };
 const { values, positionals } = parseArgs({ options, allowPositionals: true });
-const [clone, range] = positionals;
-if (!range) throw new Error('usage: replay.js CLONE RANGE [--contract NAME] [--test COMMAND] [--code-and-tests]');
+const [clone, rev] = positionals;
+if (!rev)
+  throw new Error('usage: replay.js CLONE REV [--count N] [--only inspect|planned] [--commit ID] [--results FILE]');
 
 const GATE = resolve(import.meta.dirname, '../../dist/gate.cjs');
+const BY_AGENT = /^(author |co-authored-by:).*(claude|anthropic|copilot|cursor|codex)/im;
 const state = mkdtempSync(join(tmpdir(), 'gate-replay-'));
-const env = { ...process.env, GATE_KEY_FILE: join(state, 'key.pem'), XDG_CACHE_HOME: join(state, 'cache') };
+const env = { ...process.env, GATE_KEY_FILE: join(state, 'key.pem') };
 const run = (program, args) => spawnSync(program, args, { cwd: clone, env, encoding: 'utf8', maxBuffer: 2 ** 28 });
 const gate = (...args) => JSON.parse(run(process.execPath, [GATE, ...args, '--json']).stdout);
-const flag = (name) => (values[name] ? [`--${name}`, values[name]] : []);
 
 function git(...args) {
   const { status, stdout, stderr } = run('git', ['-c', 'core.hooksPath=/dev/null', ...args]);
@@ -26,28 +28,42 @@ function git(...args) {
   return stdout.trimEnd();
 }
 
+const pathsOf = (commit) =>
+  git('diff', '--name-only', '--no-renames', '-z', `${commit}^`, commit).split('\0').filter(Boolean);
+
+/** The newest, oldest first. */
+function agentsCommits() {
+  return git('log', '--min-parents=1', '--no-merges', '-z', '--format=%H%nauthor %an %ae%n%B', rev)
+    .split('\0')
+    .filter((entry) => BY_AGENT.test(entry))
+    .map((entry) => entry.split('\n')[0])
+    .filter((commit) => pathsOf(commit).length > 0)
+    .slice(0, Number(values.count))
+    .reverse();
+}
+
 function startingPolicy(commit) {
   git('checkout', '-qf', '-B', 'replay', commit);
   git('config', 'gate.base', 'replay');
-  const result = gate('init', '--hooks', 'git', ...flag('test'));
+  const result = gate('init', '--hooks', 'git');
   if (!result.ok) throw new Error(JSON.stringify(result.findings));
   for (const { code, message, test = '' } of result.notes) console.log(`init: ${message} ${test} [${code}]`);
   const policy = readFileSync(join(clone, '.gaterc.json'), 'utf8');
   gate('uninstall');
   for (const file of ['.gaterc.json', '.gate']) rmSync(join(clone, file), { recursive: true, force: true });
-  // The probe changes no outcome, and would take most of the time.
-  return JSON.stringify(JSON.parse(policy), (key, value) => (key === 'probeSeconds' ? undefined : value));
+  return policy;
 }
 
-/** Gives the step that ended it, and that step's result. */
-function replay(commit, paths, policy) {
+/** Gives the result of the step that ended it. */
+function planned(commit, policy) {
+  const paths = pathsOf(commit);
   git('checkout', '-qf', '-B', 'replay', `${commit}^`);
   writeFileSync(join(clone, '.gaterc.json'), policy);
   git('add', '-f', '.gaterc.json');
   git('commit', '-qm', 'Add plangate');
   git('checkout', '-q', '-B', 'agent/replay');
   const goal = `Replay ${commit.slice(0, 8)}`;
-  const started = gate('start', goal, '--here', ...flag('contract'), ...paths.map((path) => `--file=${path}`));
+  const started = gate('start', goal, '--here', ...paths.map((path) => `--file=${path}`));
   if (!started.ok) return started;
   git('--literal-pathspecs', 'restore', `--source=${commit}`, '--staged', '--worktree', '--', ...paths);
   git('commit', '-qm', goal);
@@ -55,35 +71,30 @@ function replay(commit, paths, policy) {
   return attested.ok ? gate('verify') : attested;
 }
 
+/** The planned path tries the same mutants, and they decide nothing. */
+const inspected = (commit) => gate('inspect', commit, '--base', `${commit}^`, '--probe', '0');
+
 function outcomeOf({ ok, findings }) {
   const codes = [...new Set(findings.map(({ code }) => code))];
-  return ok ? 'lands' : `${codes}` === 'approval-needed' ? 'waits' : `refused (${codes.join(', ')})`;
+  return ok ? 'lands' : `${codes}` === 'approval-needed' ? 'waits' : `stops (${codes.join(', ')})`;
 }
 
-const commits = git('rev-list', '--first-parent', '--reverse', range).split('\n');
-const policy = startingPolicy(`${commits[0]}^`);
-const isTest = picomatch(JSON.parse(policy).contracts.default.testPaths, { dot: true });
-const isCode = (path) => /\.(py|[cm]?[jt]sx?|go|rs|java|c|cc|cpp|h)$/.test(path) && !isTest(path);
+const commits = agentsCommits();
+const policy = values.only === 'inspect' ? undefined : startingPolicy(`${commits[0]}^`);
+const ways = Object.entries({ inspect: inspected, planned }).filter(([name]) => name === (values.only ?? name));
 const totals = new Map();
-for (const commit of commits) {
-  const paths = git('diff', '--name-only', '--no-renames', '-z', `${commit}^`, commit).split('\0').filter(Boolean);
-  if (paths.length === 0 || (values['code-and-tests'] && !(paths.some((path) => isTest(path)) && paths.some(isCode))))
-    continue;
-  const began = Date.now();
-  const result = replay(commit, paths, policy);
-  const outcome = outcomeOf(result);
-  totals.set(outcome, (totals.get(outcome) ?? 0) + 1);
-  const tests = result.changes?.[0]?.tests;
-  const proof = tests
-    ? `, ${tests.provingCount ?? tests.proving.length} proving, ${tests.retiredCount ?? tests.retired.length} retired`
-    : '';
-  console.log(
-    `${commit.slice(0, 8)} ${outcome}${proof}, ${Math.round((Date.now() - began) / 1000)} s: ${git('log', '-1', '--format=%s', commit).slice(0, 60)}`,
-  );
-  for (const { test, path, message, state: how = '', excerpt = '' } of result.findings.slice(0, 3))
-    console.log(
-      `    ${test ?? path ?? message} ${how} ${excerpt.split('\n').slice(0, 2).join(' ').slice(0, 120)}`.trimEnd(),
-    );
+for (const commit of commits.filter((id) => values.commit?.some((start) => id.startsWith(start)) ?? true)) {
+  console.log(git('log', '-1', '--format=%h %s', commit));
+  for (const [way, replay] of ways) {
+    const began = Date.now();
+    const result = replay(commit, policy);
+    const outcome = `${way} ${outcomeOf(result)}`;
+    totals.set(outcome, (totals.get(outcome) ?? 0) + 1);
+    console.log(`  ${outcome}, ${Math.round((Date.now() - began) / 1000)} s`);
+    for (const { code, test, path, message, state: how = '' } of result.findings.slice(0, 4))
+      console.log(`    ${code} ${test ?? path ?? message} ${how}`.trimEnd());
+    if (values.results) appendFileSync(values.results, `${JSON.stringify({ commit, way, result })}\n`);
+  }
 }
-for (const [outcome, count] of totals) console.log(`${count} ${outcome}`);
+for (const [outcome, count] of [...totals].sort()) console.log(`${count} ${outcome}`);
 rmSync(state, { recursive: true });

@@ -8,6 +8,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { keepObjects } from '../../changes/branches/kept-objects.js';
 import { refusal } from '../../core/findings.js';
 import type { Argv } from '../../core/policy/command.js';
 import { singleLine } from '../../core/text.js';
@@ -75,6 +76,7 @@ export class AgentGit {
     appendFileSync(join(gitDir, 'config'), Object.entries(settings).map(configLines).join(''));
     writeFileSync(join(gitDir, 'HEAD'), `ref: ${HEADS}${branch}\n`);
     const refs = await git(repository, ['for-each-ref', '--format=%(objectname) %(refname)', HEADS, 'refs/tags/']);
+    await keepObjects(repository, checkout, refs.match(/^\w+/gm) ?? []);
     writeFileSync(join(gitDir, 'packed-refs'), `${refs}\n`);
     for (const [ref, to] of (await repository.branches()).symbolic)
       new FileEditor(gitDir).write(join(gitDir, ref), `ref: ${to}\n`);
@@ -88,6 +90,7 @@ export class AgentGit {
   }
 
   async bringBranchesIn(): Promise<void> {
+    await keepObjects(this.repository, this.checkout, [...(await this.repository.branches()).commits.values()]);
     await this.ask('enter', await this.userBranches());
   }
 

@@ -4,8 +4,17 @@ import { refusal } from '../../core/findings.js';
 import { quote } from '../../core/text.js';
 import type { Target } from '../../facts/target/policy.js';
 import { HEADS } from '../../git/read/refs.js';
+import { listWorktrees } from '../../git/read/worktrees.js';
 import type { Repository } from '../../git/repository.js';
-import { nameTaken, publish, tidyUnfinishedPublication, worktreePathFor } from '../../git/write/publish.js';
+import {
+  checkOutInWorktree,
+  loadPorcelain,
+  nameTaken,
+  publish,
+  tidyUnfinishedPublication,
+  withBranchLock,
+  worktreePathFor,
+} from '../../git/write/publish.js';
 import { armWorktree, notesOnMissingHooks } from '../../setup/hooks/shims.js';
 
 export const newId = (goal: string) => idFromGoal(goal, randomBytes(3).toString('hex'));
@@ -46,4 +55,19 @@ export async function createChangeBranch(
   await publish(repository, id, { branch, commit, base, worktree }, async (path) => armWorktree(path, hooksPath));
   const notes = worktree ? notesOnMissingHooks(repository.cwd, worktree, hooksPath) : [];
   return { id, branch, commit, worktree, notes };
+}
+
+/** A new worktree for a branch that exists, in place of one that has gone. */
+export function restoreCheckout(
+  repository: Repository,
+  checkout: string,
+  branch: string,
+  commit: string,
+): Promise<void> {
+  return withBranchLock(repository, async () => {
+    if ((await listWorktrees(repository)).some(({ path }) => path === checkout))
+      await (await loadPorcelain()).removeWorktree(repository, checkout);
+    await checkOutInWorktree(repository, { branch, commit, worktree: checkout });
+    armWorktree(checkout, await repository.setting('core.hookspath'));
+  });
 }

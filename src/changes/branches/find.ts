@@ -1,8 +1,7 @@
 import { branchOf } from '../../core/evidence/files.js';
 import { refusal } from '../../core/findings.js';
 import { isAgentBranch } from '../../core/judge/branch.js';
-import { shortId } from '../../core/text.js';
-import { changesIn } from '../../facts/range.js';
+import { shellWord } from '../../core/text.js';
 import type { Target } from '../../facts/target/policy.js';
 import { twinsOf, usualTargets } from '../../facts/target/target.js';
 import { contains } from '../../git/read/history.js';
@@ -34,10 +33,7 @@ async function requireUnstacked(repository: Repository, target: Target, head: Re
   const { branch, name, policy } = target;
   if (!isAgentBranch(branch, policy)) return;
   if ((await usualTargets(repository, {})).some((usual) => usual.branch === branch)) return;
-  // By commit, since the parent's branch may have been rebased, or be another than this one's.
-  const { changes } = await changesIn(repository, { include: [head.commit], exclude: [target.commit] });
-  const rebase = `git rebase --onto TARGET ${shortId(changes.at(-1)?.nodes[0]?.parents[0] ?? target.commit)}`;
   throw refusal('several-plans', `${head.name} is stacked on ${name}, and an agent branch holds one change only`, {
-    hint: `merge the changes below it first. After a squash, run \`${rebase}\` in a checkout of ${head.name}, then \`gate attest\`.`,
+    hint: `merge the changes below it first. After a squash, run \`gate update ${shellWord(head.name)}\`.`,
   });
 }

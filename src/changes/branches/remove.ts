@@ -11,6 +11,7 @@ import { deleteBranch, removeWorktree } from '../../git/write/branches.js';
 import { isMadeByGate, recordBase, withBranchLock } from '../../git/write/publish.js';
 import type { RequestScope } from '../../system/request.js';
 import { removeTree } from '../../system/temp-folders.js';
+import { releaseObjects } from './kept-objects.js';
 import { isAtWork, readRecord } from './work-record.js';
 import { submodulesHoldWork } from './worktree-submodules.js';
 
@@ -29,7 +30,14 @@ export function removeChange(repository: Repository, branch: string, worktrees: 
 /** With what `gate work` keeps beside it. */
 export async function removeCheckout(repository: Repository, path: string): Promise<void> {
   await removeWorktree(repository, path);
-  if (isMadeByGate(path)) removeTree(workFolderOf(path));
+  if (isMadeByGate(path)) await removeWorkFolder(repository, path);
+}
+
+export async function removeWorkFolder({ request, paths }: Repository, checkout: string): Promise<void> {
+  removeTree(workFolderOf(checkout));
+  // The user may be in the checkout that has just gone.
+  const location = gitIn(request, paths.commonDir);
+  await releaseObjects({ ...location, env: { ...location.env, GIT_DIR: paths.commonDir } }, checkout);
 }
 
 /** Otherwise what is stacked on a change for a release branch would fall back to the usual target. */

@@ -18,6 +18,10 @@ export interface WorkRecord {
   handedOver?: string;
   /** Commits, tags or a stash that only the checkout has, in words. */
   aside?: string;
+  /** Whether every agent that has worked here was in the sandbox. */
+  agentSandbox?: boolean;
+  /** Why the work was last refused, as the next agent is told it. */
+  refusal?: string;
 }
 
 const fileOf = (checkout: string) => join(workFolderOf(checkout), 'record.json');

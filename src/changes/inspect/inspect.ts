@@ -2,6 +2,7 @@ import { isEvidence } from '../../core/evidence/files.js';
 import { expectedFindings, type Report, refusal, report } from '../../core/findings.js';
 import type { ChangeSummary, TestsClaim } from '../../core/generated/types.js';
 import { judgeInspection } from '../../core/judge/inspection.js';
+import type { ForgeReview } from '../../core/judge/rules/forge-review.js';
 import type { TestSession } from '../../core/judge/runs.js';
 import { withPolicy } from '../../facts/target/policy.js';
 import { isShallow, mergeBasesOf } from '../../git/read/history.js';
@@ -20,10 +21,9 @@ export type InspectResult = Report<{
 }>;
 
 export interface Asked extends Overrides {
-  /** The full id of the commit that a person approved. */
-  approved?: string;
-  /** Nothing that earlier runs on this machine have shown is used. */
-  isRerun?: boolean;
+  forge: ForgeReview;
+  /** Nothing that earlier runs on this machine have shown is used, and the contract says whether a review counts. */
+  isRequiredCheck?: boolean;
 }
 
 /** Null where the target has none. One that can't be read is a fault. */
@@ -61,7 +61,7 @@ export async function inspectRevision(
         baseBranch: target.branch,
         edits,
         compares: contract.results !== undefined,
-        mayRemember: !asked.isRerun && !process.env.CI,
+        mayRemember: !asked.isRequiredCheck && !process.env.CI,
         messagePrefix: '',
       });
       sessions.push(
@@ -73,7 +73,8 @@ export async function inspectRevision(
   const verdict = judgeInspection({
     name,
     commit,
-    approved: asked.approved,
+    forge: asked.forge,
+    isRequiredCheck: Boolean(asked.isRequiredCheck),
     policy,
     contracts,
     edits,

@@ -10,7 +10,7 @@ import { quote, shellWord, toJson } from '../../core/text.js';
 import type { Target } from '../../facts/target/policy.js';
 import type { Context } from '../../git/context.js';
 import { HEADS, REMOTES } from '../../git/read/refs.js';
-import { branchRefOf, findRevision, type Revision } from '../../git/read/revision.js';
+import { branchRefOf, findRevision, type Revision, remoteOf } from '../../git/read/revision.js';
 import { checkoutOn } from '../../git/read/worktrees.js';
 import type { Repository } from '../../git/repository.js';
 import { advanceBranch, createBranch } from '../../git/write/branches.js';
@@ -29,7 +29,7 @@ export async function approverFor(
     : [...sshKeysOnDisk(await repository.setting('user.signingkey')), ...(await sshKeysInAgent(request))];
   for (const key of keys) {
     const listed = policy.approvers.find((approver) => sshKeyBlobOf(approver.key).equals(sshKeyBlobOf(key.publicKey)));
-    if (listed) return sshSigner(request, key, listed.name);
+    if (listed) return sshSigner(request, key, listed.name, (await repository.setting('gpg.ssh.program')) || undefined);
   }
   if (!keys[0])
     throw refusal('key-missing', 'you have no SSH key in ~/.ssh or in an agent', {
@@ -37,7 +37,7 @@ export async function approverFor(
     });
   throw refusal('key-unlisted', `your SSH key is not among the approvers on ${name}`, {
     detail: `Its entry: ${JSON.stringify({ name: (await repository.setting('user.name')) ?? 'NAME', key: keys[0].publicKey })}`,
-    hint: 'add that to "approvers" in the policy on the target branch, and rebase the change onto it.',
+    hint: 'add that to "approvers" in the policy on the target branch, and run `gate update` on the change.',
   });
 }
 
@@ -64,7 +64,7 @@ export async function commitApproval(
     Buffer.from(toJson(await seal(statement, signer))),
   );
   const tree = await treeWith(repository, (await repository.objects.commit(head.commit)).tree, [file]);
-  const message = await composeMessage(repository, change.policy.commits, `Approve: ${change.plan.goal}`);
+  const message = await composeMessage(repository, change.policy.commits, `Approval: ${change.plan.goal}`);
   return makeCommit(repository, tree, [head.commit], message);
 }
 
@@ -93,14 +93,16 @@ export async function requireUnmoved(repository: Repository, { ref, name, commit
   });
 }
 
-/** Puts the approval on a local branch where that disturbs nothing, and gives the command that publishes it. */
-export async function storeApproval(repository: Repository, head: BranchUnderReview, commit: string): Promise<string> {
+/** Puts the approval on a local branch where that disturbs nothing, and gives the command that publishes it, if any. */
+export async function storeApproval(
+  repository: Repository,
+  head: BranchUnderReview,
+  commit: string,
+): Promise<string | undefined> {
   const { ref, branch } = head;
   const isLocal = ref.startsWith(HEADS);
-  const remote = isLocal
-    ? ((await repository.setting(`branch.${branch}.remote`)) ?? 'origin')
-    : ref.slice(REMOTES.length, -branch.length - 1);
-  const push = (refspec: string) => `git push ${shellWord(remote)} ${shellWord(refspec)}`;
+  const remote = isLocal ? await remoteOf(repository, branch) : ref.slice(REMOTES.length, -branch.length - 1);
+  const push = (refspec: string) => remote && `git push ${shellWord(remote)} ${shellWord(refspec)}`;
   const local = (await repository.branches()).commits.get(HEADS + branch);
   if (isLocal || (local === head.commit && !(await checkoutOn(repository, branch)))) {
     await advanceBranch(repository, { branch, from: head.commit, to: commit });

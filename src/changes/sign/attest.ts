@@ -1,10 +1,10 @@
 import type { Note } from '../../core/findings.js';
 import { note, Refusal, report, withNotes } from '../../core/findings.js';
 import { judgeChange } from '../../core/judge/change.js';
-import type { BranchFacts } from '../../core/judge/facts.js';
 import type { Change } from '../../core/judge/rules/plan.js';
+import type { SignedReceipt } from '../../core/judge/rules/receipt.js';
 import { summarise } from '../../core/judge/summary.js';
-import { inWords } from '../../core/objects/file-state.js';
+import { disagreements, inWords } from '../../core/objects/file-state.js';
 import { branchFacts } from '../../facts/branch.js';
 import { planOriginOf } from '../../facts/evidence/plan-origin.js';
 import type { Target } from '../../facts/target/policy.js';
@@ -26,16 +26,21 @@ export async function attestBranch(
   context: Context,
   target: Target,
   head: Revision,
-  unsaved: Note[],
+  { unsaved = [], agentSandbox }: { unsaved?: Note[]; agentSandbox?: boolean } = {},
 ): Promise<ChangeResult> {
   const { repository } = context;
-  const { change } = await withNotes(unsaved, () => finishedChange(repository, target, head));
+  const { change, signed } = await withNotes(unsaved, () => finishedChange(repository, target, head));
   const signer = signerFor(target, change.contractName);
   await requireIdentity(repository);
-  const unsigned = { ...change, planBytes: change.planFile.bytes, baseCommit: change.base.commit };
+  const unsigned = {
+    ...change,
+    planBytes: change.planFile.bytes,
+    baseCommit: change.base.commit,
+    agentSandbox: agentSandboxOf(change, signed, agentSandbox),
+  };
   const tested = await withNotes(unsaved, () => testAndSign(context, target, unsigned, signer));
   const tree = await treeWith(repository, (await repository.objects.commit(head.commit)).tree, [tested.receipt]);
-  const message = await composeMessage(repository, target.policy.commits, change.plan.goal);
+  const message = await composeMessage(repository, target.policy.commits, `Receipt: ${change.plan.goal}`);
   const commit = await makeCommit(repository, tree, [head.commit], message);
 
   const verdict = await requireAcceptedAsSigned(context, target, { ...head, commit });
@@ -46,12 +51,21 @@ export async function attestBranch(
   );
 }
 
+/** An agent that once had the key in reach may have it still. Of edits that were made outside `gate work`, nothing is known. */
+function agentSandboxOf({ edits }: Change, signed: SignedReceipt | null, ofThisWork: boolean | undefined) {
+  const earlier = signed?.statement.predicate;
+  if (earlier?.agentSandbox === false) return false;
+  return (
+    ofThisWork ?? (earlier && disagreements(earlier.changes, edits).length === 0 ? earlier.agentSandbox : undefined)
+  );
+}
+
 /** The same runs and the same report, with no key and no receipt. */
 export async function tryBranch(
   context: Context,
   target: Target,
   head: Revision,
-  unsaved: Note[],
+  { unsaved }: { unsaved: Note[] },
 ): Promise<ChangeResult> {
   const { repository } = context;
   const { change, facts } = await withNotes(unsaved, () => finishedChange(repository, target, head));
@@ -73,14 +87,10 @@ export async function notesOnUnsavedWork(repository: Repository): Promise<Note[]
   );
 }
 
-async function finishedChange(
-  repository: Repository,
-  target: Target,
-  head: Revision,
-): Promise<{ change: Change; facts: BranchFacts }> {
+async function finishedChange(repository: Repository, target: Target, head: Revision) {
   const facts = await branchFacts(repository, target, head);
   const verdict = judgeChange(facts, { name: 'test', origin: await planOriginOf(repository, head, facts) });
-  if (verdict.change && verdict.findings.length === 0) return { change: verdict.change, facts };
+  if (verdict.change && verdict.findings.length === 0) return { change: verdict.change, signed: verdict.signed, facts };
   const { findings, changes } = await resultOfVerdict(repository, verdict, head.commit);
   throw new Refusal(findings, { fields: { changes } });
 }

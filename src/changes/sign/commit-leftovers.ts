@@ -47,7 +47,8 @@ export async function commitLeftovers(
   if (tree === (await repository.objects.commit(head.commit)).tree) return head;
 
   await requireIdentity(repository);
-  const message = await composeMessage(repository, target.policy.commits, change.plan.goal);
+  const subject = `${change.edits.length > 0 ? 'More work' : 'Work'}: ${change.plan.goal}`;
+  const message = await composeMessage(repository, target.policy.commits, subject);
   const commit = await makeCommit(repository, tree, [head.commit], message);
   refuseIfAny({
     findings: judgeChange(await branchFacts(repository, target, { ...head, commit }), { name: 'start' }).findings,

@@ -32,6 +32,7 @@ export interface UnsignedChange extends ChangeToTest {
   contractName: string;
   /** The plan as it is stored. */
   planBytes: Uint8Array;
+  agentSandbox?: boolean;
 }
 
 /** Tests a change as its contract asks, and stores a receipt for it. Throws if the runs don't earn one. */
@@ -49,6 +50,7 @@ export async function testAndSign({ repository }: Context, target: Target, chang
     changes: edits,
     ...tested,
     ...(tests && { tests: testsClaimOf(tests) }),
+    agentSandbox: change.agentSandbox,
     signedAt: new Date().toISOString(),
     gateVersion: GATE_VERSION,
   });

@@ -1,4 +1,5 @@
 import { judgeChange } from '../../core/judge/change.js';
+import type { ForgeReview } from '../../core/judge/rules/forge-review.js';
 import { branchFacts } from '../../facts/branch.js';
 import { landingOfBranch } from '../../facts/landing.js';
 import type { Target } from '../../facts/target/policy.js';
@@ -8,15 +9,21 @@ import { rerunOnMerge } from './rerun.js';
 
 export interface MergeOptions {
   strict: boolean;
+  forge: ForgeReview;
   /** When to test the merge of target and head. `if-untested` is when the receipt is for another tree. */
   rerun: 'always' | 'if-untested' | 'never';
 }
 
 /** The verdict before a merge. No code of the branch runs unless every rule but staleness holds. */
-export async function judgeForMerge(context: Context, target: Target, head: Revision, { strict, rerun }: MergeOptions) {
+export async function judgeForMerge(
+  context: Context,
+  target: Target,
+  head: Revision,
+  { rerun, ...asked }: MergeOptions,
+) {
   const facts = await branchFacts(context.repository, target, head);
   const landing = await landingOfBranch(context.repository, target, head, facts);
-  const first = judgeChange(facts, { name: 'merge', landing, strict, rerun: [] });
+  const first = judgeChange(facts, { name: 'merge', landing, ...asked, rerun: [] });
   const isWanted = rerun === 'always' || (rerun === 'if-untested' && first.status === 'stale');
   if (!isWanted || first.status === 'refused' || !first.change) return { verdict: first, landing };
 
@@ -27,5 +34,5 @@ export async function judgeForMerge(context: Context, target: Target, head: Revi
     [first.change],
     rerun === 'always' ? 'rerun' : 'passing',
   );
-  return { verdict: judgeChange(facts, { name: 'merge', landing, strict, rerun: sessions }), landing };
+  return { verdict: judgeChange(facts, { name: 'merge', landing, ...asked, rerun: sessions }), landing };
 }

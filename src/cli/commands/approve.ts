@@ -1,7 +1,7 @@
 import { createInterface } from 'node:readline/promises';
 import type { Command } from 'commander';
 import { refusal } from '../../core/findings.js';
-import { shortId } from '../../core/text.js';
+import { shellWord, shortId } from '../../core/text.js';
 import type { ApprovalQuestion, ApproveResult } from '../../flows/review/approve.js';
 import type { Context } from '../../git/context.js';
 import type { RequestScope } from '../../system/request.js';
@@ -41,7 +41,11 @@ async function confirm({ signal }: RequestScope): Promise<boolean> {
 }
 
 function approvedLines({ id, branch, commit, push, changes: [change] }: ApproveResult): string[] {
-  if (commit) return [`Approved: ${branch} at ${shortId(commit)}, by ${change?.approver}`, `Next: ${push}`];
+  if (commit)
+    return [
+      `Approved: ${branch} at ${shortId(commit)}, by ${change?.approver}`,
+      `Next: ${push ?? `gate merge ${shellWord(branch)}`}`,
+    ];
   return [
     `Nothing to approve: ${id} ${change?.approver ? `has the approval of ${change.approver}` : 'needs no person'}.`,
   ];

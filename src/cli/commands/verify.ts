@@ -13,6 +13,7 @@ export function verifyCommand(program: Command): void {
     .option('--agents-only', "on a branch that is not an agent's, judge only the changes in it")
     .option('--rerun', 'repeat the tests, their proof and the checks on the merge with the target; needs no key')
     .option('--strict', 'refuse a branch that is behind the target')
+    .option('--approved <commit>', 'a person has approved this very commit; counts under "review": "forge"')
     .action(async (rev = 'HEAD', options) => {
       await respondToReviewer(
         options,

@@ -20,6 +20,7 @@ export function workCommand(program: Command, command: string[]): void {
     .option('--file <path>', 'a file that the agent may write (default: it plans for itself); repeatable', collect)
     .option('--test <command>', 'with --file: the test, if the contract allows several')
     .option('--writable <path>', 'let the agent write here too; repeatable', collect)
+    .option('--feedback <text>', "with --continue: tell the agent this, such as a reviewer's comment")
     .addOption(
       new Option('--continue <id>', 'take a change up again; with no command, only finish it').conflicts(NEW_ONLY),
     )

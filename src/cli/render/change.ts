@@ -38,6 +38,15 @@ export function tableLines(rows: string[][]): string[] {
   );
 }
 
+function nextStep(result: RunResult | ChangeResult): string {
+  const branch = shellWord(result.branch ?? 'HEAD');
+  const push = ('push' in result && result.push) || 'push the branch';
+  if (!result.notes.some(({ code }) => code === 'approval-needed')) return `${push}, or gate merge ${branch}`;
+  return result.changes[0]?.review === 'signed'
+    ? `an approver runs gate approve ${branch}. If they work elsewhere, ${push}`
+    : `${push}, and ask for a review on the forge`;
+}
+
 function signedLines(result: RunResult | ChangeResult): string[] {
   const {
     branch = 'HEAD',
@@ -45,14 +54,11 @@ function signedLines(result: RunResult | ChangeResult): string[] {
     changes: [change],
   } = result;
   const worktree = 'worktree' in result && result.worktree;
-  const waits = result.notes.some(({ code }) => code === 'approval-needed');
   return [
     `Signed: ${branch} at ${shortId(commit)}, against ${result.target}`,
     ...changeLines(change, result),
     ...(worktree ? [`  Worktree  ${worktree}`] : []),
-    waits
-      ? `Next: an approver runs gate approve ${shellWord(branch)}. Push the branch if they work elsewhere`
-      : `Next: push the branch, or gate merge ${shellWord(branch)}`,
+    `Next: ${nextStep(result)}`,
   ];
 }
 

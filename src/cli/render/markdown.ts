@@ -22,7 +22,7 @@ function span(text: string): string {
   return `${ticks} ${line} ${ticks}`;
 }
 
-function headlineOf(result: Reviewed): string {
+export function headlineOf(result: Reviewed): string {
   const { ok, gated } = result;
   const changes = reportedIn(result);
   const refused = changes.filter(({ status }) => status === 'refused');

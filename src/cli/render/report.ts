@@ -199,7 +199,7 @@ const outcomeOf = (run: Run) => (run.timedOut ? 'timed out' : run.exitCode === 0
 
 /** What a reviewer seldom needs: files, runs, signer and sandbox. */
 export function detailsOf(change: ChangeSummary): (Item & { label: string })[] {
-  const { files, contract, testCommand, runs = [], signer, signedAt, sandbox, retested } = change;
+  const { files, contract, testCommand, runs = [], signer, signedAt, sandbox, agentSandbox, retested } = change;
   const rows: [string, string | undefined, string?][] = [
     ['Files', files && listed(files, 20)],
     ['Contract', contract],
@@ -210,6 +210,7 @@ export function detailsOf(change: ChangeSummary): (Item & { label: string })[] {
       .map((check): [string, string, string] => ['Check', check.command, outcomeOf(check)]),
     ['Signed', signer && `${signer} at ${signedAt?.replace(/\.\d+Z$/, 'Z')}`],
     ['Sandbox', sandbox],
+    ['Agent', agentSandbox === undefined ? undefined : `${agentSandbox ? 'could not' : 'could'} read the signing key`],
     ['Rerun', retested ? testCommand : undefined, 'passed here, on the merge with the target'],
   ];
   return rows.flatMap(([label, value, remark]) => (value ? { label, value, remark } : []));

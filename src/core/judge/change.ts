@@ -12,6 +12,7 @@ import {
   writeStaysInCheckout,
 } from './rules/checkout.js';
 import { changesSomething, filesFollowPlan, onlyPlannedPaths } from './rules/files.js';
+import type { ForgeReview } from './rules/forge-review.js';
 import { historyIsComplete, mergesAreAutomatic, oneLineOfCommits } from './rules/history.js';
 import { behindTarget, laterMergesKeepSignedFiles, whatLandsWasSigned } from './rules/landing.js';
 import { type Change, oneValidPlan, planComesFirst, usesAskedContract } from './rules/plan.js';
@@ -36,7 +37,7 @@ export function judgeChange(facts: BranchFacts, occasion: Occasion): Verdict {
   const rerun = rerunPasses('rerun' in occasion ? occasion.rerun : []);
   const tests = rerun.shown?.tests ? testsClaimOf(rerun.shown.tests) : (claim?.tests ?? null);
   const strength = rerun.shown?.strength ?? claim?.strength;
-  const review = approvedByPerson(change, tests, strength);
+  const review = approvedByPerson(change, { tests, strength }, forgeReviewOn(occasion));
   const isMergeRetested =
     occasion.name === 'range' ? occasion.isMergeRetested : occasion.name === 'merge' && rerun.passed;
   const behind = behindTarget(change, occasion);
@@ -44,7 +45,7 @@ export function judgeChange(facts: BranchFacts, occasion: Occasion): Verdict {
   const rules: Record<Group, () => Finding[]> = {
     tests: () => [...rerun.findings],
     commits: () => [
-      ...mergesAreAutomatic(facts),
+      ...mergesAreAutomatic(facts, change),
       ...ofPlan,
       ...('contract' in occasion ? usesAskedContract(change, occasion.contract) : []),
       ...onlyPlannedPaths(change),
@@ -64,7 +65,7 @@ export function judgeChange(facts: BranchFacts, occasion: Occasion): Verdict {
         ? [
             ...namesThisChange(change, signed),
             ...runsMeetContract(change, signed),
-            ...changesAreSigned(change, signed),
+            ...changesAreSigned(change, signed, occasion),
             ...signedBaseIsKnown(change, signed),
           ]
         : [],
@@ -80,8 +81,7 @@ export function judgeChange(facts: BranchFacts, occasion: Occasion): Verdict {
       ...('atBase' in occasion ? auditWouldAgree(change, occasion.atBase) : []),
     ],
   };
-  const needsSignedApproval = change.contract.review === 'signed';
-  const ruling = rulingFor(occasion, rules, { isSigned: signed !== null, needsSignedApproval });
+  const ruling = rulingFor(occasion, rules, { isSigned: signed !== null, isLeftToForge: review.isLeftToForge });
 
   // A dry run signs nothing, so its report shows its own runs, and not those of an earlier receipt.
   const evidence = occasion.name === 'dry-run' ? rerun.shown : claim && signed && { ...claim, signer: signed.signer };
@@ -96,6 +96,12 @@ export function judgeChange(facts: BranchFacts, occasion: Occasion): Verdict {
     { ...ruling, notes },
     { change, signed, evidence: evidence ?? null, tests, strength, review, retested },
   );
+}
+
+/** An audit and a push can't see the forge. Anywhere else, a review that the caller has not reported has not been given. */
+function forgeReviewOn(occasion: Occasion): ForgeReview {
+  if ('forge' in occasion) return occasion.forge;
+  return occasion.name === 'audit' || occasion.name === 'push-to-land' ? 'unseen' : { head: '', approval: null };
 }
 
 /** An agent that stops may have its work on disk only. Anywhere else, the work is what is committed. */

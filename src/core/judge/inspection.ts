@@ -11,6 +11,7 @@ import { whyUnfinished } from '../runs/run.js';
 import { needsPerson } from '../strength/suspects.js';
 import { listed, quote, shortId } from '../text.js';
 import { retiredTestsOf } from './rules/approval.js';
+import { approvedOnForge, approverOnForge, type ForgeReview, REVIEW_ON_FORGE } from './rules/forge-review.js';
 import { notesOnTests } from './rules/review.js';
 import { strengthNote, weaknessesOf } from './rules/strength.js';
 import { judgeRuns, type RunsVerdict, type TestSession } from './runs.js';
@@ -20,8 +21,9 @@ export interface InspectionFacts {
   /** What the user called it. */
   name: string;
   commit: string;
-  /** The commit that the caller says a person approved. */
-  approved: string | undefined;
+  forge: ForgeReview;
+  /** `inspect` takes the caller's word for a review. The required check does so only where the contract says. */
+  isRequiredCheck: boolean;
   /** Null where the target has none. */
   policy: Policy | null;
   contracts: Record<string, Contract>;
@@ -67,7 +69,7 @@ export function judgeInspection(facts: InspectionFacts): Inspection {
   const strength = allStrength(passed.flatMap((runs) => runs.strength ?? []));
   const weaknesses = contracts.some((contract) => contract.strength === 'review') ? weaknessesOf(strength) : [];
   const reasons = policy ? [...pathsForReview(policy, contracts, edits), ...retiredTestsOf(tests), ...weaknesses] : [];
-  const hint = `a person reads this, and then \`--approved ${shortId(commit)}\` says so.`;
+  const { approver, isSettled, hint } = reviewOf(facts, contracts);
   // With no policy, what `init`'s would leave to a person is a finding under its own code.
   const own = [
     ...remarks.filter(({ code }) => code === 'test-retired'),
@@ -75,10 +77,7 @@ export function judgeInspection(facts: InspectionFacts): Inspection {
   ];
   const forPerson = policy
     ? reasons.map((reason) => finding('approval-needed', `${name} needs a person's approval`, { ...reason, hint }))
-    : own.map((said) => ({ ...(said as Finding), hint: `mend that. If it is meant, ${hint}` }));
-  const isApproved = facts.approved === commit;
-  // Under `"review": "note"` the forge holds the change back.
-  const isSettled = isApproved || (policy !== null && contracts.every(({ review }) => review === 'note'));
+    : own.map((said) => ({ ...(said as Finding), hint: approver ? hint : `mend that. If it is meant, ${hint}` }));
   const findings = [...faults, ...(isSettled ? [] : forPerson)];
 
   const notes: Note[] = [
@@ -119,7 +118,7 @@ export function judgeInspection(facts: InspectionFacts): Inspection {
         .map(({ job: { command, settings } }) => (settings.cwd ? `${command} (in ${settings.cwd})` : command))
         .join(', ') || undefined,
     ...(hasPassed && { runs: passed.flatMap(({ runs }) => runs), sandbox: passed[0]?.sandbox }),
-    ...(reasons.length > 0 && { needsPerson: reasons, approver: isApproved ? "the caller's word" : undefined }),
+    ...(reasons.length > 0 && { needsPerson: reasons, approver: approver ?? undefined }),
     ...(tests && { tests }),
     ...(strength && { strength }),
     ...(passed.some((runs) => runs.probe) && {
@@ -132,6 +131,22 @@ export function judgeInspection(facts: InspectionFacts): Inspection {
     notes: withoutRepeats(notes),
     summary,
   });
+}
+
+/** Whether what needs a person still holds the branch back, and what would end that. */
+function reviewOf({ commit, policy, forge, isRequiredCheck }: InspectionFacts, contracts: Contract[]) {
+  const isUnder = (kind: Contract['review']) => (contract: Contract) => policy !== null && contract.review === kind;
+  if (isRequiredCheck && contracts.some(isUnder('signed'))) {
+    const hint =
+      'a branch with no plan can have no signed approval. For a review on the forge to count, set "review": "forge" in the contract on the target.';
+    return { approver: null, isSettled: false, hint };
+  }
+  const approver = approverOnForge(forge);
+  const asked = isRequiredCheck
+    ? REVIEW_ON_FORGE
+    : `a person reads this, and then \`--approved ${shortId(commit)}\` says so.`;
+  const isSettled = approver !== null || forge === 'unseen' || contracts.every(isUnder('note'));
+  return { approver, isSettled, hint: approver ? approvedOnForge(approver) : asked };
 }
 
 /** The target has no command for a project that the branch adds. */

@@ -1,6 +1,7 @@
 import type { Remarks } from '../findings.js';
 import type { WorkingFile } from '../objects/file-state.js';
 import type { LandingFacts, LaterMerge, PlanOrigin, WriteDestination } from './facts.js';
+import type { ForgeReview } from './rules/forge-review.js';
 import type { TestSession } from './runs.js';
 
 /** The sessions of tests that this very process has run, in place of trusting a receipt. None if it has run none. */
@@ -38,9 +39,16 @@ export type Occasion =
   /** A person is about to be asked, or has just signed. `atBase` is as above. */
   | { name: 'approve' | 'approved'; landing: LandingFacts; atBase: Remarks | null }
   /** `verify` and `merge`. */
-  | { name: 'merge'; landing: LandingFacts; strict: boolean; rerun: Rerun }
+  | { name: 'merge'; landing: LandingFacts; strict: boolean; rerun: Rerun; forge: ForgeReview }
   /** The change lies on a person's branch, in a merge queue, or in a push to the target. */
-  | { name: 'range'; laterMerges: LaterMerge[]; strict: boolean; rerun: Rerun; isMergeRetested: boolean }
+  | {
+      name: 'range';
+      laterMerges: LaterMerge[];
+      strict: boolean;
+      rerun: Rerun;
+      isMergeRetested: boolean;
+      forge: ForgeReview;
+    }
   /** The change has landed. */
   | { name: 'audit'; strict: boolean }
   /** `show` and `list`, which describe a change. One that has landed would meet its own edits in a merge. */
@@ -51,4 +59,4 @@ export type RangeOccasion =
   | { name: 'audit'; strict: boolean }
   /** `hasOtherPolicy`: what is pushed has another policy than the target, by whose policy it is judged. */
   | { name: 'push'; targetName: string; hasOtherPolicy: boolean }
-  | { name: 'merge'; strict: boolean; rerun: RangeRerun | null };
+  | { name: 'merge'; strict: boolean; rerun: RangeRerun | null; forge: ForgeReview };

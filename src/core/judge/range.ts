@@ -62,7 +62,9 @@ function judgeFound(found: ChangeInRange, occasion: RangeOccasion, isMergeRetest
   if (occasion.name === 'audit') return judgeChange(found.facts, occasion);
   const strict = occasion.name === 'merge' && occasion.strict;
   const rerun = (occasion.name === 'merge' && occasion.rerun?.ofChanges.get(found.commit)) || [];
-  return judgeChange(found.facts, { name: 'range', laterMerges: found.laterMerges, strict, rerun, isMergeRetested });
+  const forge = occasion.name === 'merge' ? occasion.forge : 'unseen';
+  const { facts, laterMerges } = found;
+  return judgeChange(facts, { name: 'range', laterMerges, strict, rerun, isMergeRetested, forge });
 }
 
 /** `--rerun`: the range must merge cleanly, and the tests of its changes must pass on that merge. */

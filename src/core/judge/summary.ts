@@ -7,7 +7,7 @@ export function summarise(verdict: Verdict, commit: string): ChangeSummary[] {
   const { change, evidence, status, tests, strength, review, retested } = verdict;
   if (!change) return [];
   const addedLater = filesAddedLater(change);
-  const { runs, signer, signedAt, sandbox, probe, unprobed } = evidence ?? {};
+  const { runs, signer, signedAt, sandbox, agentSandbox, probe, unprobed } = evidence ?? {};
   return [
     {
       id: change.id,
@@ -18,7 +18,12 @@ export function summarise(verdict: Verdict, commit: string): ChangeSummary[] {
       files: change.plan.files.map(({ path }) => path),
       testCommand: change.plan.test_command,
       ...(evidence && { runs, signer, signedAt, sandbox }),
-      ...(review?.reasons.length && { needsPerson: review.reasons, approver: review.approver ?? undefined }),
+      ...(agentSandbox !== undefined && { agentSandbox }),
+      ...(review?.reasons.length && {
+        needsPerson: review.reasons,
+        review: change.contract.review,
+        approver: review.approver ?? undefined,
+      }),
       ...(tests && { tests }),
       ...(strength && { strength }),
       ...(probe && { probe, unprobed }),

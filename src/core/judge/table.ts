@@ -70,7 +70,7 @@ const MAY_BE_OPEN: Name[] = ['start', 'dry-run', 'list'];
 export function rulingFor(
   occasion: Exclude<Occasion, { name: 'plan' }>,
   rules: Record<Group, () => Finding[]>,
-  { isSigned, needsSignedApproval }: { isSigned: boolean; needsSignedApproval: boolean },
+  { isSigned, isLeftToForge }: { isSigned: boolean; isLeftToForge: boolean },
 ): Required<Ruling> {
   const row = TABLE[occasion.name];
   const isStrict = 'strict' in occasion && occasion.strict;
@@ -80,8 +80,7 @@ export function rulingFor(
     if (effect === _ || (found[R].length > 0 && FIRST_FAULT_ONLY.includes(occasion.name))) continue;
     if (effect === S) effect = isStrict ? R : T;
     if (effect === U) effect = isSigned ? T : R;
-    // Under `"review": "note"` the forge holds the change back.
-    if (group === 'person' && !needsSignedApproval) effect = N;
+    if (group === 'person' && isLeftToForge) effect = N;
     found[effect] = found[effect].concat(rules[group]());
   }
   const faults = [...found[R], ...found[T]];

@@ -18,7 +18,10 @@ export interface Verdict extends Remarks {
   /** Null unless the receipt's signature holds. */
   readonly signed: SignedReceipt | null;
   /** The runs that a report shows: those of a receipt whose signature holds, or of a dry run that has passed. */
-  readonly evidence: Pick<ChangeSummary, 'runs' | 'sandbox' | 'probe' | 'unprobed' | 'signer' | 'signedAt'> | null;
+  readonly evidence: Pick<
+    ChangeSummary,
+    'runs' | 'sandbox' | 'agentSandbox' | 'probe' | 'unprobed' | 'signer' | 'signedAt'
+  > | null;
   /** The tests have just passed here, on the tree that would land. */
   readonly retested: boolean;
   /** What is known of each test: from a rerun if there was one, else from the receipt. */

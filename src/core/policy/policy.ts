@@ -18,7 +18,7 @@ type Defaulted<T, Optional extends keyof T> = Required<Omit<T, Optional>> & Pick
 export type Contract = Defaulted<ContractFile, 'schema' | 'signers' | 'results' | 'extends' | 'cwd' | 'install'>;
 export type Tool = Defaulted<ToolFile, 'dryRun'>;
 
-export interface Policy extends Defaulted<PolicyFile, '$schema' | 'startContract'> {
+export interface Policy extends Defaulted<PolicyFile, '$schema' | 'startContract' | 'reviewers'> {
   contracts: Record<string, Contract>;
   tools: Record<string, Tool>;
 }

@@ -38,12 +38,36 @@ async function defaultTarget(repository: Repository, choice: TargetChoice, stack
   if (!(await isParentChange(repository, recorded))) return recorded;
 
   const below = await defaultTarget(repository, choice, [...stack, recorded.branch]);
-  const [shared] = await mergeBasesOf(repository, recorded.commit, [head ?? recorded.commit]);
+  const parent = await twinBuiltOn(repository, recorded, head);
+  const [shared] = await mergeBasesOf(repository, parent.commit, [head ?? parent.commit]);
   if (shared === undefined || (await contains(repository, below.commit, shared))) return below;
-  if (below.branch !== undefined) return recorded;
+  if (below.branch !== undefined) return parent;
   // Nothing lands on a tag or a commit.
   const usual = await defaultTarget(repository, choice, []);
-  return (await contains(repository, usual.commit, shared)) ? usual : recorded;
+  return (await contains(repository, usual.commit, shared)) ? usual : parent;
+}
+
+/** A parent that was rebased here, and not yet pushed, counts as it is here once the change builds on that. */
+async function twinBuiltOn(repository: Repository, parent: Revision, head: string | undefined): Promise<Revision> {
+  const { local } = await twinsOf(repository, parent.branch ?? '');
+  if (!local || !head || local.commit === parent.commit) return parent;
+  const [here, there] = await Promise.all(
+    [local, parent].map(({ commit }) => distanceBetween(repository, commit, head)),
+  );
+  return here && there && here.ahead < there.ahead ? local : parent;
+}
+
+/** Where the lowest change of a branch's stack lands. */
+export async function bottomTarget(
+  repository: Repository,
+  head: Revision,
+  stack: Stack = [head.branch],
+): Promise<Revision> {
+  const recorded = await recordedBase(repository, stack);
+  if (!recorded) return nearest(repository, await usualTargets(repository, {}), head.commit);
+  return (await isParentChange(repository, recorded))
+    ? bottomTarget(repository, head, [...stack, recorded.branch])
+    : recorded;
 }
 
 /** That of the lowest branch, unless it leads back into the stack. */

@@ -17,5 +17,6 @@ export async function attest(
   const committed = await resolveRevision(repository, 'HEAD');
   const target = await loadTarget(repository, { base, branch: committed.branch, head: committed.commit });
   const head = commit ? await commitLeftovers(repository, target, committed, { dryRun }) : committed;
-  return (dryRun ? tryBranch : attestBranch)(context, target, head, commit ? [] : await notesOnUnsavedWork(repository));
+  const unsaved = commit ? [] : await notesOnUnsavedWork(repository);
+  return (dryRun ? tryBranch : attestBranch)(context, target, head, { unsaved });
 }

@@ -1,11 +1,10 @@
 import { existsSync } from 'node:fs';
-import { removeChange, requireDisposable } from '../../changes/branches/remove.js';
+import { removeChange, removeWorkFolder, requireDisposable } from '../../changes/branches/remove.js';
 import { listChanges } from '../../changes/describe/list.js';
 import { branchOf, idOfBranch, isChangeId } from '../../core/evidence/files.js';
 import { type Report, refusal, report } from '../../core/findings.js';
 import { listed, quote } from '../../core/text.js';
 import { loadTarget } from '../../facts/target/target.js';
-import { workFolderOf } from '../../git/agent-checkout.js';
 import type { Context } from '../../git/context.js';
 import { HEADS } from '../../git/read/refs.js';
 import { listWorktrees } from '../../git/read/worktrees.js';
@@ -34,7 +33,10 @@ export async function discard(
       hint: 'move what you want to keep, then add --force.',
     });
   }
-  if (isOrphan) for (const folder of [ownWorktree, workFolderOf(ownWorktree)]) removeTree(folder);
+  if (isOrphan) {
+    removeTree(ownWorktree);
+    await removeWorkFolder(repository, ownWorktree);
+  }
   const isOwn = isOrphan || commits.has(HEADS + branchOf(id)) || worktrees.some(({ path }) => path === ownWorktree);
   // A branch of exactly that name is the one that is meant, though agent/ may have its namesake.
   const branch =

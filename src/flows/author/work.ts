@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { isAbsolute, resolve } from 'node:path';
 import { AgentCheckout } from '../../agent-work/agent-checkout.js';
+import { MAX_FEEDBACK } from '../../agent-work/feedback.js';
 import { finishWork, leftUnfinished, removeIfAllIsSigned } from '../../agent-work/finish.js';
 import type { NewWork, OpenWork } from '../../agent-work/open.js';
 import { openNewWork, reopenWork } from '../../agent-work/open.js';
@@ -21,6 +22,7 @@ import { findOnPath, isInside, realLocation } from '../../system/files.js';
 
 export interface WorkOptions extends NewWork {
   writable?: string[];
+  feedback?: string;
   json?: boolean;
 }
 
@@ -37,6 +39,12 @@ export async function work(
   const { request, repository, cwd } = context;
   if (runningWork()) throw refusal('usage', '`gate work` is already running around this command');
   const command = commandOf(given, cwd);
+  if (options.feedback !== undefined && ('goal' in change || !command))
+    throw refusal('usage', '--feedback needs --continue, and the command of an agent to tell it to');
+  if ((options.feedback?.length ?? 0) > MAX_FEEDBACK)
+    throw refusal('usage', `--feedback takes up to ${MAX_FEEDBACK} characters`, {
+      hint: 'put the rest in a file, and name that.',
+    });
   const writable = (options.writable ?? []).map((path) => resolve(cwd, path));
   await requireSafeToWrite(repository, writable);
   const opened =
@@ -45,7 +53,13 @@ export async function work(
 
   const notes = [...opened.notes];
   try {
-    const signed = await workAndSign(context, opened, { command, writable, json: options.json, notes });
+    const signed = await workAndSign(context, opened, {
+      command,
+      writable,
+      json: options.json,
+      feedback: options.feedback,
+      notes,
+    });
     return { ...signed, notes: [...notes, ...signed.notes], worktree: existsSync(checkout) ? checkout : undefined };
   } catch (error) {
     const failure = reportOfError(await causeOfEnd(request, error));
@@ -59,6 +73,7 @@ export async function work(
 interface Session {
   command: Argv | undefined;
   writable: string[];
+  feedback?: string;
   json?: boolean;
   /** Grows, so that a refusal has them too. */
   notes: Note[];
@@ -88,6 +103,7 @@ async function workAndSign(context: Context, opened: OpenWork, session: Session)
       sandbox,
       writable,
       needed,
+      feedback: session.feedback,
     });
     notes.push(...(await agentCheckout.handOver(opened)));
     if (command) {
@@ -110,7 +126,11 @@ async function workAndSign(context: Context, opened: OpenWork, session: Session)
       notes.push(...collected.notes);
       if (exitCode !== 0) throw refusal('agent-failed', `${command?.[0]} ended with exit ${exitCode}`);
       if (collected.state !== 'ready') throw leftUnfinished(branch, collected.state);
-      const signed = await finishWork(request, opened, agentCheckout);
+      const signed = await finishWork(request, opened, agentCheckout).catch((error: unknown) => {
+        agentCheckout.rememberVerdict(reportOfError(error).findings);
+        throw error;
+      });
+      agentCheckout.rememberVerdict(signed.findings);
       if (!isInside(checkout, realLocation(cwd)))
         notes.push(...(await removeIfAllIsSigned(context, opened, agentCheckout, signed)));
       return signed;

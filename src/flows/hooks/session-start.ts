@@ -22,5 +22,6 @@ export async function sessionStart(request: RequestScope, input: Buffer, cwd: st
     const contractName = work?.contract ?? policy.startContract ?? DEFAULT_CONTRACT;
     return briefingBeforePlan(policy, { goal: work?.goal, contractName, onAgentBranch: head !== undefined });
   });
-  return report({}, { briefing: lines?.map(printable).join('\n') });
+  const feedback = work?.feedback ? work.feedback.split('\n') : [];
+  return report({}, { briefing: lines?.concat(feedback).map(printable).join('\n') });
 }

@@ -1,5 +1,6 @@
 import { inAgentSession } from '../../agent-work/hook-session.js';
-import { hookMessage } from '../../agents/payload.js';
+import { hookMessage, waitsForAnswer } from '../../agents/payload.js';
+import { isEvidence } from '../../core/evidence/files.js';
 import type { Report } from '../../core/findings.js';
 import { report } from '../../core/findings.js';
 import { dig } from '../../core/input/document.js';
@@ -19,8 +20,10 @@ export async function stop(request: RequestScope, input: Buffer, cwd: string): P
     const facts = await branchFacts(repository, target, head);
     const workingFiles = uncommittedFiles(await readImpersonalStatus(repository));
     const work = runningWork();
+    const hasBegun = workingFiles.length > 0 || (facts.work?.changes.some(({ path }) => !isEvidence(path)) ?? true);
     // A session that only answered a question has nothing to finish.
-    if (!work && facts.work?.commits.length === 0 && workingFiles.length === 0) return undefined;
+    if (!work && facts.work?.commits.length === 0 && !hasBegun) return undefined;
+    if (waitsForAnswer(message, hasBegun)) return undefined;
     const { findings } = judgeChange(
       facts,
       work ? { name: 'hand-over', workingFiles, contract: undefined } : { name: 'stop', workingFiles },

@@ -29,8 +29,9 @@ export type ApproveResult = Report<{
   branch: string;
   target: string;
   changes: ChangeSummary[];
-  /** Absent, like `push`, when there was nothing to approve. */
+  /** Absent when there was nothing to approve. */
   commit?: string;
+  /** Absent then too, and where there is no remote. */
   push?: string;
 }>;
 

@@ -1,23 +1,24 @@
 import { inspectRevision, policyIfAny } from '../../changes/inspect/inspect.js';
 import { type VerifyOptions, type VerifyResult, verifyRevision } from '../../changes/verify/revision.js';
 import { refusal } from '../../core/findings.js';
-import { dig } from '../../core/input/document.js';
-import { quote } from '../../core/text.js';
 import { resolveTarget } from '../../facts/target/target.js';
+import { askForApproval } from '../../forge/approval.js';
+import type { GitHubEvent } from '../../forge/github-event.js';
+import { approvalOnGitHub, type GitHubRepository } from '../../forge/github-reviews.js';
 import type { Context } from '../../git/context.js';
 import { hasCommit, isShallow } from '../../git/read/history.js';
-import { HEADS, isFullId, localBranchOf, REMOTES } from '../../git/read/refs.js';
+import { HEADS, localBranchOf, REMOTES } from '../../git/read/refs.js';
 import type { Repository } from '../../git/repository.js';
 import { fetchFromOrigin } from '../../git/write/branches.js';
 import { isInside, realLocation } from '../../system/files.js';
 import { PACKAGE_ROOT } from '../../system/package.js';
 
-/** Verifies the real tip of a pull request or a merge queue entry, not the synthetic merge that is checked out. */
+/** The action's verdict. With no policy there are no plans to check, so every pull request is inspected. */
 export async function verifyEvent(
   context: Context,
-  eventName: string | undefined,
-  event: unknown,
-  options: VerifyOptions,
+  github: GitHubRepository,
+  { head, headRef, targetBranch, pull }: GitHubEvent,
+  asked: VerifyOptions,
 ): Promise<VerifyResult> {
   const { repository } = context;
   if (isInside(repository.cwd, realLocation(PACKAGE_ROOT))) {
@@ -25,38 +26,28 @@ export async function verifyEvent(
       hint: 'use the action from its own repository, pinned to a commit.',
     });
   }
-  const field = (...keys: string[]) => {
-    const value = dig(event, eventName ?? '', ...keys);
-    if (typeof value === 'string' && (!keys.at(-1)?.endsWith('sha') || isFullId(value))) return value;
-    throw refusal('usage', `the event has no usable ${eventName}.${keys.join('.')}`);
+  const base = await fetchIfLacking(repository, head, targetBranch);
+  const options = { ...asked, base, branch: headRef, agentsOnly: asked.agentsOnly || !pull };
+  const target = await resolveTarget(repository, options);
+  const policy = await policyIfAny(repository, target);
+  // A pull request enters a queue only once its own check, which reads its reviews, has passed.
+  const { approval, notes } = pull
+    ? await askForApproval(policy, (reviewers) => approvalOnGitHub(github, { ...pull, head }, reviewers))
+    : { approval: 'unseen' as const, notes: [] };
+  const inspect = async () => {
+    const branch = localBranchOf(headRef) ?? headRef;
+    const forge = approval === 'unseen' ? approval : { head, approval };
+    const result = await inspectRevision(
+      context,
+      target,
+      { name: branch, branch, commit: head },
+      { forge, isRequiredCheck: true },
+    );
+    return { ...result, changes: [], gated: true };
   };
-  // The base is always the target's tip. The event's own may lag behind it, or be the queue entry below this one.
-  if (eventName === 'pull_request') {
-    const head = field('head', 'sha');
-    const base = await fetchIfLacking(repository, head, field('base', 'ref'));
-    return verifyOrInspect(context, head, { ...options, base, branch: HEADS + field('head', 'ref') });
-  }
-  if (eventName === 'merge_group') {
-    const head = field('head_sha');
-    const base = await fetchIfLacking(repository, head, localBranchOf(field('base_ref')) ?? field('base_ref'));
-    return verifyOrInspect(context, head, { ...options, base, branch: field('head_ref'), agentsOnly: true });
-  }
-  throw refusal('usage', `the action does not run on ${quote(eventName)}`, {
-    hint: 'use pull_request or merge_group. Never use pull_request_target, which has your secrets.',
-  });
-}
-
-/** With no policy there are no plans to check, so every pull request is inspected. */
-async function verifyOrInspect(
-  context: Context,
-  commit: string,
-  options: VerifyOptions & { base: string; branch: string },
-): Promise<VerifyResult> {
-  const target = await resolveTarget(context.repository, options);
-  if (await policyIfAny(context.repository, target)) return verifyRevision(context, commit, options);
-  const branch = localBranchOf(options.branch) ?? options.branch;
-  const result = await inspectRevision(context, target, { name: branch, branch, commit }, { isRerun: true });
-  return { ...result, changes: [], gated: true };
+  const result = await (policy ? verifyRevision(context, head, options, approval) : inspect());
+  // What kept the reviews from being read matters only to a change that is held.
+  return result.ok ? result : { ...result, notes: [...result.notes, ...notes] };
 }
 
 /** Gives the ref that has the target's tip. */

@@ -1,10 +1,10 @@
 import { type InspectResult, inspectRevision } from '../../changes/inspect/inspect.js';
 import type { Overrides } from '../../changes/inspect/settings.js';
+import { approvalNamed } from '../../changes/verify/approved.js';
 import { expectedFindings, refusal } from '../../core/findings.js';
-import { quote } from '../../core/text.js';
 import { resolveTarget } from '../../facts/target/target.js';
 import type { Context } from '../../git/context.js';
-import { findRevision, resolveRevision } from '../../git/read/revision.js';
+import { resolveRevision } from '../../git/read/revision.js';
 import { commitOfWorkingTree } from '../../git/write/commits.js';
 import { type ShardOptions, withShards } from '../../testing/shards.js';
 
@@ -23,11 +23,7 @@ export async function inspect(
   const { base, contract, test, probe, approved } = options;
   if (probe !== undefined && !(probe >= 0 && probe <= 86_400))
     throw refusal('usage', '--probe takes a number of seconds, from 0 to 86400');
-  // A branch's name would approve whatever is pushed to it next.
-  if (approved !== undefined && !/^[\da-f]{7,64}$/.test(approved))
-    throw refusal('usage', `--approved takes a commit's id, and ${quote(approved)} is none`, {
-      hint: 'give the id of the commit that the person read.',
-    });
+  const approval = await approvalNamed(repository, approved);
   const given = await resolveRevision(repository, rev ?? 'HEAD');
   const target = await resolveTarget(repository, { base, branch: given.branch, head: given.commit }).catch((error) => {
     const [{ message = '' } = {}] = expectedFindings(error, ['policy-missing']);
@@ -41,13 +37,7 @@ export async function inspect(
     commit,
     name: commit === given.commit ? (rev ?? given.branch ?? given.name) : 'the working tree',
   };
-  const found = approved === undefined ? undefined : (await findRevision(repository, approved))?.commit;
   return withShards(context, options, (testing) =>
-    inspectRevision(testing, target, head, {
-      contract,
-      test,
-      probe,
-      approved: approved && found?.startsWith(approved) ? found : undefined,
-    }),
+    inspectRevision(testing, target, head, { contract, test, probe, forge: { head: commit, approval } }),
   );
 }

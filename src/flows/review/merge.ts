@@ -36,7 +36,11 @@ export async function merge(
   const local = await branchToLandOn(repository, target, head);
   await requireIdentity(repository);
 
-  const { verdict, landing } = await judgeForMerge(context, target, head, { strict: true, rerun: 'if-untested' });
+  const { verdict, landing } = await judgeForMerge(context, target, head, {
+    strict: true,
+    rerun: 'if-untested',
+    forge: { head: head.commit, approval: null },
+  });
   const { findings, notes, changes } = await resultOfVerdict(repository, verdict, head.commit);
   if (findings.length > 0 && verdict.change && (await hasReceiptLanded(repository, target, verdict.change)))
     throw alreadyLanded(target, head);

@@ -16,6 +16,14 @@ async function remoteNames(repository: Repository): Promise<string[]> {
   return [...(await repository.config()).keys()].flatMap((key) => /^remote\.(.+)\.url$/.exec(key)?.[1] ?? []);
 }
 
+/** Where a branch is fetched from and pushed to. Undefined in a repository with no remote. */
+export async function remoteOf(repository: Repository, branch: string): Promise<string | undefined> {
+  const remotes = await remoteNames(repository);
+  return [await repository.setting(`branch.${branch}.remote`), 'origin', ...remotes].find(
+    (name) => name && remotes.includes(name),
+  );
+}
+
 /** `refs/heads/x`, `origin/x` and `refs/remotes/origin/x` all give `x`. */
 export async function plainBranchName(repository: Repository, name: string): Promise<string> {
   const local = localBranchOf(name);

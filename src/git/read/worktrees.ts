@@ -1,8 +1,8 @@
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { refusal } from '../../core/findings.js';
 import { ifPresent, textIfPresent } from '../../system/files.js';
-import { type GitLocation, git } from '../process.js';
+import { type GitLocation, git, gitIn, gitPath } from '../process.js';
 import type { Repository } from '../repository.js';
 import { localBranchOf } from './refs.js';
 
@@ -61,12 +61,19 @@ export function requireLinked(checkout: string): void {
   });
 }
 
+/** The branch that a checkout, which is detached meanwhile, is rebasing. */
+export async function branchBeingRebased({ request }: Repository, checkout: string): Promise<string | undefined> {
+  if (isCutLoose(checkout)) return undefined;
+  return rebasedIn(dirname(await gitPath(gitIn(request, checkout), 'HEAD')))[0];
+}
+
+const rebasedIn = (gitDir: string) =>
+  ['rebase-merge', 'rebase-apply'].flatMap(
+    (state) => localBranchOf(textIfPresent(join(gitDir, state, 'head-name'))?.trim()) ?? [],
+  );
+
 /** Its checkout is detached meanwhile, and the end of the rebase would write over any move of the branch. */
 export function isBeingRebased(commonDir: string, branch: string): boolean {
   const linked = ifPresent(() => readdirSync(join(commonDir, 'worktrees'))) ?? [];
-  return [commonDir, ...linked.map((name) => join(commonDir, 'worktrees', name))]
-    .flatMap((gitDir) =>
-      ['rebase-merge', 'rebase-apply'].map((state) => textIfPresent(join(gitDir, state, 'head-name'))),
-    )
-    .some((ref) => localBranchOf(ref?.trim()) === branch);
+  return [commonDir, ...linked.map((name) => join(commonDir, 'worktrees', name))].flatMap(rebasedIn).includes(branch);
 }

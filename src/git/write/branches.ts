@@ -76,6 +76,13 @@ export async function fetchFromOrigin(repository: Repository, wanted: string[]):
   repository.forgetEverything();
 }
 
+export async function fetchRemote(repository: Repository, remote: string): Promise<void> {
+  await writeWithGit(repository.request, { name: 'fetch', folder: repository.cwd, reachesRemote: true }, (client) =>
+    client.fetch(['--quiet', '--no-prune', '--no-recurse-submodules', '--', remote]),
+  );
+  repository.forgetEverything();
+}
+
 export interface Advance {
   /** Absent for a detached HEAD. */
   branch?: string;

@@ -21,7 +21,7 @@ export interface Publication {
 }
 
 // Loading simple-git takes longer than the rest of a publication, and most need no worktree.
-const loadPorcelain = () => import('./branches.js');
+export const loadPorcelain = () => import('./branches.js');
 
 /** Outside the repository: test runners skip what is under .git, and pick up what is under the checkout. */
 export function worktreePathFor(repository: Repository, id: string): string {

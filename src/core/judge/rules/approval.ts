@@ -8,7 +8,8 @@ import { byPath, disagreements, verbOf } from '../../objects/file-state.js';
 import { sha256 } from '../../objects/ids.js';
 import { allowedPaths, coveredPaths } from '../../policy/globs.js';
 import { counted, listed, quote, shellWord } from '../../text.js';
-import type { Change } from './plan.js';
+import { approvedOnForge, approverOnForge, type ForgeReview, REVIEW_ON_FORGE } from './forge-review.js';
+import { type Change, updateCommand } from './plan.js';
 import { weaknessesOf } from './strength.js';
 
 export interface Review {
@@ -16,27 +17,37 @@ export interface Review {
   reasons: ReviewReason[];
   /** Who has approved it as it is now. */
   approver: string | null;
-  /** One for each reason, unless it has been approved. */
+  /** One for each reason, unless a signed approval covers it. */
   pending: Finding[];
+  /** They are only notes: the forge has had its review, or it is the forge that holds the change back. */
+  isLeftToForge: boolean;
 }
 
 /**
  * A change that touches a review path, or that retires or weakens a test under `"review"`, needs a listed person's
  * signature. That is bound to the id, the plan, the changed files and the retired tests: it survives a rebase, but no edit.
+ * Under `"review": "forge"`, a review of this very commit on the forge will do too.
  */
-export function approvedByPerson(change: Change, tests: TestsClaim | null, strength?: StrengthClaim): Review {
+export function approvedByPerson(
+  change: Change,
+  { tests, strength }: { tests: TestsClaim | null; strength: StrengthClaim | undefined },
+  forge: ForgeReview,
+): Review {
   const reasons = [
     ...reviewPathsOf(change),
     ...(change.contract.retiring === 'review' ? retiredTestsOf(tests) : []),
     ...(change.contract.strength === 'review' ? weaknessesOf(strength) : []),
   ];
-  if (reasons.length === 0) return { reasons, approver: null, pending: [] };
+  if (reasons.length === 0) return { reasons, approver: null, pending: [], isLeftToForge: false };
+  const { review } = change.contract;
   const { approver, fault } = standingApproval(change, tests);
-  const particulars = { detail: fault, hint: howToApprove(change) };
+  const reviewer = review === 'forge' ? approverOnForge(forge) : null;
+  const particulars = reviewer ? { hint: approvedOnForge(reviewer) } : { detail: fault, hint: howToApprove(change) };
   const pending = reasons.map((reason) =>
     finding('approval-needed', `${change.displayName} needs a person's approval`, { ...reason, ...particulars }),
   );
-  return { reasons, approver: approver ?? null, pending: approver ? [] : pending };
+  const isLeftToForge = review === 'note' || reviewer !== null || (review === 'forge' && forge === 'unseen');
+  return { reasons, approver: approver ?? reviewer, pending: approver ? [] : pending, isLeftToForge };
 }
 
 /** Every commit counts, since each lands in history. Until there is any work, the plan says what is coming. */
@@ -100,15 +111,18 @@ function standingApproval(change: Change, tests: TestsClaim | null): { approver?
     : outdated('the change now retires other tests');
 }
 
-function howToApprove({ branch, id, policy, contract }: Change): string {
+function howToApprove(change: Change): string {
+  const { branch, id, policy, contract } = change;
   if (contract.review === 'note') return "have a person look at this in the forge's review.";
   const command = `gate approve ${shellWord(branch ?? id)}`;
+  if (contract.review === 'forge')
+    return policy.approvers.length > 0 ? `${REVIEW_ON_FORGE} Or an approver runs \`${command}\`.` : REVIEW_ON_FORGE;
   if (policy.approvers.length > 0)
     return `an approver (${listed(
       policy.approvers.map(({ name }) => name),
       3,
     )}) runs \`${command}\`.`;
-  return `the policy lists nobody who may approve. On the target, add "approvers": [{ "name": "NAME", "key": "the line in ~/.ssh/id_ed25519.pub" }]. Then rebase the branch, and run \`${command}\`.`;
+  return `the policy lists nobody who may approve. On the target, add "approvers": [{ "name": "NAME", "key": "the line in ~/.ssh/id_ed25519.pub" }]. Then run \`${updateCommand(change)}\` and \`${command}\`.`;
 }
 
 /** Any change may have an approval's file. Where nobody will read it as one, it must not be a way to carry anything in. */

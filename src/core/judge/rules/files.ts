@@ -1,4 +1,4 @@
-import { evidencePathsOf } from '../../evidence/files.js';
+import { changeIdIn, evidencePathsOf } from '../../evidence/files.js';
 import { type Finding, finding } from '../../findings.js';
 import { byPath, kindOf, verbOf } from '../../objects/file-state.js';
 import { checkPath } from '../../plan/paths.js';
@@ -7,7 +7,7 @@ import { coveredPaths } from '../../policy/globs.js';
 import { plannablePaths } from '../../policy/policy.js';
 import { listed, shellWord } from '../../text.js';
 import type { CommitFacts, PlanFile } from '../facts.js';
-import type { Change } from './plan.js';
+import { type Change, updateCommand } from './plan.js';
 
 export function permittedPaths(id: string, plan: PlanFile | null): Set<string> {
   return new Set([...evidencePathsOf(id), ...looseEntries(plan?.document.value).map(({ path }) => path)]);
@@ -51,6 +51,7 @@ export function* onlyPlannedPaths(change: Change): Generator<Finding> {
   const permitted = new Map<PlanFile | null, Set<string>>();
   const reported = new Set<string>();
   const detail = whatPlanAllows(change);
+  const isStacked = change.commits.some(({ plan, touched }) => !plan && touched.some(({ path }) => changeIdIn(path)));
   for (const commit of change.commits) {
     const paths = permitted.get(commit.plan) ?? permittedPaths(change.id, commit.plan);
     permitted.set(commit.plan, paths);
@@ -66,7 +67,10 @@ export function* onlyPlannedPaths(change: Change): Generator<Finding> {
         yield finding('path-escape', `${change.displayName} turns a planned path into a ${kind}`, where);
       } else {
         const when = commit.plan ? 'that its plan does not name' : 'before it has a plan';
-        const hint = surpriseHint(change, commit, path, commandFor?.(path));
+        const hint =
+          isStacked && !commit.plan
+            ? `that commit belongs to a change below this one. If that was squashed, run \`${updateCommand(change)}\`.`
+            : surpriseHint(change, commit, path, commandFor?.(path));
         yield finding('surprise-file', `${change.displayName} changes a file ${when}`, { ...where, detail, hint });
       }
     }

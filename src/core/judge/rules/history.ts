@@ -1,6 +1,8 @@
 import { type Finding, finding } from '../../findings.js';
 import type { CommitNode } from '../../objects/commit-graph.js';
+import { isOpenPlan } from '../../plan/plan.js';
 import type { BranchFacts } from '../facts.js';
+import type { Change } from './plan.js';
 
 /** History must reach the merge base. In a shallow clone git can name an older, wrong merge base without complaint. */
 export function historyIsComplete({ displayName, history }: BranchFacts): Finding | undefined {
@@ -40,11 +42,15 @@ export function firstOffTheLine(nodes: CommitNode[]): CommitNode | undefined {
   );
 }
 
-/** A merge is git's automatic merge of its parents. An edit made while merging belongs to neither parent, so reviewers rarely see it. */
-export function mergesAreAutomatic({ displayName, history }: BranchFacts): Finding[] {
-  return history.editedMerges.map((commit) =>
+/**
+ * A merge is git's automatic merge of its parents: a plan with content leaves nothing to be written by hand. Under an
+ * open plan a conflict may be resolved, and `onlyPlannedPaths` keeps that within the plan.
+ */
+export function mergesAreAutomatic({ displayName, history }: BranchFacts, { plan }: Change): Finding[] {
+  return (isOpenPlan(plan) ? [] : history.editedMerges).map((commit) =>
     finding('history-unsupported', `${displayName} has a merge that is not git's automatic merge of its parents`, {
       commit,
+      hint: 'only an open plan may have a merge that was resolved by hand. Make a new plan with `gate run`.',
     }),
   );
 }

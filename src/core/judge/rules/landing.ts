@@ -1,29 +1,35 @@
 import { type Finding, finding, note, type Remarks } from '../../findings.js';
 import { disagreements } from '../../objects/file-state.js';
+import { isOpenPlan } from '../../plan/plan.js';
 import type { LandingFacts, LaterMerge } from '../facts.js';
 import type { Occasion } from '../occasions.js';
-import type { Change } from './plan.js';
+import { type Change, updateCommand } from './plan.js';
 
 const REBASE = 'run `git rebase TARGET`, then `gate attest`; a `content` entry for that file takes a new `gate run`.';
 
-export function conflictFindings(displayName: string, { conflicts }: LandingFacts): Finding[] {
+const howToUpdate = (change: Change) =>
+  isOpenPlan(change.plan)
+    ? `run \`${updateCommand(change)}\`.`
+    : `run \`${updateCommand(change)}\`. A conflict, or a \`content\` entry for that file, takes a new \`gate run\`.`;
+
+export function conflictFindings(displayName: string, { conflicts }: LandingFacts, hint = REBASE): Finding[] {
   const paths = conflicts.length > 0 ? conflicts : [undefined];
-  return paths.map((path) =>
-    finding('merge-conflict', `${displayName} conflicts with the target`, { path, hint: REBASE }),
-  );
+  return paths.map((path) => finding('merge-conflict', `${displayName} conflicts with the target`, { path, hint }));
 }
 
 /**
  * The merge with the target is clean, and changes exactly what was signed.
  * A clean merge can still follow a rename, or blend two edits into a file that nobody tested.
  */
-export function whatLandsWasSigned({ displayName, changes }: Change, landing: LandingFacts): Finding[] {
-  if (!landing.merged) return conflictFindings(displayName, landing);
+export function whatLandsWasSigned(change: Change, landing: LandingFacts): Finding[] {
+  const { displayName, changes } = change;
+  const hint = howToUpdate(change);
+  if (!landing.merged) return conflictFindings(displayName, landing, hint);
   return disagreements(changes, landing.merged.changes).map((path) =>
     finding(
       'receipt-mismatch',
       `merging ${displayName} would not give a file as it was signed: the target has changed it too`,
-      { path, hint: REBASE },
+      { path, hint },
     ),
   );
 }

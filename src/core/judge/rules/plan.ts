@@ -18,6 +18,8 @@ export interface Change extends WorkFacts, PlanRules {
   edits: PathChange[];
 }
 
+export const updateCommand = ({ branch, id }: Change) => `gate update ${shellWord(branch ?? id)}`;
+
 /**
  * A branch holds exactly one change, and its plan is valid under the target's policy as it is now.
  * Valid means, in `checkPlan`: no path escapes the repository, and each is one that the contract allows; the test

@@ -6,9 +6,11 @@ import { type Finding, finding } from '../../findings.js';
 import type { Envelope, Receipt } from '../../generated/types.js';
 import { disagreements } from '../../objects/file-state.js';
 import { sha256 } from '../../objects/ids.js';
+import { isOpenPlan } from '../../plan/plan.js';
 import { acceptedSigners } from '../../policy/policy.js';
 import { quote } from '../../text.js';
-import type { Change } from './plan.js';
+import type { Occasion } from '../occasions.js';
+import { type Change, updateCommand } from './plan.js';
 
 export interface SignedReceipt {
   envelope: Envelope;
@@ -58,9 +60,14 @@ const unsignedPaths = ({ edits }: Change, { statement }: SignedReceipt) =>
   disagreements(statement.predicate.changes, edits);
 
 /** The branch changes exactly the signed files, from and to the signed versions. So no edit can be added or moved. */
-export function changesAreSigned(change: Change, signed: SignedReceipt): Finding[] {
+export function changesAreSigned(change: Change, signed: SignedReceipt, { name }: Occasion): Finding[] {
+  // Before a merge, the last commit may be one that only the forge has, such as a reviewer's suggestion.
+  const hint =
+    name === 'merge' && isOpenPlan(change.plan)
+      ? `run \`${updateCommand(change)}\` to test and sign the branch as it is now.`
+      : undefined;
   return unsignedPaths(change, signed).map((path) =>
-    finding('receipt-mismatch', `${change.displayName} and its receipt disagree about a file`, { path }),
+    finding('receipt-mismatch', `${change.displayName} and its receipt disagree about a file`, { path, hint }),
   );
 }
 
