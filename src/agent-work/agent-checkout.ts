@@ -1,5 +1,6 @@
 import { rmSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
+import { isatty } from 'node:tty';
 import type { Launch } from '../agents/agent.js';
 import { agentOfProgram } from '../agents/known.js';
 import type { WorkRecord } from '../changes/branches/work-record.js';
@@ -12,6 +13,7 @@ import { shellWord } from '../core/text.js';
 import { isAgentCheckout } from '../git/agent-checkout.js';
 import { git, gitIn } from '../git/process.js';
 import { HEADS } from '../git/read/refs.js';
+import { pathsInTree } from '../git/read/tracked-files.js';
 import type { Repository } from '../git/repository.js';
 import { treeWithWorkingFiles } from '../git/write/commits.js';
 import type { Sandbox } from '../runner/sandbox/sandbox.js';
@@ -25,6 +27,7 @@ import { runProcess } from '../system/process.js';
 import { feedbackFor, refusalInWords } from './feedback.js';
 import type { AgentTip, InSandbox } from './git/agent-git.js';
 import { AgentGit } from './git/agent-git.js';
+import { makeMissingStores, storeVariables } from './package-stores.js';
 import type { AgentPaths } from './sandbox-policy.js';
 import { agentPolicy, makeStateOf } from './sandbox-policy.js';
 import { redirectedVariables } from './variables.js';
@@ -107,17 +110,21 @@ export class AgentCheckout {
     };
     const agent = agentOfProgram(command[0]);
     if (agent && this.agentGit) makeStateOf(agent);
+    const stores = this.agentGit ? await this.prepareStores() : undefined;
     const { argv, env, leftover }: Launch = agent?.launch(command, run) ?? { argv: command };
+    // Only a person at a terminal is asked.
+    const withdrawTrust = isatty(0) ? await agent?.shareTrust?.(repository.request, run) : undefined;
     try {
       const invocation = {
-        argv: await this.confined(argv),
+        argv: await this.confined(argv, stores?.hasLayers),
         cwd: checkout,
-        env: { ...this.env, ...redirected, ...env },
+        env: { ...this.env, ...redirected, ...stores?.env, ...env },
         outputToStderr,
         onStart: (pid: number) => recordAgent(checkout, pid),
       };
       return await runAttached(repository.request, invocation);
     } finally {
+      if (withdrawTrust) await repository.request.undoDespiteCancel(withdrawTrust);
       if (leftover) rmSync(leftover, { recursive: true, force: true });
       repository.forgetRefsAndSettings();
     }
@@ -196,10 +203,20 @@ export class AgentCheckout {
     return file;
   }
 
-  private async confined(argv: Argv): Promise<Argv> {
+  private async prepareStores(): Promise<{ hasLayers: boolean; env: Variables }> {
+    const { repository, mainCheckout } = this.options;
+    makeMissingStores(mainCheckout);
+    // Only trying can tell: it takes bubblewrap 0.10, and a kernel and a file system that allow it.
+    const trial = { argv: await this.confined(['true'], true), cwd: '/', env: this.env, timeoutSeconds: 60 };
+    const { exitCode } = await runProcess(repository.request, trial);
+    const usesPnpm = (await pathsInTree(repository, await this.tip())).some((path) => path.endsWith('pnpm-lock.yaml'));
+    return { hasLayers: exitCode === 0, env: storeVariables(mainCheckout, usesPnpm) };
+  }
+
+  private async confined(argv: Argv, hasLayers = false): Promise<Argv> {
     const { sandbox, checkout, folder, needed } = this.options;
     if (!sandbox) return argv;
-    const policy = await agentPolicy({ ...this.options, needed: [...needed, folder] }, this.env);
+    const policy = await agentPolicy({ ...this.options, needed: [...needed, folder], hasLayers }, this.env);
     return sandbox.aroundAgent(argv, checkout, policy, folder);
   }
 

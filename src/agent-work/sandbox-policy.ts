@@ -14,6 +14,7 @@ import type { Variables } from '../system/environment.js';
 import { isInside, realLocation } from '../system/files.js';
 import { GATE_SCRIPT, PACKAGE_ROOT } from '../system/package.js';
 import { userFolder } from '../system/user-folders.js';
+import { packageStores } from './package-stores.js';
 
 // What an agent under `gate work` may read and write.
 
@@ -25,6 +26,8 @@ export interface AgentPaths {
   writable: string[];
   /** Programs and files that the command names, and the run's own folder. */
   needed: string[];
+  /** Whether the sandbox can lay a throwaway layer over a folder. Otherwise the package stores start empty. */
+  hasLayers?: boolean;
 }
 
 const TEMPORARY = ['/tmp', '/var/tmp'];
@@ -39,13 +42,16 @@ export async function agentPolicy(paths: AgentPaths, env: Variables): Promise<Ag
     ...jsonFiles,
   ]);
   const named = Object.values(env).filter((value) => TEMPORARY.some((folder) => value.startsWith(`${folder}/`)));
+  const stores = packageStores(mainCheckout).filter((store) => !writable.some((path) => isInside(path, store)));
   return {
+    layered: paths.hasLayers ? stores : [],
     writable: [checkout, agentGitDirOf(checkout), ...state, ...writable],
     readOnly: [repository.paths.commonDir, mainCheckout, PACKAGE_ROOT],
     throwaway: [
       ...[...TEMPORARY, tmpdir(), '/run', '/mnt/wsl', env.XDG_RUNTIME_DIR ?? '/run'],
       // Tools need their caches, and a poisoned one must not reach the gate's own runs.
       ...[userFolder('cache'), join(homedir(), '.npm'), join(homedir(), '.gradle')],
+      ...(paths.hasLayers ? [] : stores),
       workFolderOf(checkout),
     ],
     readable: [

@@ -1,5 +1,6 @@
 import type { Argv } from '../core/policy/command.js';
 import type { FileEditor } from '../system/file-editor.js';
+import type { RequestScope } from '../system/request.js';
 
 /** What gate knows of one coding agent. */
 export interface Agent {
@@ -19,6 +20,8 @@ export interface Agent {
   resolvePath?(path: string, call: { tool: string; cwd: string; input: unknown }): Promise<string[]>;
   /** Where it keeps its login, settings and sessions. */
   state(): { folders: string[]; jsonFiles?: string[] };
+  /** Spares the user a question about the new checkout that they have answered for their own. Gives what undoes it. */
+  shareTrust?(request: RequestScope, run: Run): Promise<(() => Promise<void>) | undefined>;
   /** Passes the hooks and the prompt for one run. */
   launch(command: Argv, run: Run): Launch;
 }

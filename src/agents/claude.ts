@@ -4,6 +4,7 @@ import { toJson } from '../core/text.js';
 import { FileEditor } from '../system/file-editor.js';
 import { userFolder } from '../system/user-folders.js';
 import type { Agent } from './agent.js';
+import { shareTrust } from './claude-trust.js';
 import { hasFlag, hasOperand } from './command-line.js';
 import { hookGroups, jsonHooks } from './json-hooks.js';
 
@@ -25,6 +26,8 @@ export const claude: Agent = {
     folders: [home(), userFolder('state', 'claude'), userFolder('cache', 'claude-cli-nodejs')],
     jsonFiles: process.env.CLAUDE_CONFIG_DIR ? [] : [join(homedir(), '.claude.json')],
   }),
+  shareTrust: (request, run) =>
+    shareTrust(request, join(process.env.CLAUDE_CONFIG_DIR || homedir(), '.claude.json'), run),
   launch([program, ...args], { gate, prompt, folder, gitDir }) {
     // Plugins add up, where a second --settings would replace the user's own.
     const plugin = join(folder, 'plugin');

@@ -31,16 +31,17 @@ export async function approvalOnGitHub(
       isBot: dig(review, 'user', 'type') === 'Bot' || Number(dig(review, 'user', 'id')) < 0,
       commit: String(dig(review, 'commit_id')),
       approves: dig(review, 'state') === 'APPROVED' && dig(review, 'dismissed') !== true,
+      // Gitea tells only an administrator who has write access, but marks such a person's review.
+      official: dig(review, 'official'),
       // A draft has its place in the list from the time when it was begun.
       submitted: Date.parse(String(dig(review, 'submitted_at'))),
     }))
     .sort((a, b) => a.submitted - b.submitted);
-  for (const { login } of standingApprovals(reviews, pull, reviewers)) {
-    const access = reviewers
-      ? undefined
-      : await api.find(`${path}/collaborators/${encodeURIComponent(login)}/permission`);
-    if (reviewers || ['write', 'admin', 'owner'].includes(String(dig(access, 'permission'))))
-      return { commit: pull.head, by: login };
-  }
+  const mayWrite = async (login: string) => {
+    const access = await api.find(`${path}/collaborators/${encodeURIComponent(login)}/permission`);
+    return ['write', 'admin'].includes(String(dig(access, 'permission')));
+  };
+  for (const { login, official } of standingApprovals(reviews, pull, reviewers))
+    if (reviewers || (official ?? (await mayWrite(login))) === true) return { commit: pull.head, by: login };
   return null;
 }

@@ -1,58 +1,13 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { defaultLoaders } from 'cosmiconfig';
 import * as assert from 'uvu/assert';
+import { act, forgeCheckout, pullRequest } from '../support/action.js';
 import { accepted, blocked, says } from '../support/expect.js';
 import { serve } from '../support/model-server.js';
 import { signAgain } from '../support/receipts.js';
 import { node } from '../support/samples.js';
-import { makeSigner, PROJECT } from '../support/scene.js';
+import { makeSigner } from '../support/scene.js';
 import { situations } from '../support/situations.js';
 
 const test = situations('the GitHub Action');
-
-/** As actions/checkout leaves it: one synthetic merge at depth 1, and no branch. */
-function forgeCheckout(scene, branch, folder = 'runner') {
-  scene.git('config', 'uploadpack.allowAnySHA1InWant', 'true');
-  const merge = scene.git(
-    'commit-tree',
-    '-p',
-    'main',
-    '-p',
-    branch,
-    '-m',
-    'Merge',
-    scene.git('merge-tree', '--write-tree', 'main', branch),
-  );
-  scene.git('update-ref', 'refs/pull/1/merge', merge);
-  const runner = scene.at(`../${folder}`).repository();
-  runner.git('remote', 'add', 'origin', `file://${scene.dir}`);
-  runner.git('fetch', '-q', '--depth=1', 'origin', '+refs/pull/1/merge:refs/remotes/pull/1/merge');
-  runner.git('checkout', '-q', '--detach', merge);
-  return { runner, merge };
-}
-
-/** Runs the command that action.yml has, with the variables that it sets. */
-function act(runner, eventName, event, inputs = {}) {
-  const action = defaultLoaders['.yaml']('action.yml', readFileSync(join(PROJECT, 'action.yml'), 'utf8'));
-  const step = action.runs.steps.at(-1);
-  const values = Object.entries(step.env).map(([name, expression]) => {
-    const input = expression.match(/(?<=inputs\.)[\w-]+/g).at(-1);
-    return [name, inputs[input] ?? action.inputs[input].default];
-  });
-  const forge = {
-    GITHUB_ACTION_PATH: PROJECT,
-    GITHUB_EVENT_NAME: eventName,
-    GITHUB_EVENT_PATH: runner.input({ [eventName]: event }),
-    GITHUB_STEP_SUMMARY: join(runner.top, 'summary'),
-  };
-  return runner.with({ ...Object.fromEntries(values), ...forge, GATE_KEY_FILE: '/nowhere' }).exec('sh', '-c', step.run);
-}
-
-const pullRequest = (scene, ref) => ({
-  head: { ref, sha: scene.git('rev-parse', ref) },
-  base: { ref: 'main', sha: scene.git('rev-parse', 'main~1') },
-});
 
 test("a pull request's real tip is judged under the policy at the target's tip", async (scene) => {
   await scene.project().change();
@@ -128,7 +83,7 @@ test('one comment is kept up to date, and a token that may not write costs only 
   const { origin } = await serve(scene, ({ method, url, headers, body }) => {
     if (url === '/user' || (method !== 'GET' && headers.authorization !== 'Bearer writer'))
       return { status: 403, body: {} };
-    const page = /^\/repos\/team\/app\/issues\/7\/comments\?per_page=100&page=(\d)$/.exec(url)?.[1];
+    const page = /^\/repos\/team\/app\/issues\/7\/comments\?.*&page=(\d)$/.exec(url)?.[1];
     if (page) return { body: comments.slice(100 * (page - 1), 100 * page) };
     const id = method === 'POST' ? comments.length : Number(/issues\/comments\/(\d+)$/.exec(url)[1]);
     comments[id] = { id, ...body, user: { type: 'Bot' } };
@@ -136,10 +91,9 @@ test('one comment is kept up to date, and a token that may not write costs only 
   });
   const runner = forgeCheckout(scene, 'agent/add').runner.with({
     GITHUB_API_URL: origin,
-    GITHUB_REPOSITORY: 'team/app',
   });
   const actWith = (inputs) =>
-    act(runner, 'pull_request', { ...pullRequest(scene, 'agent/add'), number: 7 }, { comment: 'true', ...inputs });
+    act(runner, 'pull_request', pullRequest(scene, 'agent/add'), { comment: 'true', ...inputs });
   const fromFork = await actWith({ token: 'reader' });
   accepted(fromFork);
   says(fromFork, 'the comment was not written', '403');
@@ -147,6 +101,23 @@ test('one comment is kept up to date, and a token that may not write costs only 
   blocked(await actWith({ token: 'writer', strict: 'true' }), 'receipt-stale');
   assert.equal([comments.length, comments[0].body], [101, '<!-- plangate -->']);
   assert.match(comments[100].body, /^<!-- plangate -->\n### .* not accepted/);
+});
+
+test('shards write their files, and the job after them gives the verdict and the status', async (scene) => {
+  const { files, code, tests } = node();
+  scene.repository({ ...files, ...code('x + 1', ''), ...tests(['adds', 'inc', 2, 3]) }).commit({ 'NOTES.txt': '' });
+  await scene.onBranch('fix', () => scene.commit({ 'NOTES.txt': 'more' }));
+  const { origin, requests } = await serve(scene, () => ({ body: [] }));
+  const runner = forgeCheckout(scene, 'fix').runner.with({ GITHUB_API_URL: origin });
+  const job = (shard) => act(runner, 'pull_request', pullRequest(scene, 'fix'), { shard, status: 'true' });
+  accepted(await job('1/2'));
+  blocked(await job('combine'), 'shard-missing');
+  accepted(await job('2/2'));
+  says(await job('combine'), 'Accepted: fix', '2 tests pass');
+  assert.equal(
+    requests.filter(({ method }) => method === 'POST').map(({ body }) => body.state),
+    ['pending', 'failure', 'pending', 'success'],
+  );
 });
 
 test.run();

@@ -197,4 +197,28 @@ withSsh("audit lists an approved squash once, and notes an agent's commit that h
   );
 });
 
+withSsh(
+  "git's gpg.ssh.program signs with a key that no file holds, and with no remote no push is suggested",
+  async (scene) => {
+    const lead = reviewed(scene);
+    await scene.change(WITH_CI);
+    scene.program('vault', `[ "$1 $2 $3" = '-Y sign -n' ] && exec ssh-keygen -Y sign -n "$4" -f ${lead.file} "$7"`);
+    scene.git('config', 'user.signingKey', `key::${lead.entry.key}`);
+    refused(await approve(scene), 'key-missing');
+    scene.git('config', 'gpg.ssh.program', 'missing-vault');
+    refused(await approve(scene), 'command-not-found');
+    scene.git('config', 'gpg.ssh.program', 'vault');
+    says(await scene.exec('gate', 'approve', 'add', '--yes'), 'Approved', 'Next: gate merge agent/add');
+    assert.is(scene.git('log', '-1', '--format=%s', 'agent/add'), 'Approval: Make add add');
+    accepted(await scene.verify());
+  },
+);
+
+test('under "note", the next step is a review on the forge', async (scene) => {
+  scene.project({ contract: { reviewPaths: ['**'], review: 'note' } });
+  const result = await scene.exec('gate', 'run', '--plan', scene.input(WITH_CI));
+  says(result, 'Next: push the branch, and ask for a review on the forge');
+  assert.not.match(result.text, 'gate approve');
+});
+
 test.run();

@@ -37,10 +37,7 @@ test("the hint's commands land a stack by squashes", async (scene) => {
   accepted(await scene.gate('merge', 'add', '--squash'));
   for (const id of ['next', 'last']) {
     const { hint } = refused(await scene.gate('merge', id), 'several-plans');
-    await scene.onBranch(`agent/${id}`, async () => {
-      scene.git(.../`git (.*?)`/.exec(hint)[1].replace('TARGET', 'main').split(' '));
-      accepted(await scene.gate('attest'));
-    });
+    accepted(await scene.exec('sh', '-c', /`(gate .*?)`/.exec(hint)[1]));
     assert.is(accepted(await scene.gate('merge', id, '--squash')).target, 'main');
   }
 });

@@ -101,6 +101,10 @@ test.needs('actionlint')("the workflow fits the action's inputs", async (scene) 
   scene.repository({
     '.github/workflows/plangate.yml': workflow,
     '.github/workflows/shards.yml': matrix,
+    '.github/workflows/reviews.yml': blockOf('docs/how-to/ci.md', 'statuses').replace(
+      'OWNER/plangate@COMMIT',
+      './plangate',
+    ),
     'plangate/action.yml': pageOf('action.yml'),
   });
   accepted(await scene.exec('actionlint'));

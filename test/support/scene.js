@@ -95,7 +95,7 @@ export class Scene {
   /** With this machine's npm settings and cache, for installing packages. */
   online() {
     const own = Object.entries(process.env).filter(([name]) =>
-      /proxy$|^NODE_EXTRA_CA|^(SSL|PIP)_CERT|^PIP_INDEX|^npm_config_(registry|cafile)$/i.test(name),
+      /proxy$|^NODE_EXTRA_CA|^(SSL|PIP)_CERT|_CA_BUNDLE$|^PIP_INDEX|^npm_config_(registry|cafile)$/i.test(name),
     );
     const { npm_config_userconfig = join(homedir(), '.npmrc'), npm_config_cache = join(homedir(), '.npm') } =
       process.env;

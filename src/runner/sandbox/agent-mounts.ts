@@ -11,12 +11,14 @@ const empty = (at: string): Mount => ({ at, flags: ['--tmpfs', at], showsHost: f
 /** Secrets are covered last. */
 export function agentMountFlags(policy: AgentPolicy): string[] {
   const throwaway = realPaths(policy.throwaway);
+  const layered = realPaths(policy.layered);
   const writable = realPaths(policy.writable);
   const secrets = realPaths(policy.secrets);
   const home = sandboxHome();
   const mounts = [
     ...[...throwaway, home].map(empty),
-    ...entriesOfHome(home).filter(({ at }) => ![...throwaway, ...writable, ...secrets].includes(at)),
+    ...entriesOfHome(home).filter(({ at }) => ![...throwaway, ...layered, ...writable, ...secrets].includes(at)),
+    ...layered.map((at) => ({ at, flags: ['--overlay-src', at, '--tmp-overlay', at], showsHost: true })),
     ...writable.map((at) => bound('--bind', at)),
   ];
   // A mount point can't be renamed, so nothing that is guarded can be moved aside with a folder above it.

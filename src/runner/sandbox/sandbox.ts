@@ -43,6 +43,8 @@ export interface AgentPolicy {
   readOnly: string[];
   /** Start empty, may be written, and are thrown away. So is whatever is new at the top of the home. */
   throwaway: string[];
+  /** Have what the host has, may be written, and are thrown away. */
+  layered: string[];
   /** May be read, even inside a throwaway folder. */
   readable: string[];
   /** Files and folders that may not be read, wherever they lie. */

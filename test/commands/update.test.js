@@ -1,0 +1,176 @@
+import * as assert from 'uvu/assert';
+import { accepted, codesOf, refused, says } from '../support/expect.js';
+import { MENDED, plan } from '../support/sample.js';
+import { situations } from '../support/situations.js';
+
+const test = situations('gate update');
+
+const QUICK = { contract: { failFirst: false } };
+const OTHER = { 'lib/add.sh': 'add() { echo 1; }\n' };
+const tip = (scene, branch = 'agent/add') => scene.git('rev-parse', branch);
+const commandIn = ({ hint }, start) => new RegExp(`\`(${start}.*?)\``).exec(hint)[1];
+const statuses = async (scene) => accepted(await scene.gate('audit')).changes.map(({ status }) => status);
+
+/** A signed open plan, whose worktree is gone. */
+async function signed(scene, files = { 'lib/add.sh': MENDED }, name = 'add', ...flags) {
+  const started = await scene.gate(
+    'start',
+    `Make ${name} work`,
+    '--name',
+    name,
+    ...flags,
+    '--file',
+    ...Object.keys(files),
+  );
+  const { worktree } = accepted(started);
+  accepted(await scene.at(worktree).write(files).gate('attest', '--commit'));
+  scene.git('worktree', 'remove', worktree);
+}
+
+async function stacked(scene) {
+  await signed(scene.project(QUICK).withRemote());
+  await signed(scene, { 'lib/b': 'b\n' }, 'next', '--base', 'agent/add');
+  scene.git('push', '-q', 'origin', 'agent/add', 'agent/next');
+}
+
+function teammateOf(scene) {
+  scene.git('clone', '-q', scene.remote, '../teammate');
+  return scene.at('../teammate');
+}
+
+test('it fetches, merges and signs, once, and each commit says what it is', async (scene) => {
+  await signed(scene.project().withRemote());
+  scene.git('push', '-q', 'origin', 'agent/add');
+  const teammate = teammateOf(scene);
+  teammate.commit({ 'NOTES.txt': 'moved' });
+  teammate.git('push', '-q');
+  assert.is(accepted(await scene.gate('update', 'add', '--no-fetch')).updated, false);
+  const { updated, push, target } = accepted(await scene.gate('update', 'add'));
+  assert.equal([updated, push, target], [true, 'git push origin agent/add', 'origin/main']);
+  assert.equal(scene.git('log', '--format=%s', '--first-parent', 'main..agent/add').split('\n'), [
+    'Receipt: Make add work',
+    'Merge origin/main into agent/add',
+    'Receipt: Make add work',
+    'Work: Make add work',
+    'Plan: Make add work',
+  ]);
+  accepted(await scene.verify('--strict'));
+  const before = scene.state();
+  says(await scene.exec('gate', 'update', 'agent/add'), 'Up to date', 'Next: git push origin agent/add');
+  assert.is(scene.state(), before);
+});
+
+test("after a reviewer's suggestion, the hint's one command signs again, in any clone", async (scene) => {
+  await signed(scene.project().withRemote());
+  scene.git('push', '-q', 'origin', 'agent/add');
+  const reviewer = teammateOf(scene);
+  reviewer.git('switch', '-q', 'agent/add');
+  reviewer.commit({ 'lib/add.sh': `# Adds\n${MENDED}` }, 'Apply suggestion');
+  reviewer.git('push', '-q');
+  const command = commandIn(refused(await reviewer.gate('verify', 'origin/agent/add'), 'receipt-mismatch'), 'gate');
+  accepted(await scene.exec('sh', '-c', `${command} && git push origin agent/add`));
+  accepted(await scene.gate('verify', 'origin/agent/add'));
+
+  reviewer.commit({ 'lib/add.sh': `# Sums\n${MENDED}` });
+  const before = tip(reviewer);
+  refused(await reviewer.gate('update'), 'branch-moved');
+  assert.is(tip(reviewer), before);
+});
+
+test('a conflict is left open, and what the hint says finishes it', async (scene) => {
+  await signed(scene.project());
+  scene.commit(OTHER);
+  const result = await scene.gate('update', 'add');
+  assert.is(refused(result, 'merge-conflict').path, 'lib/add.sh');
+  const checkout = scene.at(result.json.worktree);
+  assert.match(checkout.read('lib/add.sh'), '<<<<<<<');
+  refused(await scene.gate('work', '--continue', 'add'), 'merge-conflict');
+  const again = refused(await scene.gate('update', 'add'), 'merge-conflict');
+  accepted(await checkout.write({ 'lib/add.sh': MENDED }).exec('sh', '-c', commandIn(again, 'git add')));
+  accepted(await scene.gate('merge', 'add'));
+  assert.equal(await statuses(scene), ['verified']);
+});
+
+test("a merge by hand may not drop the target's other edits, nor be part of a plan with content", async (scene) => {
+  await signed(scene.project());
+  await scene.change(plan(), '--name', 'whole');
+  scene.commit({ ...OTHER, 'NOTES.txt': 'moved' });
+  const before = scene.state();
+  assert.match(refused(await scene.gate('update', 'whole'), 'merge-conflict').hint, 'gate run');
+  assert.is(scene.state(), before);
+  const byHand = (branch, files) =>
+    scene.onBranch(branch, () => {
+      scene.git('merge', '-q', '--no-commit', '-s', 'ours', 'main');
+      scene.commit(files);
+      return scene.gate('attest');
+    });
+  assert.is(refused(await byHand('agent/add', {}), 'surprise-file').path, 'NOTES.txt');
+  refused(await byHand('agent/whole', { 'NOTES.txt': 'moved' }), 'history-unsupported', 'receipt-mismatch');
+});
+
+test('a merge driver that names a script of the branch is not run', async (scene) => {
+  const files = { '.gitattributes': '*.sh merge=own\n', 'lib/driver': `touch ${scene.top}/ran\n` };
+  await signed(scene.project({ files }));
+  scene.git('config', 'merge.own.driver', 'sh lib/driver');
+  scene.commit(OTHER);
+  refused(await scene.gate('update', 'add'), 'merge-conflict');
+  assert.not.ok(scene.has('../ran'));
+});
+
+test('a squashed parent is left behind, also by a teammate who has no record of it', async (scene) => {
+  await stacked(scene);
+  accepted(await scene.gate('merge', 'add', '--squash'));
+  scene.commit({ '.gate': null });
+  scene.git('push', '-q', 'origin', 'main', ':agent/add');
+  const teammate = teammateOf(scene);
+  const command = commandIn(refused(await teammate.gate('verify', 'origin/agent/next'), 'several-plans'), 'gate');
+  const result = accepted(await teammate.gate(...command.split(' ').slice(1), 'next'));
+  assert.equal([codesOf(result.notes), result.push], [['rebased'], 'git push --force-with-lease origin agent/next']);
+  assert.is(teammate.git('worktree', 'list').split('\n').length, 1);
+  accepted(await teammate.exec('sh', '-c', result.push));
+  accepted(await teammate.gate('merge', 'next'));
+  assert.equal(await statuses(teammate), ['verified', 'verified']);
+  refused(await teammate.gate('update', 'next'), 'empty-change');
+});
+
+test('a parent that has grown is merged, and one that was rebased but not pushed is followed', async (scene) => {
+  await stacked(scene);
+  scene.commit({ 'NOTES.txt': 'moved' });
+  accepted(await scene.gate('update', 'add'));
+  assert.is(accepted(await scene.gate('update', 'next')).push, 'git push origin agent/next');
+  scene.git('push', '-q', 'origin', 'agent/add', 'agent/next');
+
+  scene.commit({ 'NOTES.txt': 'moved again' });
+  await scene.onBranch('agent/add', async () => {
+    scene.git('rebase', '-q', 'main');
+    accepted(await scene.gate('attest'));
+  });
+  assert.equal(codesOf(accepted(await scene.gate('update', 'next')).notes), ['rebased']);
+  assert.is(accepted(await scene.gate('verify', 'agent/next', '--strict')).target, 'agent/add');
+  for (const id of ['add', 'next']) accepted(await scene.gate('merge', id));
+});
+
+test('a rebase that meets a conflict is left open too', async (scene) => {
+  await stacked(scene);
+  accepted(await scene.gate('merge', 'add', '--squash'));
+  scene.commit({ 'lib/b': 'theirs\n' });
+  const { worktree } = (await scene.gate('update', 'next')).json;
+  const again = refused(await scene.gate('update', 'next'), 'merge-conflict');
+  const checkout = scene.at(worktree).write({ 'lib/b': 'both\n' }).with({ GIT_EDITOR: 'true' });
+  accepted(await checkout.exec('sh', '-c', commandIn(again, 'git add')));
+  accepted(await scene.gate('merge', 'next'));
+});
+
+test('with no key, an unknown name or a remote out of reach, nothing is lost', async (scene) => {
+  await signed(scene.project().withRemote());
+  scene.commit({ 'NOTES.txt': 'moved' });
+  scene.git('remote', 'set-url', 'origin', `${scene.top}/gone`);
+  const before = scene.state();
+  refused(await scene.with({ GATE_KEY_FILE: '/nowhere' }).gate('update', 'add'), 'key-missing');
+  refused(await scene.gate('update', 'other'), 'usage');
+  refused(await scene.gate('update'), 'empty-change');
+  assert.is(scene.state(), before);
+  assert.equal(codesOf(accepted(await scene.gate('update', 'add')).notes), ['git-failed']);
+});
+
+test.run();
