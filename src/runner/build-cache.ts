@@ -14,7 +14,7 @@ import type { TestJob } from '../core/runs/job.js';
 import type { CachedFolder } from '../system/cached-folders.js';
 import { claimFolder } from '../system/cached-folders.js';
 import { copyFolder } from '../system/copy.js';
-import { entriesBelow, hasOwnFolder, textIfPresent } from '../system/files.js';
+import { entriesBelow, textIfPresent } from '../system/files.js';
 import { stampOf } from '../system/fingerprint.js';
 import type { RequestScope } from '../system/request.js';
 import { removeTree } from '../system/temp-folders.js';
@@ -100,8 +100,9 @@ export class BuildCache {
     const folder = join(top, 'output');
     if (this.seed) await copyFolder(this.request, this.seed, folder);
     else mkdirSync(folder);
-    forgetTestResults(folder);
-    const result = await work({ folder, ...this.mount(folder, checkout) });
+    const build = { folder, ...this.mount(folder, checkout) };
+    (build.variable === 'GRADLE_USER_HOME' ? cacheOnlyCompiling : forgetTestResults)(folder);
+    const result = await work(build);
     if (isTargetCode && (!this.seed || this.isOutdated))
       [this.seed, this.isRenewed, this.isOutdated] = [folder, true, false];
     else removeTree(top);
@@ -122,12 +123,27 @@ export class BuildCache {
   }
 }
 
-/** Go and Gradle keep a test's pass beside what they have compiled, and would give it for the change. */
+/** Go keeps a test's pass beside what it has compiled, and would give it for the change. */
 function forgetTestResults(folder: string): void {
   const expiry = join(folder, 'testexpire.txt');
   rmSync(expiry, { force: true });
   writeFileSync(expiry, `${Date.now() + 1}000000\n`);
-  if (hasOwnFolder(folder, 'caches')) removeTree(join(folder, 'caches/build-cache-1'));
+}
+
+const ONLY_COMPILING = `startParameter.buildCacheEnabled = true
+allprojects {
+  tasks.configureEach { task ->
+    if (!(task instanceof AbstractCompile || task.name ==~ /compile\\w*Kotlin/))
+      task.outputs.doNotCacheIf('plangate needs it to run', org.gradle.api.specs.Specs.satisfyAll())
+  }
+}
+`;
+
+/** Gradle's build cache goes by content, so it can serve any tree. But it would keep a test's pass too. */
+function cacheOnlyCompiling(home: string): void {
+  removeTree(join(home, 'init.d'));
+  mkdirSync(join(home, 'init.d'));
+  writeFileSync(join(home, 'init.d/plangate.gradle'), ONLY_COMPILING);
 }
 
 const isCargos = (output: string) => existsSync(join(output, '.rustc_info.json'));

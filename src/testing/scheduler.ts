@@ -1,4 +1,4 @@
-import { seenIn } from '../core/runs/compare/seen.js';
+import { type Seen, seenIn } from '../core/runs/compare/seen.js';
 import { keyOf, type ObservedRun, type RunRequest } from '../core/runs/run.js';
 import type { TestEnvironment } from '../runner/test-environment.js';
 import { deliverSignals } from '../system/request.js';
@@ -18,6 +18,7 @@ interface Started {
 export async function schedule<T>(environment: TestEnvironment, steps: AnySteps<T>, signal?: AbortSignal) {
   const runs = new Map<string, ObservedRun>();
   const started = new Map<string, Started>();
+  let largest: Seen | undefined;
   let ahead: RunRequest[] = [];
   const start = (request: RunRequest): Started => {
     const controller = new AbortController();
@@ -52,7 +53,8 @@ export async function schedule<T>(environment: TestEnvironment, steps: AnySteps<
       runs.set(keyOf(request), run);
       // A signal gets through only between steps, so a large suite is tallied here, one run at a time.
       await deliverSignals();
-      if (run.role !== 'probe') seenIn(run);
+      const seen = run.role === 'probe' ? undefined : seenIn(run, undefined, largest);
+      if (seen && seen.tallies.size > (largest?.tallies.size ?? 0)) largest = seen;
       await deliverSignals();
       step = await steps.next(run);
     }

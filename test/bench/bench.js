@@ -4,8 +4,10 @@ import { spawnSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { cpus } from 'node:os';
+import { projectOf as projectWithSample } from '../support/proof.js';
 import { BROKEN, MENDED, plan, planRunning, TEST } from '../support/sample.js';
-import { GATE } from '../support/scene.js';
+import { node } from '../support/samples.js';
+import { GATE, Scene } from '../support/scene.js';
 import { historyOf, projectOf } from './repositories.js';
 
 const scenes = [];
@@ -204,6 +206,46 @@ const SECTIONS = {
   },
 
   /** One test fails a fifth of the time. Every second change adds a test, and every second break deletes one. */
+  /** The runs of the suite that each kind of change costs: on a machine that remembers the target's, and in CI. */
+  runs() {
+    const sample = node();
+    const { code, tests, twice } = sample;
+    const [adds, keeps] = [
+      ['adds', 'inc', 2, 3],
+      ['keeps', 'inc', -1, 0],
+    ];
+    const kinds = {
+      'code alone': code('1 + x', ''),
+      'tests alone': tests(adds, keeps, ['more', 'inc', 0, 1]),
+      'code, and a new test': { ...code('x + 1', twice), ...tests(adds, keeps, ['doubles', 'twice', 2, 4]) },
+      'code, and a test that is rewritten': {
+        ...code('x == 2 ? 4 : x + 1', ''),
+        ...tests(['adds', 'inc', 2, 4], keeps),
+      },
+    };
+    const contract = {
+      failFirst: false,
+      retries: 2,
+      knownFailures: 'note',
+      retiring: 'review',
+      review: 'note',
+      strength: 'review',
+    };
+    const scene = kept(projectWithSample(new Scene(), sample, contract));
+    const runsOf = (env) => {
+      const { runs } = JSON.parse(execute(scene, ['node', GATE, 'inspect', '--json'], env).stdout).inspected;
+      const made = runs.filter(({ remembered }) => !remembered);
+      const narrowed = made.filter((run) => run.narrowed).length;
+      return `${made.length - narrowed} full, ${narrowed} narrowed`;
+    };
+    runsOf(scene.write(code('x + 1 + 0', '')).env);
+    for (const [kind, files] of Object.entries(kinds)) {
+      scene.git('checkout', '-q', '.');
+      scene.write(files);
+      row(kind, `here: ${runsOf(scene.env)}`, `in CI: ${runsOf({ ...scene.env, CI: '1' })}`, '');
+    }
+  },
+
   flaky() {
     const contract = {
       results: 'tap',

@@ -1,7 +1,7 @@
 import * as assert from 'uvu/assert';
 import { accepted, codesOf, refused } from '../support/expect.js';
 import { projectOf, propose } from '../support/proof.js';
-import { jest, mocha, node, pytest, vitest } from '../support/samples.js';
+import { jest, maven, mocha, node, pytest, vitest } from '../support/samples.js';
 import { situations } from '../support/situations.js';
 
 const test = situations('flaky tests');
@@ -53,7 +53,9 @@ test.slow()('an edited test gets no second chance, but under strength its neighb
 });
 
 const FIRST_TRY_FAILS = 'if (!globalThis.tried) { globalThis.tried = true; throw new Error(); }';
+const SUREFIRE = maven(`${maven().command} -Dsurefire.rerunFailingTestsCount=1`);
 const OWN_RETRIES = [
+  ['maven', SUREFIRE, `static int tries;\n${SUREFIRE.test('moody', 'org.junit.Assert.assertTrue(++tries > 1);')}`],
   ['registry', jest(), `jest.retryTimes(1);\ntest('moody', () => { ${FIRST_TRY_FAILS} });\n`],
   ['registry', vitest(), `test('moody', { retry: 1 }, () => { ${FIRST_TRY_FAILS} });\n`],
   ['registry', mocha(), `it('moody', function () { this.retries(1); ${FIRST_TRY_FAILS} });\n`],
@@ -81,6 +83,14 @@ test("a retry in Surefire's XML counts as an attempt", async (scene) => {
     files: { 'spec/add.sh': `echo '${xml}' > out.xml\n` },
   });
   assert.equal(flakyOf(await scene.run()), ['Sum::adds']);
+});
+
+test('deleting a quarantined test weakens the suite', async (scene) => {
+  const contract = { ...UNSANDBOXED, quarantine: ['*moody'], strength: 'review' };
+  projectOf(scene, sample, contract).commit(file(sample.test('moody', sample.check('inc', 1, 9)), 'moody'));
+  const { notes } = accepted(await propose(scene, sample, { 'test/moody.test.js': null }, '--name', 'add'));
+  assert.ok(codesOf(notes).includes('test-weakened'));
+  refused(await scene.verify(), 'approval-needed');
 });
 
 test.run();

@@ -72,4 +72,14 @@ test.slow('bubblewrap', 'cargo')('cargo: a doctest may move, and an inline test 
   assert.equal(tests, { passed: 4, skipped: 0, proving: [], retired: [], removed: [] });
 });
 
+test.slow('bubblewrap', 'gradle')(
+  "gradle: a run starts from the target's classes, and its tests still run",
+  async (scene) => {
+    const sample = gradle();
+    const checks = ['sh -c "gradle --offline --no-daemon test --console=plain | grep -c FROM-CACHE | grep -x 2"'];
+    projectOf(scene, sample, { failFirst: false, checks });
+    assert.is(accepted(await propose(scene, sample, { 'NOTES.txt': 'more' })).changes[0].tests.passed, 2);
+  },
+);
+
 test.run();

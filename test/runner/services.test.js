@@ -27,15 +27,17 @@ const IS_FIRST = sample.file(
 );
 const fourAtOnce = (work) => Promise.all([1, 2, 3, 4].map((n) => work(`n${n}`)));
 
-for (const [sandbox, declare] of [
-  ['required', test.needs],
-  ['off', test.slow],
+for (const [sandbox, user, declare] of [
+  ['required', 'this user', test.needs],
+  ['off', 'this user', test.slow],
+  ['required', 'an ordinary user', test.slow],
+  ['off', 'an ordinary user', test.slow],
 ]) {
   declare(
     'bubblewrap',
     'postgresql',
     'redis',
-  )(`four changes at once each have their own servers (sandbox ${sandbox})`, async (scene) => {
+  )(`four changes at once each have their own servers (sandbox ${sandbox}, ${user})`, async (scene) => {
     // Without a sandbox these ports are the machine's.
     const ports =
       sandbox === 'off'
@@ -48,6 +50,7 @@ for (const [sandbox, declare] of [
         : BOTH;
     scene.openToOthers();
     projectOf(scene, sample, { ...ports, sandbox, failFirst: false }).commit(IS_FIRST);
+    if (user === 'an ordinary user') scene.becomeOrdinaryUser();
     for (const result of await fourAtOnce((name) => propose(scene, sample, sample.code('1 + x', ''), '--name', name)))
       assert.is(accepted(result).changes[0].tests.passed, 5);
   });

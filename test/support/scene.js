@@ -109,6 +109,13 @@ export class Scene {
     return this;
   }
 
+  /** From now on, root's commands run as nobody. */
+  becomeOrdinaryUser() {
+    if (process.getuid() !== 0) return;
+    spawnSync('chown', ['-R', '-h', 'nobody:', this.top]);
+    this.user = { uid: 65_534, gid: 65_534 };
+  }
+
   /** Puts the newest LTS of Node first on PATH. */
   useNewerNode() {
     const node = spawnSync('node24', ['-p', 'process.execPath'], { encoding: 'utf8' }).stdout.trim();
@@ -191,6 +198,7 @@ export class Scene {
       cwd: this.dir,
       env: this.env,
       detached,
+      ...this.user,
       timeout: 480_000,
       killSignal: 'SIGKILL',
     });

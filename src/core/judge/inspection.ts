@@ -178,15 +178,16 @@ function withoutBlame(session: TestSession, verdict: RunsVerdict): RunsVerdict {
   const runs = shards.flatMap((part) => [...part.runs.values()]);
   const baseline = runs.find(({ role }) => role === 'baseline');
   const isAboutTests = ({ code }: Finding) => code === 'no-tests-ran' || code === 'test-failed';
+  if (!baseline || !verdict.findings.some(isAboutTests)) return verdict;
   const anyPassed = runs.some(({ tests }) => tests.some(({ status }) => status === 'passed'));
   const own = runs.find(({ role }) => role === 'test');
   const [before, now] = [baseline, own].map((run) => run && whyUnfinished(run.outcome));
-  const failedBefore = new Set(baseline?.tests.map(testIdOf));
+  const failedBefore = new Set(baseline.tests.map(testIdOf));
   const hasOwnFailure = own?.tests.some(
     (test) => isFailure(test) && test.name !== '' && !failedBefore.has(testIdOf(test)),
   );
   const isUnread = (!anyPassed && !hasOwnFailure) || (now !== undefined && now === before);
-  if (!baseline || !isUnread || !verdict.findings.some(isAboutTests)) return verdict;
+  if (!isUnread) return verdict;
   const unread = finding(
     'results-unread',
     `on the target and with the change alike, ${quote(job.command)} ${anyPassed ? `did not run to its end: ${now}` : 'reported no passing test'}`,

@@ -38,6 +38,7 @@ export const isFailure = ({ status }: Pick<TestOutcome, 'status'>) => status ===
 
 /** The tests that share an id. */
 export interface Tally {
+  id: string;
   passed: number;
   failed: number;
   skipped: number;
@@ -51,11 +52,24 @@ export interface Tally {
 
 export type Tallies = Map<string, Tally>;
 
-export function talliesOf(tests: TestOutcome[], idOf: (test: TestOutcome) => string = testIdOf): Tallies {
+/** The ids of an `earlier` run are used again, since copies for a large suite would fill the memory. */
+export function talliesOf(
+  tests: TestOutcome[],
+  idOf: (test: TestOutcome) => string = testIdOf,
+  earlier?: Tallies,
+): Tallies {
   const tallies: Tallies = new Map();
   for (const test of tests) {
     const id = idOf(test);
-    const tally = tallies.get(id) ?? { passed: 0, failed: 0, skipped: 0, expectedFailures: 0, test };
+    const known = tallies.get(id);
+    const tally = known ?? {
+      id: earlier?.get(id)?.id ?? id,
+      passed: 0,
+      failed: 0,
+      skipped: 0,
+      expectedFailures: 0,
+      test,
+    };
     const counted = isFailure(test) ? 'failed' : test.status === 'passed' ? 'passed' : 'skipped';
     if (counted === 'failed' && tally.failed === 0) tally.test = test;
     if (test.status === 'expected-failure') tally.expectedFailures++;
@@ -64,7 +78,7 @@ export function talliesOf(tests: TestOutcome[], idOf: (test: TestOutcome) => str
       tally.skippedPositions.push(test.position);
     }
     tally[counted]++;
-    tallies.set(id, tally);
+    if (!known) tallies.set(tally.id, tally);
   }
   return tallies;
 }

@@ -12,6 +12,8 @@ import {
   isInFiles,
   pathsOf,
   type Seen,
+  suitesIn,
+  talliesUnlike,
   talliesWhere,
 } from './seen.js';
 import type { Trees } from './trees.js';
@@ -39,6 +41,9 @@ export interface ProofSearch {
   flaky?: string[];
 }
 
+/** Picks the tests that could be proving. */
+type Among = (tally: Tally, id: string) => boolean;
+
 /** An inline test stays with its code, unless that has been read. */
 const isBroughtAlong = ({ reading }: TestJob, { isInline }: TestOutcome) => !isInline || Boolean(reading?.inline.size);
 
@@ -65,23 +70,25 @@ export function* findProof(trees: Trees, split: Split, retired: Set<string>): St
 
 function* firstProof(trees: Trees, split: Split, retired: Set<string>): Steps<ProofSearch> {
   const { job, baseline, testRun: own, see } = trees;
-  const passing = talliesWhere(
-    trees.test,
-    ({ passed, failed, test }, id) => passed > 0 && failed === 0 && !retired.has(id) && !trees.quarantineOf(test),
-  );
-  const read = (seen: Seen, edits: PathChange[], among = passing) => ({
-    proofs: proofsIn(trees, seen, edits, among),
-    unfinished: whyUnfinished(seen.outcome),
-  });
+  const passes: Among = ({ passed, failed, test }, id) =>
+    passed > 0 && failed === 0 && !retired.has(id) && !trees.quarantineOf(test);
+  const read = (seen: Seen, edits: PathChange[], only?: [string, Tally][]) => {
+    const ids = only && new Set(only.map(([id]) => id));
+    return {
+      proofs: proofsIn(trees, seen, edits, ids ? (_, id) => ids.has(id) : passes),
+      unfinished: whyUnfinished(seen.outcome),
+    };
+  };
   if (split.code.length === 0) return { proofs: [] };
   if (split.tests.length === 0)
     return { ...read(baseline, job.edits), isFromBaseline: true, request: testRun(job, 'baseline', []) };
 
   const isEdited = isInFiles(pathsOf(split.tests));
-  const wanted = passing.filter(
-    ([id, { passed, test }]) => isEdited(test) || passed > (baseline.tallies.get(id)?.passed ?? 0),
+  const gained = new Map(
+    talliesUnlike(trees.test, baseline, ({ passed }, id) => passed > (baseline.tallies.get(id)?.passed ?? 0)),
   );
-  const named = [...trees.baselineRun.tests, ...own.tests].filter(({ name }) => name !== '');
+  const wanted = talliesWhere(trees.test, (tally, id) => (isEdited(tally.test) || gained.has(id)) && passes(tally, id));
+  const named = trees.baselineRun.tests.concat(own.tests).filter(({ name }) => name !== '');
   // Data or a helper can add a row or an assertion to any test.
   const mayReachAnyTest = filesHolding(named, pathsOf(split.tests)).length < split.tests.length;
   if (wanted.length === 0 && !mayReachAnyTest) return { proofs: [] };
@@ -140,10 +147,10 @@ function patienceOf({ job, baselineRun, testRun: own }: Trees): number {
 }
 
 /** Those of the passing tests that this run, without the change, saw fail. `edits` are the files that may be at fault. */
-function proofsIn(trees: Trees, seen: Seen, edits: PathChange[], passing: [string, Tally][]): Proof[] {
+function proofsIn(trees: Trees, seen: Seen, edits: PathChange[], among: Among): Proof[] {
   const [isUnloadable, isNew] = [unloadableIn(trees, seen, edits), newTests(trees)];
-  const isInDoubt = ([id, now]: [string, Tally]) => now.passed > (seen.tallies.get(id)?.passed ?? 0);
-  const proofs = passing.filter(isInDoubt).flatMap(([id, now]): Proof | [] => {
+  const isInDoubt = (now: Tally, id: string) => among(now, id) && now.passed > (seen.tallies.get(id)?.passed ?? 0);
+  const proofs = talliesUnlike(trees.test, seen, isInDoubt).flatMap(([id, now]): Proof | [] => {
     const { test } = now;
     const first = seen.tallies.get(id);
     if (!first) return isUnloadable(test) && isNew(id, now) ? { id, test, how: 'unloadable' } : [];
@@ -152,7 +159,7 @@ function proofsIn(trees: Trees, seen: Seen, edits: PathChange[], passing: [strin
       ? { id, test, how: 'failed', message: first.test.message ?? undefined }
       : [];
   });
-  return proofs.length > 0 ? proofs : failuresOutsideTests(trees, seen, passing);
+  return proofs.length > 0 ? proofs : failuresOutsideTests(trees, seen, among);
 }
 
 /** A build error in a file with tests stands for that file. One in any other file stands for all that is built with it. */
@@ -194,8 +201,8 @@ function newTests({ job, baseline, test: own }: Trees): (id: string, now: Tally)
  * A file can fail with no test to blame, as by a hook or a crash, and a run can hang in a test that its runner does
  * not name. Then the proof is that file, or the command: no more is claimed than was seen.
  */
-function failuresOutsideTests(trees: Trees, seen: Seen, passing: [string, Tally][]): Proof[] {
-  const suites = new Set(passing.map(([, { test }]) => test.suite));
+function failuresOutsideTests(trees: Trees, seen: Seen, among: Among): Proof[] {
+  const suites = suitesIn(trees.test, among);
   const failures = talliesWhere(seen, ({ test }) => test.name === '' && test.status === 'failed').map(
     ([, { test }]) => test,
   );

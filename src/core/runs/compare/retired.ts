@@ -14,6 +14,8 @@ import {
   pathsOf,
   type Seen,
   suitesAround,
+  suitesIn,
+  talliesUnlike,
   talliesWhere,
 } from './seen.js';
 import type { Trees } from './trees.js';
@@ -72,7 +74,7 @@ function* attempts({ job, testRun: own, known, quarantineOf }: Trees, edits: Pat
  * fails to load gets them only if the code names one: otherwise a new set-up file could stand in for what is gone.
  */
 function mayNeed({ references }: Trees, added: string[], seen: Seen): boolean {
-  const failures = [...seen.tallies.values()].filter(({ failed }) => failed > 0);
+  const failures = talliesWhere(seen, ({ failed }) => failed > 0).map(([, tally]) => tally);
   if (failures.some(({ test }) => test.name !== '')) return false;
   const isNamed = added.some((path) => references.has(path));
   if (isNamed) return failures.length > 0 || !isComplete(seen) || seen.buildErrors.length > 0;
@@ -99,7 +101,9 @@ export function retiredTests(trees: Trees, split: Split, oldTests: OldTests): Re
 /** One that the baseline never mentioned counts too: it is the target's test, and it fails. */
 function failingTests({ baseline }: Trees, split: Split, oldTests: OldTests): RetiredTest[] {
   const isAdded = isInFiles(pathsOf(split.tests.filter(isAddition)));
-  const knownSuites = new Set([...baseline.tallies.values()].map(({ test }) => test.suite)).add('');
+  const failing = talliesWhere(oldTests, ({ failed }) => failed > 0);
+  if (failing.length === 0) return [];
+  const knownSuites = suitesIn(baseline).add('');
   const isNew = (test: TestOutcome) =>
     test.isInline ||
     (oldTests.hasAddedFiles &&
@@ -108,7 +112,7 @@ function failingTests({ baseline }: Trees, split: Split, oldTests: OldTests): Re
         : isAdded(test)));
   // A file that fails to load is told by the names of its tests, where they are known.
   const toldByTests = new Set(unproven(baseline, oldTests).map(([, { test }]) => failureAround(oldTests, test)));
-  return talliesWhere(oldTests, ({ failed }) => failed > 0).flatMap(([id, { test }]): RetiredTest | [] => {
+  return failing.flatMap(([id, { test }]): RetiredTest | [] => {
     const before = baseline.tallies.get(id);
     const isGuarded = before ? before.passed + before.failed > 0 : !isNew(test);
     if (!isGuarded || toldByTests.has(test)) return [];
@@ -119,7 +123,7 @@ function failingTests({ baseline }: Trees, split: Split, oldTests: OldTests): Re
 
 /** The baseline's tests that did not fail on the new code, but were not seen to pass there either. */
 function unproven(baseline: Seen, oldTests: Seen): [id: string, Tally][] {
-  return talliesWhere(baseline, (before, id) => {
+  return talliesUnlike(baseline, oldTests, (before, id) => {
     const now = oldTests.tallies.get(id);
     if (now?.failed || (before.test.name === '' && before.failed > 0)) return false;
     return (now?.passed ?? 0) < before.passed + before.failed || (now !== undefined && skipsAnotherRow(before, now));
@@ -171,7 +175,7 @@ function unfinishedCommand(oldTests: Seen): RetiredTest[] {
 
 /** Tests that still hold, but that the change's own run no longer has, as after a rename. */
 export function removedTests({ test }: Trees, oldTests: Seen, retired: Set<string>): string[] {
-  return talliesWhere(oldTests, ({ passed }, id) => {
+  return talliesUnlike(oldTests, test, ({ passed }, id) => {
     const now = test.tallies.get(id);
     return (now ? now.passed + now.failed : 0) < passed && !retired.has(id);
   })

@@ -15,8 +15,8 @@ export type IdOf = (test: TestOutcome) => string;
 /** The steps are taken twice, once to make the runs and once to judge them, and a large suite is slow to tally. */
 const tallied = new WeakMap<TestOutcome[], Tallies>();
 
-export function seenIn({ tests, outcome, buildErrors }: ObservedRun, idOf?: IdOf): Seen {
-  const tallies = idOf ? talliesOf(tests, idOf) : (tallied.get(tests) ?? talliesOf(tests));
+export function seenIn({ tests, outcome, buildErrors }: ObservedRun, idOf?: IdOf, earlier?: Seen): Seen {
+  const tallies = idOf ? talliesOf(tests, idOf) : (tallied.get(tests) ?? talliesOf(tests, undefined, earlier?.tallies));
   if (!idOf) tallied.set(tests, tallies);
   return { tallies, outcome, buildErrors };
 }
@@ -30,11 +30,36 @@ export function talliesWhere({ tallies }: Seen, holds: (tally: Tally, id: string
   return found;
 }
 
+const compared = new WeakMap<Tallies, WeakMap<Tallies, [string, Tally][]>>();
+
+const isAlike = (a: Tally, b: Tally | undefined) =>
+  a.passed === b?.passed && a.failed === b.failed && a.skipped === b.skipped && !a.skippedPositions;
+
+/** The tests that may have fared otherwise in the other run. They are few, so a rule need not look at all of a large suite. */
+export function talliesUnlike(
+  seen: Seen,
+  other: Seen,
+  holds: (tally: Tally, id: string) => unknown,
+): [string, Tally][] {
+  const known = compared.get(seen.tallies) ?? new WeakMap<Tallies, [string, Tally][]>();
+  const unlike = known.get(other.tallies) ?? talliesWhere(seen, (tally, id) => !isAlike(tally, other.tallies.get(id)));
+  compared.set(seen.tallies, known.set(other.tallies, unlike));
+  return unlike.filter(([id, tally]) => holds(tally, id));
+}
+
 /** A later run only fills in what the first did not mention. */
 export const filledIn = (first: Seen, later: Seen): Seen => ({
   ...first,
   tallies: new Map([...later.tallies, ...first.tallies]),
 });
+
+export function suitesIn({ tallies }: Seen, holds = (_tally: Tally, _id: string) => true): Set<string> {
+  const suites = new Set<string>();
+  tallies.forEach((tally, id) => {
+    if (holds(tally, id)) suites.add(tally.test.suite);
+  });
+  return suites;
+}
 
 export const isComplete = ({ outcome }: Seen) => outcome.ending === 'complete';
 

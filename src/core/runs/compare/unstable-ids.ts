@@ -1,13 +1,13 @@
 import { groupIdOf, patternFinder, type TestOutcome, testIdOf } from '../results.js';
-import { type IdOf, type Seen, talliesWhere } from './seen.js';
+import { type IdOf, type Seen, talliesUnlike } from './seen.js';
 
 const MAX_PATTERNS = 2000;
 
 /** The same test files gave other ids than in the baseline. A second baseline shows whether the change is the cause. */
 export function idsMayBeUnstable(baseline: Seen, oldTests: Seen): boolean {
   return (
-    talliesWhere(baseline, ({ passed }, id) => passed > 0 && !oldTests.tallies.has(id)).length > 0 &&
-    [...oldTests.tallies].some(([id, { test }]) => test.name !== '' && !baseline.tallies.has(id))
+    talliesUnlike(baseline, oldTests, ({ passed }, id) => passed > 0 && !oldTests.tallies.has(id)).length > 0 &&
+    talliesUnlike(oldTests, baseline, ({ test }, id) => test.name !== '' && !baseline.tallies.has(id)).length > 0
   );
 }
 
