@@ -8,7 +8,7 @@ inputs:
     description: Repeat the tests, their proof and the checks on the merge with the target. It needs no key, and no trust in one.
     default: "false"
   prepare:
-    description: Install bubblewrap, and pnpm, yarn, uv or Poetry if the project needs one that the runner lacks.
+    description: Install bubblewrap, and pnpm, yarn, bun, uv or Poetry if the project needs one that the runner lacks.
     default: "true"
   shard:
     description: In a matrix, this job's part of the tests, such as 3/8. In the job after it, "combine".

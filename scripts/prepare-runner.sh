@@ -19,6 +19,8 @@ echo "$tools/bin" >>"${GITHUB_PATH:?}"
 managers=
 if tracks pnpm-lock.yaml && ! has pnpm; then managers=pnpm; fi
 if tracks .yarnrc.yml || { tracks yarn.lock && ! has yarn; }; then managers="$managers yarn"; fi
+bun=
+if tracks bun.lock && ! has bun; then bun=yes; fi
 packages=
 if tracks uv.lock && ! has uv; then packages=uv; fi
 if tracks poetry.lock && ! has poetry; then packages="$packages poetry"; fi
@@ -29,6 +31,7 @@ if [ -n "$managers" ]; then
   # Corepack fetches the version that the project's manifest names.
   { npm install --global --prefix "$tools" corepack && bin/corepack enable --install-directory bin $managers; } || warn "$managers"
 fi
+if [ -n "$bun" ]; then npm install --global --prefix "$tools" bun || warn bun; fi
 if [ -n "$packages" ]; then
   { python3 -m venv lib/python && lib/python/bin/pip install --quiet $packages; } || warn "$packages"
   for name in $packages; do ln -s "$tools/lib/python/bin/$name" bin/; done

@@ -116,7 +116,7 @@ export class AgentCheckout {
     const withdrawTrust = isatty(0) ? await agent?.shareTrust?.(repository.request, run) : undefined;
     try {
       const invocation = {
-        argv: await this.confined(argv, stores?.hasLayers),
+        argv: await this.confined(this.options.sandbox?.withSignals(argv) ?? argv, stores?.hasLayers),
         cwd: checkout,
         env: { ...this.env, ...redirected, ...stores?.env, ...env },
         outputToStderr,

@@ -40,7 +40,7 @@ export function finishWork(request: RequestScope, work: OpenWork, agentCheckout:
 
 /**
  * Removes the checkout, if all that it holds at this moment is on the signed branch. Otherwise gives the note that
- * says why it is kept. Ignored files and new ones in `scratch` are nobody's work.
+ * says why it is kept. Ignored files, build output and new files in `scratch` are nobody's work.
  */
 export function removeIfAllIsSigned(
   { request, repository }: Context,
@@ -48,12 +48,16 @@ export function removeIfAllIsSigned(
   agentCheckout: AgentCheckout,
   signed: ChangeResult,
 ): Promise<Note[]> {
-  const isScratch = coveredPaths(chosenContract(target.policy, signed.changes[0]?.contract ?? contractName).scratch);
+  const contract = chosenContract(target.policy, signed.changes[0]?.contract ?? contractName);
+  const [isScratch, isGenerated] = [coveredPaths(contract.scratch), coveredPaths(contract.generated)];
+  const isBuilt = (path: string) => isGenerated(path) && !signed.changes[0]?.files?.includes(path);
   const laterEdits = async ({ repository: own }: Context) => {
     const head = await resolveRevision(own, 'HEAD');
     if (head.branch !== branch || head.commit !== signed.commit) return 'commits that were made meanwhile';
     const files = await uncommittedWork(own, head.commit, (paths) => agentCheckout.treeWith(own, paths));
-    const paths = files.flatMap(({ path, difference }) => (difference === 'untracked' && isScratch(path) ? [] : path));
+    const paths = files.flatMap(({ path, difference }) =>
+      (difference === 'untracked' && isScratch(path)) || isBuilt(path) ? [] : path,
+    );
     return paths.length > 0 ? `edits that were made meanwhile: ${listed(paths, 5)}` : undefined;
   };
   const kept = (what: string, hint: string) => [

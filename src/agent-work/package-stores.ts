@@ -13,7 +13,7 @@ export function packageStores(mainCheckout: string): string[] {
   return [
     ...['registry', 'git'].map((name) => join(CARGO_HOME, name)),
     ...[join(GOPATH, 'pkg'), GOMODCACHE ?? []].flat(),
-    ...['.m2/repository', '.m2/wrapper', '.yarn/berry'].map((name) => join(homedir(), name)),
+    ...['.m2/repository', '.m2/wrapper', '.yarn/berry', '.bun/install'].map((name) => join(homedir(), name)),
     pnpmStore(mainCheckout),
   ];
 }

@@ -10,6 +10,11 @@ const isRare = ['init', 'install', 'uninstall', 'doctor', 'mcp'].includes(
   args.find((word) => !word.startsWith('-')) ?? '',
 );
 
-if (isTooOld(process.versions.node)) handOverToNewerNode(require('node:child_process').spawnSync);
+if (process.platform === 'win32') {
+  process.stderr.write(
+    'Could not decide: gate does not run on Windows itself [usage]\nHint: install and run it in WSL.\n',
+  );
+  process.exitCode = 2;
+} else if (isTooOld(process.versions.node)) handOverToNewerNode(require('node:child_process').spawnSync);
 else if (isRare) void import('./main.js').then(({ main }) => main(args));
 else compiled(isHook ? 'hooks' : 'commands').runInThisContext()(require, import.meta.dirname);

@@ -1,17 +1,21 @@
 import { join } from 'node:path';
-import { planPathOf } from '../core/evidence/files.js';
+import { EVIDENCE_FOLDER, planPathOf } from '../core/evidence/files.js';
 import type { BranchFacts } from '../core/judge/facts.js';
+import type { CommitNode } from '../core/objects/commit-graph.js';
 import { composeChanges } from '../core/objects/file-state.js';
 import { linesOf } from '../git/process.js';
 import { commitsIn, isCutOff, mergeBasesOf } from '../git/read/history.js';
 import type { Revision } from '../git/read/revision.js';
 import type { Status } from '../git/read/status.js';
+import { fewChangesBetween } from '../git/read/tree-diff.js';
 import type { Repository } from '../git/repository.js';
 import { textIfPresent } from '../system/files.js';
 import { namesOf } from './branch.js';
 import { newFoldersIn } from './evidence/files.js';
 import type { Target } from './target/policy.js';
 import { type Step, stateAfter, workFactsOf } from './work.js';
+
+const MAX_STEPS = 30;
 
 /**
  * The commit that is about to be made, as if it were the branch's only one: its tree against the merge base, and its plan
@@ -23,19 +27,20 @@ export async function pendingFacts(
   head: Revision,
   status: Promise<Status>,
 ): Promise<BranchFacts> {
-  const { objects, differ } = repository;
+  const { objects } = repository;
   const merging = linesOf(textIfPresent(join(repository.paths.gitDir, 'MERGE_HEAD')));
   const heads = [head.commit, ...merging];
   const headNode = await objects.commit(head.commit);
-  const sitsOnTarget = merging.length === 0 && headNode.parents.includes(target.commit);
-  const mergeBases = sitsOnTarget ? [target.commit] : await mergeBasesOf(repository, target.commit, heads);
+  const mergeBases = await (merging.length > 0
+    ? mergeBasesOf(repository, target.commit, heads)
+    : mergeBasesOfLine(repository, target.commit, headNode));
   const complete = !(await isCutOff(repository, { include: [...heads, target.commit], exclude: mergeBases }));
   const history = { complete, mergeBases, nodes: [], editedMerges: [] };
   const facts: BranchFacts = { ...namesOf(head), policy: target.policy, history, work: null };
   if (!complete || mergeBases[0] === undefined) return facts;
 
   const base = await objects.commit(mergeBases[0]);
-  const committed = await differ.between(base.tree, headNode.tree);
+  const committed = await fewChangesBetween(objects, `040000 ${base.tree}`, `040000 ${headNode.tree}`);
   const { staged } = await status;
   const changes = composeChanges(committed, staged);
 
@@ -53,6 +58,25 @@ export async function pendingFacts(
     { id: null, touched: changes, added: staged, planAt: (path) => stateAfter(changes, path) ?? null },
   ];
   return { ...facts, work: await workFactsOf(repository, target, { base, changes, steps, headTree: null }) };
+}
+
+/** A commit with one parent has that parent's merge base, so git is asked once for each commit of the target. */
+async function mergeBasesOfLine(repository: Repository, target: string, head: CommitNode): Promise<string[]> {
+  const { objects } = repository;
+  const evidenceOf = async ({ tree }: CommitNode) => objects.stateAt(tree, EVIDENCE_FOLDER);
+  // Back to the last commit that wrote evidence, which stays the same from one commit to the next.
+  let first = head;
+  for (let steps = 0; !first.parents.includes(target) && first.parents.length === 1 && steps < MAX_STEPS; steps++) {
+    const parent = await objects.commit(first.parents[0] ?? '');
+    if ((await evidenceOf(parent)) !== (await evidenceOf(first))) break;
+    first = parent;
+  }
+  if (first.parents.includes(target)) return [target];
+  const ofFirst = await repository.rememberForHooks(`merge bases ${target} ${first.id}`, () =>
+    mergeBasesOf(repository, target, [first.id]),
+  );
+  // If the target has that commit, it may have later ones too.
+  return ofFirst.includes(first.id) ? mergeBasesOf(repository, target, [head.id]) : ofFirst;
 }
 
 async function firstVersionOf(repository: Repository, path: string, head: Revision, target: Target) {

@@ -1,6 +1,7 @@
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { messageOf, refusal } from '../core/findings.js';
+import { recallValue, rememberValue } from '../system/cache.js';
 import { ifPresent, textIfPresent } from '../system/files.js';
 import type { RequestScope } from '../system/request.js';
 import { fieldsOf, type GitLocation, git, gitFailed } from './process.js';
@@ -25,7 +26,7 @@ export type Config = Map<string, string[]>;
 export class Repository implements GitLocation {
   readonly objects = new ObjectReader(this);
   readonly differ = new TreeDiffer(this);
-  /** Nothing that lands rests on this reading, so compiled code from the cache will do. */
+  /** Nothing that lands rests on this reading, so what an earlier hook has left in the cache will do. */
   isOnlyFeedback = false;
   private readonly remembered = new Map<string, Promise<unknown>>();
   private knownConfig?: Promise<Config>;
@@ -85,6 +86,21 @@ export class Repository implements GitLocation {
     this.remembered.set(key, loading);
     loading.catch(() => this.remembered.delete(key));
     return loading;
+  }
+
+  /** The same from one commit's hook to the next, for what git would have to be started for. Deepening a clone may change it. */
+  async rememberForHooks<T>(key: string, load: () => Promise<T>): Promise<T> {
+    if (!this.isOnlyFeedback || existsSync(this.paths.shallowFile)) return this.remember(key, load);
+    const known = recallValue<T>('history', key);
+    if (known !== undefined) return known;
+    const value = await load();
+    rememberValue('history', key, value);
+    return value;
+  }
+
+  /** For a caller that knows which branches can matter, and has a quicker way to read those. */
+  assumeBranches(branches: Promise<Branches>): void {
+    this.knownBranches = branches;
   }
 
   /** After a fetch, which may have deepened history. */

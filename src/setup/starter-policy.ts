@@ -80,7 +80,7 @@ function contractFor({ folder, project, preset }: FoundProject, all: FoundProjec
     );
   }
   const results = resultsFor(project, tests);
-  const { link, scratch, setup, network, install, checks = [], testPaths = USUAL_TEST_PATHS } = preset ?? {};
+  const { link, scratch, generated, setup, network, install, checks = [], testPaths = USUAL_TEST_PATHS } = preset ?? {};
   const inFolder = (glob: string) => (folder === '' ? glob : glob.replace(/^!?/, (not) => `${not}${asGlob(folder)}/`));
   // A glob that starts anywhere needs no folder before it.
   const fromRoot = (globs: string[]) => globs.map((glob) => (/^!?\*\*\//.test(glob) ? glob : inFolder(glob)));
@@ -113,6 +113,7 @@ function contractFor({ folder, project, preset }: FoundProject, all: FoundProjec
     edits: ['content', 'replace', 'delete', 'open'],
     link: link && fromRoot(link),
     scratch: scratch && fromRoot(scratch),
+    generated: generated && fromRoot(generated),
     setup,
     network,
     install: install && { ...install, files: fromRoot(install.files) },

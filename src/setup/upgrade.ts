@@ -28,6 +28,7 @@ export function additionsTo(written: PolicyFile, policy: Policy, fresh: PolicyFi
     add(['contracts', WORK_CONTRACT, 'knownFailures'], work?.knownFailures);
   const usual = findContract(policy, DEFAULT_CONTRACT);
   if (usual && usual.cwd === freshDefault?.cwd) {
+    add(['contracts', DEFAULT_CONTRACT, 'generated'], freshDefault?.generated);
     const edits = usual.edits.includes('open') ? undefined : ['open'];
     add(['contracts', WORK_CONTRACT], {
       ...work,

@@ -19,6 +19,7 @@ const MANAGERS = {
   npm: [NODE, 'npm install', 'npm install is-number@7 && node -e \'require("is-number"); require("ms")\''],
   pnpm: [NODE, 'pnpm install', 'pnpm add is-number@7 && node -e \'require("is-number"); require("ms")\''],
   yarn: [NODE, 'yarn install', 'yarn add is-number@7 && node -e \'require("is-number"); require("ms")\''],
+  bun: [NODE, 'bun install', 'bun add is-number@7 && node -e \'require("is-number"); require("ms")\''],
   uv: [{ 'pyproject.toml': PYTHON }, 'uv sync', 'uv add idna && uv run python -c "import idna, six"'],
   poetry: [
     { 'pyproject.toml': `${PYTHON}[tool.poetry]\npackage-mode = false\n` },

@@ -1,5 +1,5 @@
 // Puts the commits that coding agents made in a project through the gate: through `gate inspect` with no policy, and
-// as planned changes under the policy that `gate init` writes before the first of them.
+// as planned changes under the policy that `gate init` writes. That is written again when the project has changed shape.
 //   node test/bench/replay.js CLONE REV [--count 60] [--only inspect|planned] [--commit ID]... [--results FILE]
 // CLONE is a throwaway clone: its branches and its checkout are written over.
 import { spawnSync } from 'node:child_process';
@@ -42,20 +42,30 @@ function agentsCommits() {
     .reverse();
 }
 
-function startingPolicy(commit) {
+function init(commit, ...flags) {
   git('checkout', '-qf', '-B', 'replay', commit);
   git('config', 'gate.base', 'replay');
-  const result = gate('init', '--hooks', 'git');
-  if (!result.ok) throw new Error(JSON.stringify(result.findings));
-  for (const { code, message, test = '' } of result.notes) console.log(`init: ${message} ${test} [${code}]`);
-  const policy = readFileSync(join(clone, '.gaterc.json'), 'utf8');
+  const result = gate('init', '--hooks', 'git', ...flags);
+  const policy = result.ok ? readFileSync(join(clone, '.gaterc.json'), 'utf8') : undefined;
   gate('uninstall');
-  for (const file of ['.gaterc.json', '.gate']) rmSync(join(clone, file), { recursive: true, force: true });
-  return policy;
+  git('reset', '-q', '--hard');
+  git('clean', '-qfd');
+  return { result, policy };
+}
+
+const policies = new Map();
+
+/** Only the trial finds the checks, and it takes as long as the tests. */
+function policyAt(commit) {
+  const untried = init(commit, '--no-trial');
+  if (untried.policy && !policies.has(untried.policy)) policies.set(untried.policy, init(commit));
+  return policies.get(untried.policy) ?? untried;
 }
 
 /** Gives the result of the step that ended it. */
-function planned(commit, policy) {
+function planned(commit) {
+  const { result, policy } = policyAt(`${commit}^`);
+  if (!policy) return result;
   const paths = pathsOf(commit);
   git('checkout', '-qf', '-B', 'replay', `${commit}^`);
   writeFileSync(join(clone, '.gaterc.json'), policy);
@@ -80,14 +90,13 @@ function outcomeOf({ ok, findings }) {
 }
 
 const commits = agentsCommits();
-const policy = values.only === 'inspect' ? undefined : startingPolicy(`${commits[0]}^`);
 const ways = Object.entries({ inspect: inspected, planned }).filter(([name]) => name === (values.only ?? name));
 const totals = new Map();
 for (const commit of commits.filter((id) => values.commit?.some((start) => id.startsWith(start)) ?? true)) {
   console.log(git('log', '-1', '--format=%h %s', commit));
   for (const [way, replay] of ways) {
     const began = Date.now();
-    const result = replay(commit, policy);
+    const result = replay(commit);
     const outcome = `${way} ${outcomeOf(result)}`;
     totals.set(outcome, (totals.get(outcome) ?? 0) + 1);
     console.log(`  ${outcome}, ${Math.round((Date.now() - began) / 1000)} s`);

@@ -230,4 +230,37 @@ test.needs('bubblewrap')('a read-only state folder is called that', async (scene
   assert.match(json.findings[0].message, 'read-only file system');
 });
 
+test.needs('busybox', 'bubblewrap')(
+  "with BusyBox's tools, an agent works in the sandbox and its change is signed",
+  async (scene) => {
+    scene.project({ contract: { sandbox: 'required', link: ['deps'] }, files: { '.gitignore': 'deps\n' } });
+    scene.useBusyBox().write({ 'deps/a': '' });
+    accepted(await scene.gate('install'));
+    const script = `printf %s '${MENDED}' > lib/add.sh && git commit -qam Mend`;
+    accepted(
+      await scene.exec(
+        'gate',
+        'work',
+        'Make add add',
+        '--name',
+        'add',
+        '--file',
+        'lib/add.sh',
+        '--',
+        'sh',
+        '-c',
+        script,
+      ),
+    );
+    accepted(await scene.verify('--rerun'));
+  },
+);
+
+test('on Windows gate says that it needs WSL, and stops', async (scene) => {
+  const windows = scene.project().input("Object.defineProperty(process, 'platform', { value: 'win32' });");
+  const result = await scene.exec('node', '-e', `eval(fs.readFileSync('${windows}', 'utf8')); require('${GATE}')`);
+  assert.is(result.exit, 2);
+  says(result, 'WSL');
+});
+
 test.run();

@@ -152,4 +152,31 @@ test('pre-receive needs no hook on the client, and finds the nearest release bra
   accepted(await push(scene, 'agent/add', 'agent/add:release'));
 });
 
+test('pre-commit starts three gits, once it has met the target', async (scene) => {
+  const checkout = await scene.project().withRemote().start();
+  accepted(await scene.gate('install'));
+  scene.commit({ 'NOTES.txt': 'moved' });
+  const started = async (files) => {
+    checkout.commit(files);
+    const result = await checkout.with({ GATE_DEBUG: '1' }).exec('git', 'commit', '--allow-empty', '-qm', 'More');
+    accepted(result);
+    return result.stderr
+      .match(/(?<=git )[\w-]+/g)
+      .filter((name) => name !== 'cat-file')
+      .sort();
+  };
+  assert.ok((await started({ 'lib/add.sh': '1' })).includes('merge-base'));
+  assert.equal(await started({ 'lib/add.sh': '2' }), ['config', 'status']);
+});
+
+test('pre-commit sees what earlier commits did to files, folders, modes and links', async (scene) => {
+  const checkout = await scene.project({ files: { 'a/b/c': '', d: '', e: '', 'é f': '' } }).start();
+  accepted(await checkout.exec('sh', '-c', 'rm -r a d "é f"; touch a; mkdir d; ln -s e d/link; chmod +x e'));
+  checkout.commit();
+  const pathsOf = ({ json }) => json.findings.map(({ path, state }) => `${path} ${state}`).sort();
+  const expected = pathsOf(await checkout.gate('attest'));
+  assert.is(expected.length, 6);
+  assert.equal(pathsOf(await checkout.gate('hook', 'pre-commit')), expected);
+});
+
 test.run();

@@ -1,5 +1,5 @@
 // Types the tutorial into one shell, and compares what it prints with the page. GATE_TEST_UPDATE=1 rewrites the page.
-import { writeFileSync } from 'node:fs';
+import { symlinkSync, writeFileSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import * as assert from 'uvu/assert';
@@ -52,5 +52,22 @@ test.needs('bubblewrap', 'ssh-keygen')('its commands print what the page shows',
   if (process.env.GATE_TEST_UPDATE) writeFileSync(join(PROJECT, PAGE), page);
   assert.fixture(masked(page), masked(pageOf(PAGE)), `${PAGE} is out of date: GATE_TEST_UPDATE=1 rewrites it`);
 });
+
+test.needs('busybox', 'ssh-keygen')(
+  'with no sandbox, a linked temporary folder and no GNU tools, it has the same verdicts',
+  async (scene) => {
+    scene.write({ '.config': null, '.npmrc': 'offline=true\naudit=false\nupdate-notifier=false\n' }, scene.home);
+    scene.useBusyBox().program('bwrap', 'exit 1');
+    symlinkSync(scene.env.TMPDIR, join(scene.top, 'linked'));
+    const elsewhere = scene.with({ USER: 'you', TMPDIR: join(scene.top, 'linked') });
+    const page = pageWith(
+      (await outputsOf(elsewhere, blocksOf(PAGE).flatMap(commandsOf))).map((output) => asReaderSees(scene, output)),
+    );
+    const verdictsOf = (text) =>
+      masked(text).match(/^(Accepted|Refused|Signed|Approved|Merged|Could not|Waiting|Proof|sh:|sed:).*/gm);
+    assert.match(page, '[unsandboxed]');
+    assert.equal(verdictsOf(page), verdictsOf(pageOf(PAGE)));
+  },
+);
 
 test.run();

@@ -29,6 +29,7 @@ const MANAGERS = {
   npm: 'npm install',
   pnpm: 'pnpm install --no-frozen-lockfile',
   yarn: 'yarn install',
+  bun: 'bun install',
 };
 
 for (const [manager, install] of Object.entries(MANAGERS)) {

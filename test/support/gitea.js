@@ -108,7 +108,8 @@ export class Gitea {
   }
 
   async open(branch) {
-    return (await this.expect('agent', 'POST', 'pulls', { head: branch, base: 'main', title: branch })).number;
+    const pull = { head: branch, base: 'main', title: branch };
+    return this.eventually(async () => (await this.call('agent', 'POST', 'pulls', pull)).body.number);
   }
 
   /** Once the forge has noticed the last push. */

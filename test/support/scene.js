@@ -116,6 +116,12 @@ export class Scene {
     this.user = { uid: 65_534, gid: 65_534 };
   }
 
+  /** Puts BusyBox's tools first on PATH. */
+  useBusyBox() {
+    spawnSync('busybox', ['--install', '-s', join(this.top, 'bin')]);
+    return this;
+  }
+
   /** Puts the newest LTS of Node first on PATH. */
   useNewerNode() {
     const node = spawnSync('node24', ['-p', 'process.execPath'], { encoding: 'utf8' }).stdout.trim();

@@ -33,6 +33,7 @@ const PROBES = {
   lefthook: 'lefthook version',
   uv: 'uv --version',
   'loopback-only': 'printenv GATE_TEST_OFFLINE',
+  bun: 'bun --version',
   poetry: 'poetry --version',
   mvn: 'mvn --version',
   gitea: 'gitea --version',

@@ -11,21 +11,46 @@ export interface TreeEntry {
   end: number;
 }
 
-/** A tree object is a run of `<mode> <name>\0<binary id>`. */
-export function findEntry({ id, bytes }: Tree, name: string): TreeEntry | undefined {
-  const wanted = Buffer.from(name);
+/** A tree object is a run of `<mode> <name>\0<binary id>`. `visit` gets each entry's offsets, until it gives a value. */
+function scan<T>(
+  { id, bytes }: Tree,
+  visit: (start: number, space: number, nul: number, end: number) => T | undefined,
+) {
   for (let start = 0; start < bytes.length; ) {
     const space = bytes.indexOf(0x20, start);
     const nul = bytes.indexOf(0, space);
     if (space < 0 || nul < 0) throw new Error(`tree ${id} is damaged`);
     const end = nul + 1 + id.length / 2;
-    if (nul - space - 1 === wanted.length && wanted.compare(bytes, space + 1, nul) === 0) {
-      const mode = canonicalMode(Number.parseInt(bytes.toString('latin1', start, space), 8));
-      return { state: `${mode} ${bytes.toString('hex', nul + 1, end)}`, start, end };
-    }
+    const found = visit(start, space, nul, end);
+    if (found !== undefined) return found;
     start = end;
   }
   return undefined;
+}
+
+const stateAt = (bytes: Buffer, start: number, space: number, nul: number, end: number): FileState =>
+  `${canonicalMode(Number.parseInt(bytes.toString('latin1', start, space), 8))} ${bytes.toString('hex', nul + 1, end)}`;
+
+export function findEntry(tree: Tree, name: string): TreeEntry | undefined {
+  const [wanted, { bytes }] = [Buffer.from(name), tree];
+  return scan(tree, (start, space, nul, end) =>
+    nul - space - 1 === wanted.length && wanted.compare(bytes, space + 1, nul) === 0
+      ? { state: stateAt(bytes, start, space, nul, end), start, end }
+      : undefined,
+  );
+}
+
+/** The entries that `other` does not have just so, by name. */
+export function entriesNotIn(tree: Tree, other: Tree): Map<string, FileState> {
+  const [text, otherText] = [tree.bytes.toString('latin1'), other.bytes.toString('latin1')];
+  const known = new Set<string>();
+  scan(other, (start, _space, _nul, end) => void known.add(otherText.slice(start, end)));
+  const entries = new Map<string, FileState>();
+  scan(tree, (start, space, nul, end) => {
+    if (!known.has(text.slice(start, end)))
+      entries.set(tree.bytes.toString('utf8', space + 1, nul), stateAt(tree.bytes, start, space, nul, end));
+  });
+  return entries;
 }
 
 /** Old repositories hold modes such as 100664, which git reports as 100644. */

@@ -60,7 +60,7 @@ function* faultsIn(policy: Policy): Generator<string> {
   for (const [name, contract] of Object.entries(policy.contracts)) {
     const key = `contracts.${name}`;
     for (const list of ['tests', 'checks', 'setup'] as const) yield* commandFaults(`${key}.${list}`, contract[list]);
-    for (const list of ['paths', 'reviewPaths', 'frozen', 'testPaths', 'scratch', 'link'] as const)
+    for (const list of ['paths', 'reviewPaths', 'frozen', 'testPaths', 'scratch', 'generated', 'link'] as const)
       yield* globFaults(`${key}.${list}`, contract[list]);
     if (typeof contract.results === 'object') yield* globFaults(`${key}.results.junit`, [contract.results.junit]);
     yield* pathFaults(`${key}.schema`, [contract.schema]);

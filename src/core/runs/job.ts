@@ -25,6 +25,7 @@ export interface TestSettings {
   cwd?: string;
   link: string[];
   scratch: string[];
+  generated: string[];
   env: string[];
   timeoutSeconds: number;
   sandbox: 'auto' | 'required' | 'off';

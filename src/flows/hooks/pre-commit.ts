@@ -2,10 +2,11 @@ import { isOwnBranch } from '../../core/evidence/files.js';
 import { type Report, refusal, report } from '../../core/findings.js';
 import { classifyBranch } from '../../core/judge/branch.js';
 import { POLICY_FILES } from '../../core/policy/policy.js';
+import { branchesAround, symbolicRefIn } from '../../facts/target/candidates.js';
 import { orMissingPolicy, type Target } from '../../facts/target/policy.js';
 import { loadTarget } from '../../facts/target/target.js';
 import type { Context } from '../../git/context.js';
-import { HEADS } from '../../git/read/refs.js';
+import { HEADS, localBranchOf } from '../../git/read/refs.js';
 import type { Revision } from '../../git/read/revision.js';
 import { readImpersonalStatus, readStatus, type Status } from '../../git/read/status.js';
 import type { Repository } from '../../git/repository.js';
@@ -19,13 +20,15 @@ function early<T>(work: Promise<T>): Promise<T> {
 export type PreCommitResult = Report<{ gated?: boolean }>;
 
 export async function preCommit({ repository }: Context): Promise<PreCommitResult> {
-  void early(repository.config());
-  const branches = repository.branches();
-  repository.objects.start();
-  const { current: branch, commits } = await branches;
-  if (branch === undefined) return report({}, { gated: false });
+  repository.isOnlyFeedback = true;
+  const named = localBranchOf(symbolicRefIn(repository.paths.gitDir, 'HEAD'));
   // On a large checkout `status` is most of the time, so it starts as soon as it is likely to be needed.
-  const status = isOwnBranch(branch) ? early(readImpersonalStatus(repository)) : undefined;
+  const status = named && isOwnBranch(named) ? early(readImpersonalStatus(repository)) : undefined;
+  void early(repository.config());
+  repository.objects.start();
+  if (named) repository.assumeBranches(branchesAround(repository, named));
+  const { current: branch, commits } = await repository.branches();
+  if (branch === undefined) return report({}, { gated: false });
   const commit = commits.get(HEADS + branch);
 
   const target = await orMissingPolicy(loadTarget(repository, { branch, head: commit }));
@@ -43,8 +46,6 @@ export async function preCommit({ repository }: Context): Promise<PreCommitResul
 }
 
 async function judgePending(repository: Repository, target: Target, head: Revision, status: Promise<Status>) {
-  repository.differ.start();
-  repository.isOnlyFeedback = true;
   const [{ pendingFacts }, { judgeChange }, { resultOfVerdict }] = await Promise.all([
     import('../../facts/pending.js'),
     import('../../core/judge/change.js'),

@@ -34,7 +34,7 @@ export async function contains(repository: Repository, descendant: string, ances
   const ask = async () =>
     (await gitOrNo(repository, ['merge-base', '--is-ancestor', ancestor, descendant])) !== undefined;
   return isFullId(descendant) && isFullId(ancestor)
-    ? repository.remember(`${descendant} contains ${ancestor}`, ask)
+    ? repository.rememberForHooks(`${descendant} contains ${ancestor}`, ask)
     : ask();
 }
 

@@ -2,7 +2,7 @@ import { lstatSync } from 'node:fs';
 import { join } from 'node:path';
 import type { PathChange } from '../../core/generated/types.js';
 import { stateOf, type WorkingFile } from '../../core/objects/file-state.js';
-import { ifPresent } from '../../system/files.js';
+import { ifPresent, textIfPresent } from '../../system/files.js';
 import { isAgentCheckout } from '../agent-checkout.js';
 import { fieldsOf, type GitLocation, git, gitFailed } from '../process.js';
 
@@ -20,15 +20,19 @@ const statusIn = ({ cwd }: GitLocation) => [
 ];
 
 /** As the user sees it. */
-export async function readStatus(location: GitLocation): Promise<Status> {
+export async function readStatus(location: GitLocation, settings?: string[]): Promise<Status> {
   return withoutPlaceholders(
     location,
-    parseStatus(await git(location, [...statusIn(location), '--untracked-files=all'])),
+    parseStatus(await git(location, [...statusIn(location), '--untracked-files=all'], { settings })),
   );
 }
 
-/** As a verdict needs it: only .gitignore files hide a path. `status` can't be kept from reading personal ones. */
-export async function readImpersonalStatus(location: GitLocation): Promise<Status> {
+/** As a verdict needs it: only .gitignore files hide a path. */
+export async function readImpersonalStatus(location: GitLocation & { paths?: { commonDir: string } }): Promise<Status> {
+  const personal = location.paths && (textIfPresent(join(location.paths.commonDir, 'info/exclude')) ?? '');
+  if (personal !== undefined && !/^[^#\r\n]/m.test(personal))
+    return readStatus(location, ['core.excludesFile=/dev/null']);
+  // `status` can't be kept from reading that file, so a second git reads the index too.
   const [tracked, others] = await Promise.all([
     git(location, [...statusIn(location), '--untracked-files=no']),
     git(location, ['ls-files', '-z', '--others', '--exclude-per-directory=.gitignore']),

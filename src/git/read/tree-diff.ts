@@ -1,10 +1,12 @@
 import { refusal } from '../../core/findings.js';
 import type { PathChange } from '../../core/generated/types.js';
 import { LIMITS } from '../../core/limits.js';
-import { stateOf } from '../../core/objects/file-state.js';
+import { type FileState, idOf, kindOf, stateOf } from '../../core/objects/file-state.js';
+import { entriesNotIn } from '../../core/objects/tree.js';
 import { GitPipe } from '../pipe.js';
 import type { GitLocation } from '../process.js';
 import { NO_FILE } from '../settings.js';
+import type { ObjectReader } from './objects.js';
 
 /** `ignore = all` in .gitmodules hides a submodule even from plumbing, and a rename would hide its old path. */
 export const RAW_DIFF = ['diff-tree', '--stdin', '-r', '-z', '--raw', '--no-renames', '--ignore-submodules=none'];
@@ -25,7 +27,7 @@ export class TreeDiffer {
 
   constructor(private readonly location: GitLocation) {}
 
-  start(): GitPipe {
+  private start(): GitPipe {
     this.started ??= new GitPipe(this.location, RAW_DIFF, WITHOUT_INDEX);
     return this.started;
   }
@@ -53,4 +55,26 @@ export class TreeDiffer {
     if (budget.left < 0) throw refusal('too-large', `the commits change more than ${LIMITS.changedPaths} paths`);
     return changes;
   }
+}
+
+/** The same from the trees' objects. For a few paths, that takes less time than git takes to start. */
+export async function fewChangesBetween(
+  objects: ObjectReader,
+  before: FileState | undefined,
+  after: FileState | undefined,
+  path = '',
+): Promise<PathChange[]> {
+  if (before === after) return [];
+  const treeOf = async (state?: FileState) =>
+    state && kindOf(state) === 'folder' ? objects.tree(idOf(state)) : { id: '', bytes: Buffer.alloc(0) };
+  const fileOf = (state?: FileState) => (state && kindOf(state) !== 'folder' ? state : null);
+  const [older, newer] = await Promise.all([treeOf(before), treeOf(after)]);
+  const [gone, come] = [entriesNotIn(older, newer), entriesNotIn(newer, older)];
+  const below = await Promise.all(
+    [...new Set([...gone.keys(), ...come.keys()])]
+      .sort()
+      .map((name) => fewChangesBetween(objects, gone.get(name), come.get(name), path ? `${path}/${name}` : name)),
+  );
+  const own = fileOf(before) === fileOf(after) ? [] : [{ path, before: fileOf(before), after: fileOf(after) }];
+  return own.concat(below.flat());
 }

@@ -16,10 +16,17 @@ import { terminalFilter } from './terminal-filter.js';
 const CONFINEMENT = ['--unshare-all', '--die-with-parent', '--new-session', '--cap-drop', 'ALL'];
 const READ_ONLY_ROOT = ['--ro-bind', '/', '/', '--dev', '/dev', '--proc', '/proc'];
 
+/** A shell can't take back a signal that it was started ignoring, and only GNU's `env` can. Node's children get them all. */
+const WITH_SIGNALS = `for (const name of ['SIGINT', 'SIGQUIT']) process.on(name, () => {});
+const { status, signal, error } = require('child_process').spawnSync(process.argv[1], process.argv.slice(2), { stdio: 'inherit' });
+if (error) console.error(error.message);
+process.exit(status ?? 128 + (require('os').constants.signals[signal] ?? -1));`;
+
 export const bubblewrap: Sandbox = {
   name: 'bubblewrap',
   whyUnavailable,
   aroundAgent,
+  withSignals: (argv) => [process.execPath, '-e', WITH_SIGNALS, '--', ...argv],
   aroundHelper: (argv, mounts) => [
     bubblewrapProgram(),
     ...CONFINEMENT,
@@ -82,7 +89,7 @@ function aroundAgent(argv: Argv, cwd: string, policy: AgentPolicy, scratch: stri
     ...(process.getuid?.() === 0 ? ['--cap-add', 'CAP_SETFCAP'] : []),
     ...['--share-net', '--seccomp', '9', ...READ_ONLY_ROOT, ...agentMountFlags(policy), '--chdir', cwd],
   ];
-  const inside = ['/usr/bin/env', '--default-signal=INT,QUIT', '/bin/sh', '-c', 'exec "$@" 9<&-', 'sh', ...argv];
+  const inside = ['/bin/sh', '-c', 'exec "$@" 9<&-', 'sh', ...argv];
   return ['/bin/sh', '-c', IGNORING_SIGNALS, 'sh', filter, bubblewrapProgram(), ...flags, '--', ...inside];
 }
 
@@ -96,6 +103,11 @@ function bubblewrapProgram(): string {
 }
 
 async function whyUnavailable(request: RequestScope) {
+  if (process.platform !== 'linux')
+    return {
+      cause: 'only Linux has one',
+      hint: 'to keep them from your files, run gate in a Linux container or virtual machine.',
+    };
   if (!findOnPath('bwrap')) return { cause: 'bubblewrap is not installed' };
   const { exitCode, tail, startError } = await runProcess(request, {
     argv: trial(),

@@ -63,6 +63,8 @@ export interface Sandbox {
   aroundHelper(argv: Argv, mounts: MountedFolder[]): Argv;
   /** The command that runs `argv` in the sandbox, and leaves it the terminal. `scratch` is for the sandbox's own files. */
   aroundAgent(argv: Argv, cwd: string, policy: AgentPolicy, scratch: string): Argv;
+  /** For a command inside that one, which is to get Ctrl-C. */
+  withSignals(argv: Argv): Argv;
   /** A command that succeeds where this sandbox can be started, such as inside itself. */
   trial(): Argv;
 }

@@ -34,6 +34,7 @@ function prepareFor(folder: string, after = ` && sh ${shellWord(`${folder}/${FIN
 const ADD_COMMANDS = [
   ['pnpm-workspace.yaml', 'pnpm add --save-dev --workspace-root'],
   ['pnpm-lock.yaml', 'pnpm add --save-dev'],
+  ['bun.lock', 'bun add --dev'],
   ['yarn.lock', 'yarn add --dev'],
   ['package-lock.json', 'npm install --save-dev'],
   ['bun.lock', 'bun add --dev'],

@@ -28,6 +28,11 @@ const NODE_MANAGERS = {
     locked: 'yarn install --frozen-lockfile --ignore-scripts',
     unlocked: 'yarn install --no-lockfile --ignore-scripts',
   },
+  bun: {
+    lockfile: 'bun.lock',
+    locked: 'bun install --frozen-lockfile --ignore-scripts',
+    unlocked: 'bun install --no-save --ignore-scripts',
+  },
 } satisfies Record<string, NodeManager>;
 
 /** From version 2 on, yarn has other flags. */
@@ -36,7 +41,10 @@ const NEWER_YARN: NodeManager = { lockfile: 'yarn.lock', locked: 'yarn install -
 /** From the lockfile, with install scripts off. `declared` is the manifest's `packageManager`. */
 function nodeInstall({ files, filesAbove = [] }: Project, declared: string): { manager: string; install: Install } {
   const has = (name: string) => [...files, ...filesAbove].some((file) => file.replace(/^(\.\.\/)+/, '') === name);
-  const others = ['pnpm', 'yarn'] as const;
+  const others =
+    has(NODE_MANAGERS.npm.lockfile) && !declared.startsWith('bun@')
+      ? (['pnpm', 'yarn'] as const)
+      : (['pnpm', 'yarn', 'bun'] as const);
   const manager =
     others.find((name) => declared.startsWith(`${name}@`)) ??
     others.find((name) => has(NODE_MANAGERS[name].lockfile)) ??
@@ -117,11 +125,21 @@ const IN_EVERY_MEMBER: Record<string, string> = {
   pnpm: 'pnpm --recursive test',
 };
 
+/** Some projects commit what they compile, and their test script compiles it again. */
+function committedOutput({ files, read }: Project): string[] | undefined {
+  const folder = /^\s*"outDir"\s*:\s*"(?:\.\/)?(\w[\w/-]*?)\/?"/m.exec(read('tsconfig.json'))?.[1];
+  const inside = files.filter((file) => file.startsWith(`${folder}/`));
+  const holdsSource = inside.some((file) => /(?<!\.d)\.[cm]?tsx?$/.test(file));
+  return folder && inside.length > 0 && !holdsSource ? [folder] : undefined;
+}
+
 export const node: Recogniser = (project) => {
   const { root, files } = project;
   const manifest = jsonIn(project, 'package.json');
   if (!manifest) return undefined;
-  const { manager, install } = nodeInstall(project, String(manifest.packageManager));
+  const { manager: installer, install } = nodeInstall(project, String(manifest.packageManager));
+  // `bun test` is not the test script, but a runner of its own.
+  const manager = installer === 'bun' ? 'npm' : installer;
   const isWorkspace = Boolean(manifest.workspaces) || files.includes('pnpm-workspace.yaml');
   const hasDependencies = isWorkspace || Boolean(manifest.dependencies ?? manifest.devDependencies);
   const isPlugAndPlay =
@@ -131,8 +149,9 @@ export const node: Recogniser = (project) => {
       !/^nodeLinker: *['"]?(node-modules|pnpm)/m.test(project.read('.yarnrc.yml')));
   return {
     kind: 'node',
-    name: `Node (${manager})`,
+    name: `Node (${installer})`,
     install,
+    generated: committedOutput(project),
     test: testCommandOf(project, manager, manifest.scripts, isWorkspace),
     checks: checksOf(Object.entries(manifest.scripts ?? {})).map((name) => `${manager} run ${name}`),
     testPaths: [
@@ -145,7 +164,11 @@ export const node: Recogniser = (project) => {
       TEST_SUPPORT,
     ],
     extensions: ['js', 'mjs', 'cjs', 'jsx', 'ts', 'mts', 'cts', 'tsx', 'vue', 'svelte', 'css'],
-    excluded: ['**/{package,package-lock,tsconfig*}.json', '**/{yarn.lock,pnpm-*.yaml}', '**/*.{config,workspace}.*'],
+    excluded: [
+      '**/{package,package-lock,tsconfig*}.json',
+      '**/{yarn.lock,bun.lock,pnpm-*.yaml}',
+      '**/*.{config,workspace}.*',
+    ],
     ...(isPlugAndPlay ? { setup: ['yarn install --immutable'] } : {}),
     ...(((hasDependencies && !isPlugAndPlay) || existsSync(join(root, 'node_modules'))) && {
       link: ['**/node_modules'],

@@ -2,7 +2,8 @@ import type { ContractFile } from '../../core/generated/types.js';
 import type { Project } from '../project.js';
 
 /** How one kind of project is tested. Its `checks` are candidates: they count only if they pass on the target. */
-export interface Preset extends Pick<ContractFile, 'link' | 'scratch' | 'setup' | 'network' | 'install' | 'checks'> {
+export interface Preset
+  extends Pick<ContractFile, 'link' | 'scratch' | 'generated' | 'setup' | 'network' | 'install' | 'checks'> {
   /** For a contract's name. */
   kind: string;
   name: string;

@@ -12,7 +12,7 @@ import type { Change } from './plan.js';
 
 function isUnplanned(change: Change): (path: string) => boolean {
   const permitted = permittedPaths(change.id, change.planFile);
-  const isScratch = coveredPaths(change.contract.scratch);
+  const isScratch = coveredPaths([...change.contract.scratch, ...change.contract.generated]);
   return (path) => !permitted.has(path) && !isScratch(path);
 }
 

@@ -1,5 +1,6 @@
 import { type Finding, finding } from '../../findings.js';
 import { inWords } from '../../objects/file-state.js';
+import { coveredPaths } from '../../policy/globs.js';
 import { addedFilesInCommand, mustFailFirst, splitEdits, type TestJob } from '../../runs/job.js';
 import { type ObservedRun, type Role, runsTests } from '../../runs/run.js';
 import { quote } from '../../text.js';
@@ -74,7 +75,10 @@ export function testFileIsInPlace(job: TestJob): Finding[] {
 /** A command must leave the tree as it found it, or what was tested is not what would land. */
 function leavesNothing(job: TestJob, run: ObservedRun): Finding[] {
   // A test that fails may leave a report of its failure, and in these runs tests are meant to fail.
-  const leftovers = run.leftovers.filter(({ difference }) => difference !== 'added' || !isOnlyCompared(job, run));
+  const isRebuilt = rebuiltFiles(job, run);
+  const leftovers = run.leftovers.filter(
+    ({ path, difference }) => !isRebuilt(path) && (difference !== 'added' || !isOnlyCompared(job, run)),
+  );
   const edited = new Set(run.role === 'setup' ? [] : job.edits.map(({ path }) => path));
   return leftovers.map((file) => {
     if (edited.has(file.path)) {
@@ -90,7 +94,16 @@ function leavesNothing(job: TestJob, run: ObservedRun): Finding[] {
         })
       : finding('surprise-file', `${nameOf(run)} altered a file that is no part of the change`, {
           ...inWords(file),
-          hint: 'make the command leave tracked files alone.',
+          hint: 'make the command leave tracked files alone. If this is build output, list it in "generated" in the contract.',
         });
   });
+}
+
+/** Tracked build output may be built again. But what the change ships of it must be what its own code builds. */
+function rebuiltFiles({ settings, edits }: TestJob, { role }: ObservedRun): (path: string) => boolean {
+  const isGenerated = coveredPaths(settings.generated);
+  const shipped = new Set(
+    role === 'test' || role === 'check' ? edits.flatMap(({ path, after }) => (after ? path : [])) : [],
+  );
+  return (path) => isGenerated(path) && !shipped.has(path);
 }
