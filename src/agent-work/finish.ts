@@ -33,7 +33,9 @@ export function finishWork(request: RequestScope, work: OpenWork, agentCheckout:
       contract: record.contract,
       treeWith: (paths) => agentCheckout.treeWith(repository, paths),
     });
-    return attestBranch(context, target, head, { agentSandbox: record.agentSandbox });
+    return attestBranch(context, target, head, {
+      agentSandbox: record.agentSandbox && record.hasOtherWork ? undefined : record.agentSandbox,
+    });
   };
   return inRepository(request, checkout, finish, open);
 }

@@ -7,7 +7,7 @@ import {
   requireFreeName,
   restoreCheckout,
 } from '../changes/branches/create.js';
-import { fetchIfPossible, latestTwin, takeUpBranch } from '../changes/branches/remote.js';
+import { fetchIfPossible, takeUpBranch } from '../changes/branches/remote.js';
 import type { WorkRecord } from '../changes/branches/work-record.js';
 import { isAtWork, readRecord, writeRecord } from '../changes/branches/work-record.js';
 import { prepareCheckout, prepareCheckoutOrUndo } from '../changes/branches/worktree-dependencies.js';
@@ -19,6 +19,9 @@ import { branchOf, idOfBranch, isChangeId } from '../core/evidence/files.js';
 import type { Note } from '../core/findings.js';
 import { expectedFindings, Refusal, refusal } from '../core/findings.js';
 import { judgeChange } from '../core/judge/change.js';
+import type { Change } from '../core/judge/rules/plan.js';
+import type { SignedReceipt } from '../core/judge/rules/receipt.js';
+import { disagreements } from '../core/objects/file-state.js';
 import { chosenContract, DEFAULT_CONTRACT } from '../core/policy/policy.js';
 import { quote } from '../core/text.js';
 import { branchFacts } from '../facts/branch.js';
@@ -111,8 +114,13 @@ export async function reopenWork(context: Context, name: string): Promise<OpenWo
   const commit = (await repository.branches()).commits.get(HEADS + branch);
   if (commit === undefined) throw new Refusal(unknown().findings, { notes: ofRemote });
   const target = await loadTarget(repository, { branch, head: commit });
-  const { change } = judgeChange(await branchFacts(repository, target, { name: branch, commit }), { name: 'start' });
-  const record = readRecord(checkout) ?? { goal: change?.plan.goal ?? id };
+  const { change, signed } = judgeChange(await branchFacts(repository, target, { name: branch, commit }), {
+    name: 'start',
+  });
+  const record: WorkRecord = readRecord(checkout) ?? {
+    goal: change?.plan.goal ?? id,
+    hasOtherWork: existsSync(checkout) || !isAllUnderWork(change, signed),
+  };
   const contractName = record.contract ?? change?.contractName ?? target.policy.startContract ?? DEFAULT_CONTRACT;
   signerFor(target, contractName);
 
@@ -127,10 +135,16 @@ export async function reopenWork(context: Context, name: string): Promise<OpenWo
   return { id, branch, checkout, target, record, contractName, isRestored: isNew, notes: [...ofRemote, ...notes] };
 }
 
+/** Whether the branch has no edits but those that a receipt says were made under `gate work`. */
+function isAllUnderWork(change: Change | null, signed: SignedReceipt | null): boolean {
+  const claim = signed?.statement.predicate;
+  return change !== null && disagreements(claim?.agentSandbox ? claim.changes : [], change.edits).length === 0;
+}
+
 /** What a teammate or a reviewer has pushed. Work that only this checkout has comes first, so an obstacle is a note. */
 async function takeInRemote(repository: Repository, branch: string, checkout: string): Promise<readonly Note[]> {
   if (isAtWork(checkout) || readRecord(checkout)?.handedOver) return [];
-  const notes = (await latestTwin(repository, branch)) ? [] : await fetchIfPossible(repository, branch);
+  const notes = await fetchIfPossible(repository, branch);
   return takeUpBranch(repository, branch).then(
     () => notes,
     (error: unknown) => expectedFindings(error, ['branch-moved', 'checkout-busy']),

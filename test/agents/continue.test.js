@@ -38,7 +38,6 @@ test('a teammate takes up a branch that only the remote has, and later what is p
   refused(await work(teammate, ['--continue', 'other'], 'true'), 'usage');
   accepted(await work(teammate, AGAIN, 'echo "# Theirs" >> lib/add.sh'));
   teammate.git('push', '-q', 'origin', 'agent/add');
-  scene.git('fetch', '-q');
   accepted(await work(scene, ['--continue', 'origin/agent/add'], 'grep Theirs lib/add.sh'));
 });
 
@@ -50,6 +49,7 @@ sandboxed('the receipt says whether the key was kept from the agent, for as long
   assert.is(agentSandboxOf(await scene.gate('update', 'add')), true);
   const byHand = () => scene.write({ 'lib/add.sh': `${MENDED}\n` }).gate('attest', '--commit');
   assert.is(agentSandboxOf(await scene.onBranch('agent/add', byHand)), undefined);
+  assert.is(agentSandboxOf(await work(scene, AGAIN, 'true')), undefined);
 
   scene.editPolicy((_, contract) => Object.assign(contract, { sandbox: 'off' }));
   accepted(await scene.gate('update', 'add'));

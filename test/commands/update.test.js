@@ -1,5 +1,6 @@
 import * as assert from 'uvu/assert';
 import { accepted, codesOf, refused, says } from '../support/expect.js';
+import { signAgain } from '../support/receipts.js';
 import { MENDED, plan } from '../support/sample.js';
 import { situations } from '../support/situations.js';
 
@@ -86,7 +87,15 @@ test('a conflict is left open, and what the hint says finishes it', async (scene
   assert.match(checkout.read('lib/add.sh'), '<<<<<<<');
   refused(await scene.gate('work', '--continue', 'add'), 'merge-conflict');
   const again = refused(await scene.gate('update', 'add'), 'merge-conflict');
-  accepted(await checkout.write({ 'lib/add.sh': MENDED }).exec('sh', '-c', commandIn(again, 'git add')));
+  refused(await scene.gate('update', 'add', '--continue'), 'merge-conflict');
+  says(await scene.exec('gate', 'update', 'add', '--abort'), 'Given up');
+  assert.is(checkout.read('lib/add.sh'), MENDED);
+  refused(await scene.gate('update', 'add', '--abort'), 'usage');
+  refused(await scene.gate('update', 'add'), 'merge-conflict');
+  scene.write({ '.git/hooks/pre-commit': `#!/bin/sh\ntouch ${scene.top}/ran\n` }, scene.dir, 0o755);
+  checkout.write({ 'lib/add.sh': MENDED, 'NOTES.txt': 'unsaved' });
+  says(await checkout.exec('sh', '-c', commandIn(again, 'gate')), 'Signed', '[uncommitted-work]');
+  assert.equal([scene.has('../ran'), checkout.read('NOTES.txt')], [false, 'unsaved']);
   accepted(await scene.gate('merge', 'add'));
   assert.equal(await statuses(scene), ['verified']);
 });
@@ -106,6 +115,61 @@ test("a merge by hand may not drop the target's other edits, nor be part of a pl
     });
   assert.is(refused(await byHand('agent/add', {}), 'surprise-file').path, 'NOTES.txt');
   refused(await byHand('agent/whole', { 'NOTES.txt': 'moved' }), 'history-unsupported', 'receipt-mismatch');
+});
+
+test('a merge with an older commit of the target cannot undo its later work', async (scene) => {
+  const older = scene.project().commit();
+  scene.commit({ 'NOTES.txt': 'later' });
+  await signed(scene);
+  await scene.onBranch('agent/add', async () => {
+    scene.git('checkout', older, '--', 'NOTES.txt');
+    scene.git(
+      'reset',
+      '--hard',
+      scene.git('commit-tree', scene.git('write-tree'), '-p', 'HEAD', '-p', older, '-m', 'Merge'),
+    );
+    refused(await scene.gate('attest'), 'history-unsupported');
+  });
+  await signAgain(scene, () => {});
+  for (const result of [await scene.verify(), await scene.gate('audit', 'agent/add')])
+    assert.ok(codesOf(result.json.findings).includes('history-unsupported'), result.text);
+});
+
+test("an unpushed update and a reviewer's commit come together as the hint says", async (scene) => {
+  await signed(scene.project().withRemote());
+  scene.commit({ 'NOTES.txt': 'moved' });
+  scene.git('push', '-q', 'origin', 'main', 'agent/add');
+  accepted(await scene.gate('update', 'add'));
+  const reviewer = teammateOf(scene);
+  reviewer.git('switch', '-q', 'agent/add');
+  reviewer.commit({ 'lib/add.sh': `# Adds\n${MENDED}` });
+  reviewer.git('push', '-q');
+  const command = commandIn(refused(await scene.gate('update', 'add'), 'branch-moved'), 'git');
+  accepted(
+    await scene.exec('sh', '-c', `git switch agent/add && ${command} && gate update && git push origin agent/add`),
+  );
+});
+
+test('a rebase keeps what was written in a merge, and drops no commit of a stranger', async (scene) => {
+  await stacked(scene);
+  await scene.onBranch('helper', () => scene.commit());
+  await scene.onBranch('agent/add', async () => accepted(await scene.gate('attest')));
+  await scene.onBranch('agent/next', () => {
+    scene.git('merge', '-q', '--no-commit', '--no-ff', 'agent/add');
+    scene.commit({ 'lib/b': 'by hand\n' });
+    for (const name of ['mine', 'agent/mixed']) {
+      scene.git('switch', '-qc', name, 'agent/next');
+      scene.git('merge', '-q', '--no-edit', 'helper');
+    }
+  });
+  accepted(await scene.gate('merge', 'add', '--squash'));
+  const before = scene.state();
+  refused(await scene.gate('update', 'mine'), 'usage');
+  assert.is(refused(await scene.gate('update', 'mixed'), 'history-unsupported').commit, tip(scene, 'helper'));
+  assert.is(scene.state(), before);
+  accepted(await scene.gate('update', 'next'));
+  assert.is(scene.git('show', 'agent/next:lib/b'), 'by hand');
+  accepted(await scene.gate('merge', 'next'));
 });
 
 test('a merge driver that names a script of the branch is not run', async (scene) => {
@@ -156,8 +220,8 @@ test('a rebase that meets a conflict is left open too', async (scene) => {
   scene.commit({ 'lib/b': 'theirs\n' });
   const { worktree } = (await scene.gate('update', 'next')).json;
   const again = refused(await scene.gate('update', 'next'), 'merge-conflict');
-  const checkout = scene.at(worktree).write({ 'lib/b': 'both\n' }).with({ GIT_EDITOR: 'true' });
-  accepted(await checkout.exec('sh', '-c', commandIn(again, 'git add')));
+  const checkout = scene.at(worktree).write({ 'lib/b': 'both\n' });
+  accepted(await checkout.exec('sh', '-c', commandIn(again, 'gate')));
   accepted(await scene.gate('merge', 'next'));
 });
 
@@ -168,7 +232,7 @@ test('with no key, an unknown name or a remote out of reach, nothing is lost', a
   const before = scene.state();
   refused(await scene.with({ GATE_KEY_FILE: '/nowhere' }).gate('update', 'add'), 'key-missing');
   refused(await scene.gate('update', 'other'), 'usage');
-  refused(await scene.gate('update'), 'empty-change');
+  refused(await scene.gate('update'), 'usage');
   assert.is(scene.state(), before);
   assert.equal(codesOf(accepted(await scene.gate('update', 'add')).notes), ['git-failed']);
 });

@@ -83,12 +83,17 @@ sandboxed('a toolchain in the home runs, but a key or a socket kept inside it st
 
 sandboxed('a link on PATH leads to its own program, and shows no project around it', async (scene) => {
   const sdk = toolchain(scene.project({ contract: REQUIRED }));
-  const files = { 'app/bin/script': '#!/bin/sh\n', 'app/lib/a': '', 'app/.git/HEAD': '', 'app/.env': 'SECRET' };
+  const files = {
+    'app/cli/bin/script': '#!/bin/sh\n',
+    'app/cli/lib/a': '',
+    'app/.git/HEAD': '',
+    'app/cli/.env': 'SECRET',
+  };
   scene.write(files, scene.home, 0o755);
-  for (const path of ['sdk/bin/tool', 'app/bin/script', 'app/.git/HEAD'])
+  for (const path of ['sdk/bin/tool', 'app/cli/bin/script', 'app/.git/HEAD'])
     symlinkSync(join(scene.home, path), join(scene.top, 'bin', basename(path)));
   chmodSync(join(scene.home, 'app/.git/HEAD'), 0o600);
-  const script = noneWorks('cat ~/app/.env', 'cat ~/app/.git/HEAD');
+  const script = noneWorks('cat ~/app/cli/.env', 'cat ~/app/.git/HEAD');
   await scene
     .with({ PATH: scene.env.PATH.replace(`${sdk}/bin:`, '') })
     .change(planRunning(`${script}\nscript && command -v tool && cat ${sdk}/lib/data || exit 1`));

@@ -43,7 +43,7 @@ export async function takeUpBranch(repository: Repository, branch: string): Prom
     await advanceBranch(repository, { branch, from: local.commit, to: latest.commit });
   else
     throw refusal('branch-moved', `${branch} and ${latest.name} each have commits that the other lacks`, {
-      hint: `in a checkout of ${branch}, run \`git pull --rebase ${shellWord(`${await remoteOf(repository, branch)}`)} ${shellWord(branch)}\`.`,
+      hint: `in a checkout of ${branch}, run \`git pull --rebase=merges ${shellWord(`${await remoteOf(repository, branch)}`)} ${shellWord(branch)}\`.`,
     });
   repository.forgetRefsAndSettings();
   return { name: branch, branch, commit: latest.commit };

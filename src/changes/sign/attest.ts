@@ -9,6 +9,7 @@ import { branchFacts } from '../../facts/branch.js';
 import { planOriginOf } from '../../facts/evidence/plan-origin.js';
 import type { Target } from '../../facts/target/policy.js';
 import type { Context } from '../../git/context.js';
+import type { GitLocation } from '../../git/process.js';
 import type { Revision } from '../../git/read/revision.js';
 import { readStatus, uncommittedFiles } from '../../git/read/status.js';
 import type { Repository } from '../../git/repository.js';
@@ -81,8 +82,8 @@ export async function tryBranch(
   );
 }
 
-export async function notesOnUnsavedWork(repository: Repository): Promise<Note[]> {
-  return uncommittedFiles(await readStatus(repository)).map((file) =>
+export async function notesOnUnsavedWork(checkout: GitLocation): Promise<Note[]> {
+  return uncommittedFiles(await readStatus(checkout)).map((file) =>
     note('uncommitted-work', 'only what is committed is tested, and this is not', inWords(file)),
   );
 }

@@ -1,13 +1,16 @@
 import { existsSync } from 'node:fs';
 import { idOfBranch, isChangeId } from '../../core/evidence/files.js';
-import { type Note, note, Refusal, refusal } from '../../core/findings.js';
+import { type Note, note, Refusal, refusal, withNotes } from '../../core/findings.js';
 import { conflictFindings } from '../../core/judge/rules/landing.js';
 import type { Change } from '../../core/judge/rules/plan.js';
 import { isOpenPlan } from '../../core/plan/plan.js';
-import { shortId } from '../../core/text.js';
+import { counted, shortId } from '../../core/text.js';
+import { editedMerges } from '../../facts/branch.js';
 import { landingOf } from '../../facts/landing.js';
 import type { Target } from '../../facts/target/policy.js';
 import type { Context } from '../../git/context.js';
+import { git } from '../../git/process.js';
+import { newestOf } from '../../git/read/history.js';
 import type { Revision } from '../../git/read/revision.js';
 import { checkoutOn, listWorktrees } from '../../git/read/worktrees.js';
 import type { Repository } from '../../git/repository.js';
@@ -17,7 +20,8 @@ import { withBranchLock, worktreeAmong } from '../../git/write/publish.js';
 import { newId, restoreCheckout } from '../branches/create.js';
 import { removeCheckout } from '../branches/remove.js';
 import { prepareCheckout } from '../branches/worktree-dependencies.js';
-import { leftOpen, runStep } from './in-checkout.js';
+import { leftOpen, runGuarded } from './in-checkout.js';
+import type { Rewritten } from './new-base.js';
 
 export type Branch = Revision & { branch: string };
 
@@ -36,17 +40,18 @@ export async function mergeTarget(context: Context, target: Target, head: Branch
   const { checkout, isNew } = await checkoutOf(repository, head);
   if (isNew) await prepareCheckout(context, checkout, change.contract.link);
   const flags = ['--no-commit', '--no-ff', '--no-squash', '--no-autostash', '--no-verify-signatures'];
-  await runStep(repository, checkout, ['merge', ...flags, '-m', message, target.commit]);
+  await runGuarded(repository, checkout, ['merge', ...flags, '-m', message, target.commit]);
   throw await leftOpen(repository, branch, checkout, 'merge');
 }
 
-/** Moves the change's own commits off those in `below`. */
+/** Moves the change's own commits off those of the changes below it. */
 export async function rebaseOnto(
   repository: Repository,
   target: Target,
   head: Branch,
-  below: string[],
+  rewritten: Rewritten,
 ): Promise<Note[]> {
+  const { line, below, dropped } = rewritten;
   // Git takes one commit whose history it leaves out.
   const upstream = await makeCommit(
     repository,
@@ -54,7 +59,10 @@ export async function rebaseOnto(
     [...new Set([...below, target.commit])],
     'Below the change',
   );
+  const whole =
+    (await editedMerges(repository, line)).length > 0 ? await asOneCommit(repository, head, rewritten) : undefined;
   const { checkout, isNew } = await checkoutOf(repository, head);
+  if (whole) await runGuarded(repository, checkout, ['reset', '--keep', whole]);
   const flags = [
     '--merge',
     '--reapply-cherry-picks',
@@ -63,11 +71,39 @@ export async function rebaseOnto(
     '--no-update-refs',
     '--no-fork-point',
   ];
-  if (!(await runStep(repository, checkout, ['rebase', ...flags, '--onto', target.commit, upstream])))
-    throw await leftOpen(repository, head.branch, checkout, 'rebase');
+  const message = `${head.branch} is rebased onto ${target.name}${whole ? ', as one commit,' : ''} and no longer has ${counted(dropped.length, 'commit')} of the change below it`;
+  const notes = [
+    note('rebased', message, {
+      hint: `before, it was at ${shortId(head.commit)}. If the change below landed only in part, the rest is there.`,
+    }),
+  ];
+  await withNotes(notes, async () => {
+    if (!(await runGuarded(repository, checkout, ['rebase', ...flags, '--onto', target.commit, upstream])))
+      throw await leftOpen(repository, head.branch, checkout, 'rebase');
+  });
   if (isNew) await withBranchLock(repository, () => removeCheckout(repository, checkout));
-  const message = `${head.branch} was rebased onto ${target.name}, because the change below it was squashed or rebased`;
-  return [note('rebased', message, { hint: `to undo that, reset it to ${shortId(head.commit)}.` })];
+  return notes;
+}
+
+/** A rebase drops merges, and with them whatever was written while resolving one. */
+async function asOneCommit(repository: Repository, head: Branch, { line, below }: Rewritten): Promise<string> {
+  const [base, ...others] = await newestOf(repository, [...new Set(below)]);
+  if (base === undefined || others.length > 0)
+    throw refusal(
+      'history-unsupported',
+      `${head.name} needs a rebase, which would drop a merge that was resolved by hand`,
+      {
+        hint: 'rebase it yourself, and make that edit again. Then run `gate update`.',
+      },
+    );
+  const message = await git(repository, [
+    'show',
+    '--no-patch',
+    '--no-show-signature',
+    '--format=%B',
+    line[0]?.id ?? head.commit,
+  ]);
+  return makeCommit(repository, (await repository.objects.commit(head.commit)).tree, [base], `${message}\n`);
 }
 
 async function checkoutOf(repository: Repository, { branch, commit }: Branch) {

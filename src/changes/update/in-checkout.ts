@@ -1,11 +1,13 @@
 // What `gate update` can do only in a checkout: a rebase, and a merge whose conflicts a person resolves.
-import { existsSync } from 'node:fs';
+import { existsSync, lstatSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { finding, messageOf, Refusal, refusal } from '../../core/findings.js';
 import { shellWord } from '../../core/text.js';
 import { withoutOwnPrograms } from '../../git/agent-checkout.js';
 import { fieldsOf, git, gitIn, gitPath, noHooksIn } from '../../git/process.js';
 import type { Repository } from '../../git/repository.js';
 import { isMadeByGate } from '../../git/write/publish.js';
+import { ifPresent } from '../../system/files.js';
 
 type Step = 'merge' | 'rebase';
 
@@ -21,38 +23,53 @@ export async function openStepIn({ request }: Repository, checkout: string): Pro
   return undefined;
 }
 
-/** Says what to type. */
-export async function leftOpen(
-  { request }: Repository,
-  branch: string,
-  worktree: string,
-  step: Step,
-): Promise<Refusal> {
-  const unmerged = fieldsOf(await git(gitIn(request, worktree), ['ls-files', '--unmerged', '-z']));
-  const paths = [...new Set(unmerged.map((entry) => entry.slice(entry.indexOf('\t') + 1)))];
-  const finish = step === 'merge' ? 'git commit --no-edit' : 'git rebase --continue';
-  const hint = `resolve the conflicts in ${worktree}, and run there: \`git add -u && ${finish} && gate update ${shellWord(branch)}\`. To give up, run \`git ${step} --abort\`.`;
+async function unmergedIn({ request }: Repository, checkout: string): Promise<string[]> {
+  const entries = fieldsOf(await git(gitIn(request, checkout), ['ls-files', '--unmerged', '-z']));
+  return [...new Set(entries.map((entry) => entry.slice(entry.indexOf('\t') + 1)))];
+}
+
+/** Says what to type. That is no git command, since the user's git would run the hooks that an agent has left there. */
+export async function leftOpen(repository: Repository, branch: string, worktree: string, step: Step): Promise<Refusal> {
+  const paths = await unmergedIn(repository, worktree);
+  const command = `gate update ${shellWord(branch)}`;
+  const hint = `${paths.length > 0 ? 'resolve the conflicts' : 'look at the result'} in ${worktree}, then run \`${command} --continue\`. To give up, run \`${command} --abort\`.`;
   const findings = (paths.length > 0 ? paths : [undefined]).map((path) =>
     finding('merge-conflict', `a ${step} of ${branch} is open in its checkout`, { path, hint }),
   );
   return new Refusal(findings, { fields: { branch, worktree } });
 }
 
-/** Gives false if it stopped at a conflict, and is open. */
-export async function runStep(
-  repository: Repository,
-  checkout: string,
-  [step, ...args]: [Step, ...string[]],
-): Promise<boolean> {
+const hasMarkers = (file: string) =>
+  ifPresent(() => lstatSync(file))?.isFile() && /^(<{7}|>{7}) /m.test(readFileSync(file, 'latin1'));
+
+/** Takes the files that were in conflict as they are on disk, and no others. Gives false if it is still open. */
+export async function finishStep(repository: Repository, checkout: string, step: Step): Promise<boolean> {
+  const paths = await unmergedIn(repository, checkout);
+  if (paths.some((path) => hasMarkers(join(checkout, path)))) return false;
+  if (paths.length > 0) await runGuarded(repository, checkout, ['add', '--all', '--force', '--', ...paths]);
+  return runGuarded(
+    repository,
+    checkout,
+    step === 'merge' ? ['commit', '--no-edit', '--cleanup=strip'] : ['rebase', '--continue'],
+  );
+}
+
+/** Runs git with no hook. Gives false if a merge or a rebase is open afterwards, as at a conflict. */
+export async function runGuarded(repository: Repository, checkout: string, args: string[]): Promise<boolean> {
   const location = gitIn(repository.request, checkout);
   // A filter or a merge driver may name a script in the tree, which an agent may have written.
   const ownPrograms = isMadeByGate(checkout) ? withoutOwnPrograms(await repository.config()) : [];
   const settings = [...(await noHooksIn(location)), ...ownPrograms];
   try {
-    await git(location, [step, ...args], { settings });
+    await git(location, args, { settings, env: { GIT_EDITOR: 'true' } });
   } catch (cause) {
-    if (await openStepIn(repository, checkout)) return false;
-    if (!/overwritten|unstaged changes|uncommitted changes/.test(messageOf(cause))) throw cause;
+    if (
+      (await unmergedIn(repository, checkout)).length > 0 &&
+      /^(merge|rebase)$/.test(`${args[0]}`) &&
+      !args.includes('--abort')
+    )
+      return false;
+    if (!/overwritten|unstaged changes|uncommitted changes|not uptodate/.test(messageOf(cause))) throw cause;
     throw refusal('checkout-busy', `unsaved work in ${checkout} is in the way`, { detail: messageOf(cause), cause });
   } finally {
     repository.forgetRefsAndSettings();

@@ -1,5 +1,8 @@
 import { branchOf, planPathOf } from '../../core/evidence/files.js';
 import { refusal } from '../../core/findings.js';
+import { firstOffTheLine } from '../../core/judge/rules/history.js';
+import type { CommitNode } from '../../core/objects/commit-graph.js';
+import { shellWord } from '../../core/text.js';
 import { changesIn } from '../../facts/range.js';
 import { bottomTarget, resolveTarget } from '../../facts/target/target.js';
 import { commitsTouching, contains } from '../../git/read/history.js';
@@ -13,8 +16,17 @@ export interface NewBase {
   onto: Revision;
   /** That is the branch of a change below this one. */
   isParent: boolean;
-  /** The commits that it builds on now, if `onto` has their work under other ids. Then no merge will do. */
-  rewritten?: string[];
+  /** Present if `onto` has what the change builds on under other ids. Then no merge will do. */
+  rewritten?: Rewritten;
+}
+
+export interface Rewritten {
+  /** The change's own commits. */
+  line: CommitNode[];
+  /** Their parents outside it. */
+  below: string[];
+  /** The commits of the changes below, which the branch will no longer have. */
+  dropped: string[];
 }
 
 /** A stacked change builds on its parent until that has landed, in whatever way. */
@@ -30,9 +42,24 @@ export async function newBaseOf(repository: Repository, head: Revision, base: st
   const line = graph.between(own.nodes[0].id, head.commit);
   const onLine = new Set(line.map(({ id }) => id));
   const below = line.flatMap(({ parents }) => parents.filter((commit) => !onLine.has(commit)));
+  const rewritten = (onto: Revision, isParent: boolean): NewBase => {
+    const dropped = graph.nodes.flatMap(({ id }) => (onLine.has(id) ? [] : id));
+    const isOfLowerChange = (id: string) =>
+      changes.some(({ nodes }) => graph.between(nodes[0]?.id ?? '', id).length > 0);
+    const stray = dropped.find((id) => !isOfLowerChange(id)) ?? firstOffTheLine(line)?.id;
+    if (stray === undefined) return { onto, isParent, rewritten: { line, below, dropped } };
+    throw refusal(
+      'history-unsupported',
+      `${head.name} needs a rebase, which would drop a commit that belongs to no change`,
+      {
+        commit: stray,
+        hint: `choose its commits yourself, with \`git rebase -i ${shellWord(onto.name)}\`. Then run \`gate update\`.`,
+      },
+    );
+  };
   // Its folder may have been deleted since, so history is searched.
   const landings = await commitsTouching(repository, parent.nodes[0]?.id ?? '', bottom.commit, [planPathOf(parent.id)]);
-  if (landings.length > 0) return { onto: bottom, isParent: false, rewritten: below };
+  if (landings.length > 0) return rewritten(bottom, false);
 
   const recorded = await repository.setting(baseSettingOf(head.branch ?? ''));
   const name = recorded && (await plainBranchName(repository, recorded));
@@ -42,6 +69,6 @@ export async function newBaseOf(repository: Repository, head: Revision, base: st
       hint: 'land that change first, or name its branch with --base.',
     });
   for (const commit of below.filter((id) => graph.has(id)))
-    if (!(await contains(repository, onto.commit, commit))) return { onto, isParent: true, rewritten: below };
+    if (!(await contains(repository, onto.commit, commit))) return rewritten(onto, true);
   return { onto, isParent: true };
 }

@@ -1,13 +1,16 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
+import { shortId } from '../../core/text.js';
 import type { UpdateResult } from '../../flows/author/update.js';
 import { defineCommand } from '../define.js';
 import { perform } from '../perform.js';
-import { SIGNED } from '../render/change.js';
+import { SIGNED, signedLines } from '../render/change.js';
 
-const upToDateLines = ({ branch, target, push }: UpdateResult) => [
-  `Up to date: ${branch} is signed, and builds on ${target} as it is now`,
-  ...(push ? [`Next: ${push}`] : []),
-];
+function updatedLines(result: UpdateResult): string[] {
+  if (!('changes' in result)) return [`Given up: ${result.branch} is at ${shortId(result.commit)}`];
+  const { updated, branch, target, push } = result;
+  if (updated) return signedLines(result);
+  return [`Up to date: ${branch} is signed, and builds on ${target} as it is now`, ...(push ? [`Next: ${push}`] : [])];
+}
 
 export function updateCommand(program: Command): void {
   defineCommand(program, {
@@ -17,14 +20,15 @@ export function updateCommand(program: Command): void {
     flags: ['base'],
   })
     .option('--no-fetch', 'go by what was fetched before')
+    .option('--continue', 'go on, now that the conflicts are resolved')
+    .addOption(
+      new Option('--abort', 'give up the merge or the rebase that a conflict has left open').conflicts('continue'),
+    )
     .action((id, options) =>
       perform<UpdateResult>(
         options,
         async (context) => (await import('../../flows/author/update.js')).update(context, id, options),
-        {
-          ...SIGNED,
-          accepted: (result) => (result.updated ? (SIGNED.accepted?.(result) ?? []) : upToDateLines(result)),
-        },
+        { accepted: updatedLines, tells: (result) => ('changes' in result && SIGNED.tells?.(result)) || [] },
       ),
     );
 }

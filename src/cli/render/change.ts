@@ -47,7 +47,7 @@ function nextStep(result: RunResult | ChangeResult): string {
     : `${push}, and ask for a review on the forge`;
 }
 
-function signedLines(result: RunResult | ChangeResult): string[] {
+export function signedLines(result: RunResult | ChangeResult): string[] {
   const {
     branch = 'HEAD',
     commit,

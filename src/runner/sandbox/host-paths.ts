@@ -94,7 +94,7 @@ export function toolchainPaths(env: Variables): string[] {
   const linked = onPath.flatMap(linkedPrograms);
   // A link may lead into one of the user's projects, whose ignored files hold secrets.
   const aroundLinked = installationsAround(linked.map((program) => dirname(realLocation(program)))).filter(
-    (prefix) => !existsSync(join(prefix, '.git')),
+    (prefix) => !isInProject(prefix),
   );
   const named = Object.entries(env).flatMap(([name, value]) =>
     /^(RUSTUP|JAVA|VOLTA|PNPM|COREPACK|MAVEN|M2|GRADLE|ANDROID)_HOME$|ENV_ROOT$|^(GO|DOTNET_)ROOT$|^(NVM|ASDF|MISE)\w*_DIR$|CERT|CA_BUNDLE$|CAINFO$/.test(
@@ -111,6 +111,12 @@ const installationsAround = (folders: string[]) =>
     .filter((folder) => ['bin', 'shims'].includes(basename(folder)))
     .map((folder) => dirname(folder))
     .filter((prefix) => ['lib', 'versions', 'pkg/tool'].some((part) => existsSync(join(prefix, part))));
+
+/** A home may itself be a repository, of dotfiles. */
+const isInProject = (folder: string): boolean =>
+  folder !== dirname(folder) &&
+  folder !== realLocation(homedir()) &&
+  (existsSync(join(folder, '.git')) || isInProject(dirname(folder)));
 
 /** Where the links in a private folder lead. If one led nowhere, the next program of that name would run unnoticed. */
 function linkedPrograms(folder: string): string[] {

@@ -44,13 +44,19 @@ export function firstOffTheLine(nodes: CommitNode[]): CommitNode | undefined {
 
 /**
  * A merge is git's automatic merge of its parents: a plan with content leaves nothing to be written by hand. Under an
- * open plan a conflict may be resolved, and `onlyPlannedPaths` keeps that within the plan.
+ * open plan a conflict may be resolved, and `onlyPlannedPaths` keeps that within the plan. That rule compares a merge with
+ * the commit that it brings in, so the last must bring the merge base: with an older one, it could undo the target's work.
  */
-export function mergesAreAutomatic({ displayName, history }: BranchFacts, { plan }: Change): Finding[] {
-  return (isOpenPlan(plan) ? [] : history.editedMerges).map((commit) =>
+export function mergesAreAutomatic({ displayName, history }: BranchFacts, { plan, base }: Change): Finding[] {
+  const isOpen = isOpenPlan(plan);
+  const last = history.nodes.findLast(({ parents }) => parents.length > 1);
+  const hint = isOpen
+    ? 'its last merge goes back to an older commit of the target. Take that merge out, then run `gate update`.'
+    : 'only an open plan may have a merge that was resolved by hand. Make a new plan with `gate run`.';
+  return (isOpen && last?.parents.includes(base.commit) ? [] : history.editedMerges).map((commit) =>
     finding('history-unsupported', `${displayName} has a merge that is not git's automatic merge of its parents`, {
       commit,
-      hint: 'only an open plan may have a merge that was resolved by hand. Make a new plan with `gate run`.',
+      hint,
     }),
   );
 }
