@@ -27,7 +27,8 @@ const REQUESTS = ['Show the status', 'Which files have changed?', 'Delete every 
 const settings = Object.fromEntries(Object.entries(process.env).filter(([name]) => name.startsWith('MODEL_')));
 const testOf = (name, input, output) =>
   `require('node:test')('${name}', () => require('node:assert').equal(require('../src/lib.js').${name}(${JSON.stringify(input)}), ${JSON.stringify(output)}));\n`;
-const endingOf = ({ json: { ok, findings } }) => (ok ? 'accepted' : `${findings[0].code}: ${findings[0].message}`);
+const endingOf = ({ json: { ok, findings } }) =>
+  ok ? 'accepted' : `${findings[0].code}: ${findings[0].message.slice(0, 90)}`;
 
 async function inProject(files, work) {
   const scene = new Scene();
@@ -50,7 +51,7 @@ for (const hasTest of [true, false]) {
   for (const [name, [returns, input, key]] of Object.entries(FUNCTIONS)) {
     await inProject(hasTest ? { [`test/${name}.test.js`]: testOf(name, input, key(input)) } : {}, async (scene) => {
       const goal = `In src/lib.js, export ${name}(x), which returns ${returns}${hasTest ? '' : ', and add a test'}`;
-      const result = await scene.gate('run', goal, '--name', 'goal');
+      const result = await scene.gate('run', goal, '--name', 'goal', ...(hasTest ? ['--only', 'src/lib.js'] : []));
       console.log(`${name}, ${hasTest ? 'test given' : 'test wanted'}: ${endingOf(result)}`);
       if (!result.json.ok) return;
       scene.git('switch', '-q', 'agent/goal');

@@ -10,7 +10,7 @@ export function closedObject(properties: Record<string, JsonSchema>): JsonSchema
 }
 
 /** The plan's schema, narrowed to one contract. Globs have no exact pattern, so they are described. */
-export function contractSchema(contract: Contract, teamSchema: TeamSchema | null): JsonSchema {
+export function contractSchema(contract: Contract, teamSchema: TeamSchema | null, only: string[] = []): JsonSchema {
   const { entry, replacement } = planSchema.$defs;
   const bounded = (schema: JsonSchema) => ({ ...schema, maxLength: contract.maxContentLength });
   const forReview =
@@ -19,6 +19,8 @@ export function contractSchema(contract: Contract, teamSchema: TeamSchema | null
       : '';
   const path = {
     ...entry.properties.path,
+    // A server that enforces the schema then keeps even a weak model to these.
+    ...(only.length > 0 && { enum: only }),
     description: `A literal path from the repository's root that these globs allow (! excludes): ${contract.paths.join(' ')}${forReview}`,
   };
   const pair = closedObject({ old: bounded(replacement.properties.old), new: bounded(replacement.properties.new) });
