@@ -5,6 +5,7 @@ export class GitPipe {
   private readonly git: ReturnType<typeof startGit>;
   private readonly chunks: AsyncIterator<Buffer>;
   private unread: Buffer = Buffer.alloc(0);
+  private unsent = '';
   private lastAnswer: Promise<unknown> = Promise.resolve();
 
   constructor(location: GitLocation, args: string[], options?: GitOptions) {
@@ -14,11 +15,9 @@ export class GitPipe {
 
   /** `read` must take the whole answer. If it throws, so does every later request: the stream is out of step. */
   ask<T>(request: string, read: () => Promise<T>): Promise<T> {
-    const { stdin } = this.git.child;
-    stdin.cork();
-    stdin.write(request);
     // Requests that come in one turn of the event loop go out in one write.
-    setImmediate(() => stdin.uncork());
+    if (this.unsent === '') setImmediate(() => this.send());
+    this.unsent += request;
     const answer = this.lastAnswer.then(read);
     this.lastAnswer = answer;
     return answer;
@@ -52,6 +51,11 @@ export class GitPipe {
   close(): void {
     this.git.child.stdin.destroy();
     this.git.child.stdout.destroy();
+  }
+
+  private send(): void {
+    this.git.child.stdin.write(this.unsent);
+    this.unsent = '';
   }
 
   private async nextChunk(): Promise<Buffer> {

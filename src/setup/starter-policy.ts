@@ -21,7 +21,7 @@ export interface Wishes {
 }
 
 const USUAL_TEST_PATHS = ['**/{test,tests,spec}/**', TEST_SUPPORT];
-const PROBE_SECONDS = 20;
+export const PROBE_SECONDS = 20;
 export const WORK_CONTRACT = 'work';
 
 /** For an agent that edits files: any honest commit either lands or waits for a person. */

@@ -4,7 +4,7 @@ import { DEFAULT_CONTRACT, findContract, type Policy } from '../core/policy/poli
 import type { Project } from './project.js';
 import { projectAt } from './projects.js';
 import { resultsFor } from './runners.js';
-import { contractNameFor, WORK_CONTRACT } from './starter-policy.js';
+import { contractNameFor, PROBE_SECONDS, WORK_CONTRACT } from './starter-policy.js';
 
 export type Addition = [path: string[], value: unknown];
 
@@ -21,6 +21,7 @@ export function additionsTo(written: PolicyFile, policy: Policy, fresh: PolicyFi
     add(['contracts', name, 'results'], results);
     add(['contracts', name, 'retiring'], results && 'review');
     add(['contracts', name, 'retries'], isOwn && (results || contract.results) ? 2 : undefined);
+    add(['contracts', name, 'probeSeconds'], isOwn && (results || contract.results) ? PROBE_SECONDS : undefined);
     add(['contracts', name, 'strength'], isOwn ? 'review' : undefined);
   }
   const { default: freshDefault, refactor: _refactor, [WORK_CONTRACT]: work, ...others } = fresh.contracts;

@@ -115,8 +115,8 @@ const SECTIONS = {
       husky: [lintStaged(1000), ...HOOK],
     });
     row('`node -e 0`', `${ms.node.toFixed(0)} ms`, '', '');
-    ratio('pre-commit, agent branch, 1,000 files', ms.agent, ms.node, 'node', '2.2');
-    ratio("the same, with a team's schema", ms.schema, ms.node, 'node', '2.2');
+    ratio('pre-commit, agent branch, 1,000 files', ms.agent, ms.node, 'node', '2.0');
+    ratio("the same, with a team's schema", ms.schema, ms.node, 'node', '2.0');
     ratio("pre-commit, person's branch", ms.person, ms.node, 'node', '0.6');
     ratio('lefthook, 1,000 files', ms.lefthook, ms.node, 'node');
     ratio('husky + lint-staged, 1,000 files', ms.husky, ms.agent, 'gate');
@@ -130,7 +130,7 @@ const SECTIONS = {
       lefthook: [lefthook(100_000), ...HOOK],
     });
     row('`git status --porcelain -uall`, 100,000 files', `${ms.status.toFixed(0)} ms`, '', '');
-    ratio('pre-commit, agent branch, 100,000 files', ms.agent, ms.status, 'status', '1.2');
+    ratio('pre-commit, agent branch, 100,000 files', ms.agent, ms.status, 'status', '1.15');
     ratio('lefthook, 100,000 files', ms.lefthook, ms.status, 'status');
   },
   audit() {
@@ -138,7 +138,7 @@ const SECTIONS = {
     const audit = ['node', GATE, 'audit', '--strict'];
     if (!execute(large, audit).stdout.includes('10000 verified')) throw new Error('the audit missed changes');
     const ms = medians(5, { node: [small, ...NODE], small: [small, ...audit], large: [large, ...audit] });
-    ratio('`gate audit`, 1,000 changes', ms.small, ms.node, 'node', '35');
+    ratio('`gate audit`, 1,000 changes', ms.small, ms.node, 'node', '30');
     ratio('`gate audit`, 10,000 changes', ms.large, ms.small, '1,000 changes', '12');
     row('peak memory, audit of 10,000 changes', peakMegabytes(large, 'audit'), '', '200 MB');
   },

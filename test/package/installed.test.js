@@ -39,13 +39,16 @@ online("the README's commands, from install to a refusal", async (scene) => {
   const planText = blockOf('docs/formats.md', '"test_command"');
   scene.repository(SLUG_PROJECT).env.MODEL_COMMAND = `cat ${scene.input(planText)}`;
   says(
-    await shell(scene, blockOf('README.md', 'gate init') + blockOf('README.md', 'gate run')),
+    await shell(
+      scene,
+      blockOf('README.md', 'gate init') + /^gate run .*/m.exec(blockOf('docs/models.md', 'gate run'))[0],
+    ),
     'Signed: agent/slugify',
   );
 
   scene.write({ 'solution.js': JSON.parse(planText).files[0].content }, scene.top);
-  const edit = `cd ~/.local/state/gate/worktrees/*/by-agent && cp ${scene.top}/solution.js src/slug.js`;
-  says(await shell(scene, blockOf('README.md', 'gate start').replace(/^# .*/m, edit)), 'Accepted: by-agent');
+  const steps = blockOf('docs/agents.md', 'gate start').replace('\n', `\ncp ${scene.top}/solution.js src/slug.js\n`);
+  says(await shell(scene, `${steps}gate verify && git switch main`), 'Accepted: implement-slugify');
 
   const stray = await scene.onBranch('agent/slugify', () => scene.commit({ 'notes.md': 'x' }));
   says(

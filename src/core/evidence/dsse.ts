@@ -1,3 +1,4 @@
+import type { KeyObject } from 'node:crypto';
 import { crypto } from '../crypto.js';
 import { validate } from '../generated/envelope.js';
 import type { Envelope, SignerEntry } from '../generated/types.js';
@@ -21,12 +22,22 @@ export const payloadOf = (envelope: Envelope) => Buffer.from(envelope.payload, '
 /** Tries every signer's key: `keyid` is outside the signature, so it is never trusted. */
 export function signerOf(envelope: Envelope, signers: SignerEntry[]): SignerEntry | undefined {
   const signed = preAuthentication(envelope.payloadType, payloadOf(envelope));
-  return signers.find(({ key }) => {
-    // A JWK loads many times faster than DER. The policy's schema has fixed the 12 bytes before the key.
-    const x = Buffer.from(key, 'base64').subarray(12).toString('base64url');
-    const publicKey = crypto().createPublicKey({ format: 'jwk', key: { kty: 'OKP', crv: 'Ed25519', x } });
-    return envelope.signatures.some(({ sig }) => crypto().verify(null, signed, publicKey, Buffer.from(sig, 'base64')));
-  });
+  return signers.find((signer) =>
+    envelope.signatures.some(({ sig }) =>
+      crypto().verify(null, signed, publicKeyOf(signer), Buffer.from(sig, 'base64')),
+    ),
+  );
+}
+
+const publicKeys = new WeakMap<SignerEntry, KeyObject>();
+
+function publicKeyOf(signer: SignerEntry): KeyObject {
+  // A JWK loads many times faster than DER. The policy's schema has fixed the 12 bytes before the key.
+  const x = Buffer.from(signer.key, 'base64').subarray(12).toString('base64url');
+  const key =
+    publicKeys.get(signer) ?? crypto().createPublicKey({ format: 'jwk', key: { kty: 'OKP', crv: 'Ed25519', x } });
+  publicKeys.set(signer, key);
+  return key;
 }
 
 /** The envelope as a Sigstore bundle, for verifiers such as cosign. */

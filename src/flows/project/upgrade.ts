@@ -56,5 +56,11 @@ export async function upgrade(context: Context, { write }: { write?: boolean }):
         }),
       ]
     : [];
+  if (Object.values(written.contracts).every(({ review }) => review === undefined))
+    notes.push(
+      note('manual-step', 'only a signed approval lets a change through that needs a person', {
+        hint: 'for a review on the forge to count too, set "review": "forge", and if you like, "reviewers".',
+      }),
+    );
   return report({ notes }, { file, diff, written: editor.written });
 }
