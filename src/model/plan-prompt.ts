@@ -58,7 +58,7 @@ export async function planQuestion(
   const prompt = [
     'Plan one change to a git repository. Answer with one JSON object and nothing else. There is no second try.',
     `# Goal\n${goal}`,
-    `# Contract\nThe plan must satisfy this JSON Schema:\n${JSON.stringify(schema)}`,
+    `# Contract\nThe plan must satisfy this JSON Schema:\n${eachDescriptionOnce(schema)}`,
     `Each entry of "files" is one of:\n${edits.map((form) => `- ${HOW_TO_WRITE[form]}`).join('\n')}`,
     `Rules:\n${rules.flatMap((rule) => (rule ? `- ${rule}` : [])).join('\n')}`,
     `# Existing files that you may touch\n${listed(editable, MAX_LISTED) || 'None.'}`,
@@ -69,6 +69,15 @@ export async function planQuestion(
     ...sections,
   ];
   return { name: 'plan', prompt: `${prompt.join('\n\n')}\n`, schema, shownWhole, leftOut, heldOut };
+}
+
+/** Every form of entry describes the allowed paths, and that long list would be half of a small prompt. */
+function eachDescriptionOnce(schema: object): string {
+  const said = new Set<unknown>();
+  return JSON.stringify(schema, (key, value) => {
+    if (key !== 'description' || typeof value !== 'string') return value;
+    return said.has(value) ? undefined : said.add(value) && value;
+  });
 }
 
 async function showFiles(repository: Repository, blobs: Map<string, string>, named: string[], others: string[]) {

@@ -74,6 +74,19 @@ test.slow()('a test of a new constant is not hollow, and one that mocks its subj
   accepted(await propose(scene, sample, adding('assert.equal(more.LIMIT, 9);')));
 });
 
+test('beside a test that a guard fires, one that it stays quiet is no proof and no fault', async (scene) => {
+  projectOf(scene, sample, UNSANDBOXED);
+  const guard = sample.code('x + 1', 'exports.guard = (x) => { if (x < 0) throw new RangeError(); };\n');
+  const quiet = sample.test('does not refuse one', 'lib.guard(1);') + sample.test('works', 'lib.guard(2);');
+  const fires = sample.test('refuses', 'assert.throws(() => lib.guard(-1), RangeError);');
+  const hollowIn = async (text) => {
+    const result = await propose(scene, sample, { ...guard, ...sample.file(text, 'guard') });
+    return notesOf(result, 'test-hollow').map((note) => note.test.split('::')[1]);
+  };
+  assert.equal(await hollowIn(quiet), ['does not refuse one', 'works']);
+  assert.equal(await hollowIn(fires + quiet), ['works']);
+});
+
 test.slow()('a mutant that loops for ever is cut short, and what there is no time for is counted', async (scene) => {
   const { code, tests } = sample;
   const looping = {

@@ -75,8 +75,7 @@ function* compare(runs: FirstRuns, attempt: number): Steps<Comparison> {
     search = { ...search, isFromBaseline, proofs: proofs.filter(({ test }) => !isCollected(test)) };
   }
 
-  const hollow = yield* hollowTests(trees, search.proofs);
-  search.proofs = search.proofs.filter(({ id }) => !hollow.some(({ test }) => test === id));
+  const { proofs, hollow } = yield* hollowTests(trees, search.proofs);
 
   const unguarded =
     job.settings.quarantine.length > 0
@@ -84,6 +83,7 @@ function* compare(runs: FirstRuns, attempt: number): Steps<Comparison> {
       : [];
   return {
     ...search,
+    proofs,
     hollow,
     flaky: [...new Set([...flakyIn(runs.testRun.tests), ...oldTests.flaky, ...(search.flaky ?? [])])],
     retired,

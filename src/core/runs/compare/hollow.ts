@@ -19,9 +19,15 @@ export const isOutcomeOf = ({ ownName, path }: Pick<Located, 'ownName' | 'path'>
   !/^\w/.test(test.name.slice(test.name.lastIndexOf(ownName) + ownName.length)) &&
   (test.file === null || isInFiles([path])(test));
 
-export function* hollowTests({ job, testRun: own, baseline, see }: Trees, proofs: Proof[]): Steps<StrengthRemark[]> {
+const SAYS_NOTHING_HAPPENS = /(^|[^a-z])(no|not|never|noop|silent(ly)?|doesn'?t)($|[^a-z])/i;
+
+/** Gives the proofs that stand, and a remark on each test that is worth one. */
+export function* hollowTests(
+  { job, testRun: own, baseline, see }: Trees,
+  proofs: Proof[],
+): Steps<{ proofs: Proof[]; hollow: StrengthRemark[] }> {
   const { reading } = job;
-  if (!reading || reading.stubbed.length === 0) return [];
+  if (!reading || reading.stubbed.length === 0) return { proofs, hollow: [] };
   const [functions, data] = newNamesIn(reading);
   let suspects = proofs.flatMap((proof) => {
     const written = baseline.tallies.has(proof.id)
@@ -46,13 +52,18 @@ export function* hollowTests({ job, testRun: own, baseline, see }: Trees, proofs
     const { tallies } = see(yield testRun(job, 'stubbed', edits, { selection, timeoutSeconds }));
     suspects = suspects.filter(({ id }) => tallies.get(id)?.passed && !tallies.get(id)?.failed);
   }
-  return suspects.map(({ id, written: { path, line } }) => ({
-    code: 'test-hollow',
-    test: id,
-    path,
-    line,
-    how: 'passes',
-  }));
+  const standing = proofs.filter(({ id }) => !suspects.some((suspect) => suspect.id === id));
+  // Beside a test that a guard fires, one that it stays quiet is honest, though a stub stays quiet too.
+  const isCounterpart = ({ ownName, assertions }: Located) =>
+    standing.length > 0 &&
+    assertions.length === 0 &&
+    SAYS_NOTHING_HAPPENS.test(ownName.replace(/(?<=[a-z])(?=[A-Z])/g, ' '));
+  const hollow = suspects.flatMap(({ id, written }): StrengthRemark | [] =>
+    isCounterpart(written)
+      ? []
+      : { code: 'test-hollow', test: id, path: written.path, line: written.line, how: 'passes' },
+  );
+  return { proofs: standing, hollow };
 }
 
 /** The functions that the change adds, and the other words that it brings outside any function that has a stub. */
