@@ -74,13 +74,7 @@ export async function chooseDependencies(
     const isOwn = (path: string) =>
       !holdsPackages(mainCheckout, path) && ![...installed.folders, ...installed.files].includes(path);
     const folders = [...installed.folders, ...linked.folders.filter(isOwn)];
-    const release = async () => {
-      try {
-        entry?.assertHeld();
-      } finally {
-        await entry?.release(!earlier);
-      }
-    };
+    const release = async () => entry?.releaseIfIntact(!earlier);
     return {
       linked: { folders, files: [...installed.files, ...linked.files.filter(isOwn)], installed },
       notes: [],

@@ -29,10 +29,10 @@ export function cacheLimitBytes(): number {
 
 export interface CachedFolder {
   path: string;
-  /** Throws if it has been removed or taken over, since then nothing that was read from it counts. */
-  assertHeld(): void;
   /** `isRenewed` says that its size must be taken again. */
   release(isRenewed: boolean): Promise<void>;
+  /** The same, but throws if it has been removed or taken over, since then nothing that was read from it counts. */
+  releaseIfIntact(isRenewed: boolean): Promise<void>;
 }
 
 /** Undefined if another process is using it, or if the cache can't be written. */
@@ -52,7 +52,15 @@ export async function claimFolder(key: unknown): Promise<CachedFolder | undefine
     }
     await trimCache(limit);
   };
-  return { path, assertHeld: lock.assertHeld, release: (isRenewed) => release(isRenewed).catch(() => {}) };
+  const quietly = (isRenewed: boolean) => release(isRenewed).catch(() => {});
+  const releaseIfIntact = async (isRenewed: boolean) => {
+    try {
+      lock.assertHeld();
+    } finally {
+      await quietly(isRenewed);
+    }
+  };
+  return { path, release: quietly, releaseIfIntact };
 }
 
 async function lockEntry(path: string): Promise<Lock | undefined> {

@@ -197,6 +197,14 @@ test('a squashed parent is left behind, also by a teammate who has no record of 
   refused(await teammate.gate('update', 'next'), 'empty-change');
 });
 
+test('a teammate names the parent, since its policy is what counts', async (scene) => {
+  await stacked(scene);
+  const teammate = teammateOf(scene);
+  const command = commandIn(refused(await teammate.gate('update', 'next'), 'several-plans'), 'gate');
+  says(await teammate.exec('sh', '-c', command), 'Up to date');
+  assert.is(accepted(await teammate.gate('verify', 'agent/next')).target, 'origin/agent/add');
+});
+
 test('a parent that has grown is merged, and one that was rebased but not pushed is followed', async (scene) => {
   await stacked(scene);
   scene.commit({ 'NOTES.txt': 'moved' });

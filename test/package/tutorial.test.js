@@ -53,7 +53,7 @@ test.needs('bubblewrap', 'ssh-keygen')('its commands print what the page shows',
   assert.fixture(masked(page), masked(pageOf(PAGE)), `${PAGE} is out of date: GATE_TEST_UPDATE=1 rewrites it`);
 });
 
-test.needs('busybox', 'ssh-keygen')(
+test.slow('busybox', 'ssh-keygen')(
   'with no sandbox, a linked temporary folder and no GNU tools, it has the same verdicts',
   async (scene) => {
     scene.write({ '.config': null, '.npmrc': 'offline=true\naudit=false\nupdate-notifier=false\n' }, scene.home);

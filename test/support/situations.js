@@ -37,7 +37,7 @@ const PROBES = {
   poetry: 'poetry --version',
   mvn: 'mvn --version',
   gitea: 'gitea --version',
-  act: 'act --version',
+  act: 'which act',
   chromium: 'which chromium',
   busybox: 'busybox true',
   pnpm: 'pnpm --version',

@@ -14,8 +14,6 @@ import { latestTwin } from '../branches/remote.js';
 export interface NewBase {
   /** What the change should build on. */
   onto: Revision;
-  /** That is the branch of a change below this one. */
-  isParent: boolean;
   /** Present if `onto` has what the change builds on under other ids. Then no merge will do. */
   rewritten?: Rewritten;
 }
@@ -37,17 +35,17 @@ export async function newBaseOf(repository: Repository, head: Revision, base: st
   const parent = changes.findLast(({ id }) => id !== own?.id);
   if (!own?.nodes[0] || !parent) {
     const onto = await resolveTarget(repository, { base, branch: head.branch, head: head.commit });
-    return { onto, isParent: false };
+    return { onto };
   }
   const line = graph.between(own.nodes[0].id, head.commit);
   const onLine = new Set(line.map(({ id }) => id));
   const below = line.flatMap(({ parents }) => parents.filter((commit) => !onLine.has(commit)));
-  const rewritten = (onto: Revision, isParent: boolean): NewBase => {
+  const rewritten = (onto: Revision): NewBase => {
     const dropped = graph.nodes.flatMap(({ id }) => (onLine.has(id) ? [] : id));
     const isOfLowerChange = (id: string) =>
       changes.some(({ nodes }) => graph.between(nodes[0]?.id ?? '', id).length > 0);
     const stray = dropped.find((id) => !isOfLowerChange(id)) ?? firstOffTheLine(line)?.id;
-    if (stray === undefined) return { onto, isParent, rewritten: { line, below, dropped } };
+    if (stray === undefined) return { onto, rewritten: { line, below, dropped } };
     throw refusal(
       'history-unsupported',
       `${head.name} needs a rebase, which would drop a commit that belongs to no change`,
@@ -59,16 +57,17 @@ export async function newBaseOf(repository: Repository, head: Revision, base: st
   };
   // Its folder may have been deleted since, so history is searched.
   const landings = await commitsTouching(repository, parent.nodes[0]?.id ?? '', bottom.commit, [planPathOf(parent.id)]);
-  if (landings.length > 0) return rewritten(bottom, false);
+  if (landings.length > 0) return rewritten(bottom);
 
-  const recorded = await repository.setting(baseSettingOf(head.branch ?? ''));
+  // The policy is read from the parent, so only the user may name it.
+  const recorded = base === undefined && (await repository.setting(baseSettingOf(head.branch ?? '')));
   const name = recorded && (await plainBranchName(repository, recorded));
-  const onto = await latestTwin(repository, name && name !== bottom.branch ? name : branchOf(parent.id));
-  if (!onto || base !== undefined)
+  const onto = name && name !== bottom.branch ? await latestTwin(repository, name) : undefined;
+  if (!onto)
     throw refusal('several-plans', `${head.name} builds on the change ${parent.id}, which ${bottom.name} lacks`, {
-      hint: 'land that change first, or name its branch with --base.',
+      hint: `land that change first, or name its branch: \`gate update ${shellWord(head.name)} --base ${shellWord(branchOf(parent.id))}\`.`,
     });
   for (const commit of below.filter((id) => graph.has(id)))
-    if (!(await contains(repository, onto.commit, commit))) return rewritten(onto, true);
-  return { onto, isParent: true };
+    if (!(await contains(repository, onto.commit, commit))) return rewritten(onto);
+  return { onto };
 }

@@ -54,11 +54,7 @@ export async function openBaseLayer(
     const layer = reused ?? (await checkoutIn(entry.path));
     writeFileSync(treeFile, layer.tree);
     const release = async () => {
-      try {
-        entry.assertHeld();
-      } finally {
-        await entry.release(!reused);
-      }
+      await entry.releaseIfIntact(!reused);
     };
     return { ...layer, release };
   } catch {
