@@ -41,7 +41,7 @@ export async function planQuestion(
   const blobs = new Map((await trackedFiles(repository, commit)).map(({ path, blob }) => [path, blob]));
   const { editable, named, others, heldOut } = relevanceOf([...blobs.keys()], brief);
   const { sections, shownWhole, leftOut } = await showFiles(repository, blobs, named, others);
-  const schema = contractSchema({ ...contract, edits }, teamSchema, only);
+  const schema = contractSchema({ ...contract, edits }, teamSchema, { goal, only });
 
   const rules = [
     only.length > 0 && `Touch no path but: ${only.join(', ')}`,

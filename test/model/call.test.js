@@ -224,4 +224,15 @@ test('a test in any folder that a check names is held out, with a note, unless -
   assert.match(accepted(await ask(scene, '--print-prompt', '--context', '.')).prompt, 'HELD');
 });
 
+test("the schema holds a model to the user's goal, if that fits a plan, and to the paths of --only", async (scene) => {
+  await useModel(scene.project(), () => chat(plan()));
+  const schemaFor = async (...args) =>
+    accepted(await scene.gate('plan', ...args, '--print-prompt')).request.body.response_format.json_schema.schema
+      .properties;
+  const { goal, files } = await schemaFor('Make add add', '--only', 'lib/add.sh');
+  assert.equal([goal.enum, files.items.anyOf[0].properties.path.enum], [['Make add add'], ['lib/add.sh']]);
+  const free = await schemaFor('Add '.repeat(60));
+  assert.equal([free.goal.enum, free.files.items.anyOf[0].properties.path.enum], [undefined, undefined]);
+});
+
 test.run();

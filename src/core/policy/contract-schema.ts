@@ -9,8 +9,15 @@ export function closedObject(properties: Record<string, JsonSchema>): JsonSchema
   return { type: 'object', properties, required: Object.keys(properties), additionalProperties: false };
 }
 
-/** The plan's schema, narrowed to one contract. Globs have no exact pattern, so they are described. */
-export function contractSchema(contract: Contract, teamSchema: TeamSchema | null, only: string[] = []): JsonSchema {
+/**
+ * The plan's schema, narrowed to one contract. Globs have no exact pattern, so they are described.
+ * What the user has fixed is an `enum`, to which a server that enforces the schema holds even a weak model.
+ */
+export function contractSchema(
+  contract: Contract,
+  teamSchema: TeamSchema | null,
+  { goal = '', only = [] }: { goal?: string; only?: string[] } = {},
+): JsonSchema {
   const { entry, replacement } = planSchema.$defs;
   const bounded = (schema: JsonSchema) => ({ ...schema, maxLength: contract.maxContentLength });
   const forReview =
@@ -19,7 +26,6 @@ export function contractSchema(contract: Contract, teamSchema: TeamSchema | null
       : '';
   const path = {
     ...entry.properties.path,
-    // A server that enforces the schema then keeps even a weak model to these.
     ...(only.length > 0 && { enum: only }),
     description: `A literal path from the repository's root that these globs allow (! excludes): ${contract.paths.join(' ')}${forReview}`,
   };
@@ -30,11 +36,13 @@ export function contractSchema(contract: Contract, teamSchema: TeamSchema | null
     delete: closedObject({ path, delete: { type: 'boolean', enum: [true] } }),
     open: closedObject({ path }),
   };
+  const { minLength, maxLength } = planSchema.properties.goal;
+  const goalFits = [...goal].length >= minLength && [...goal].length <= maxLength;
   const allowed = contract.edits.map((form) => forms[form]);
   return {
     $schema: planSchema.$schema,
     ...closedObject({
-      goal: planSchema.properties.goal,
+      goal: { ...planSchema.properties.goal, ...(goalFits && { enum: [goal] }) },
       files: {
         ...planSchema.properties.files,
         maxItems: contract.maxFiles,
