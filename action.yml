@@ -20,7 +20,7 @@ inputs:
     description: Keep one comment with the report on the pull request. It needs "pull-requests" write permission.
     default: "false"
   status:
-    description: Set the commit status "plangate", which a later review can change. It needs "statuses" write permission.
+    description: Set the commit status "plangate/TARGET", which a later review can change. It needs "statuses" write permission.
     default: "false"
   token:
     description: The token that reads the reviews, and writes the comment and the status.

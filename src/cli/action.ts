@@ -49,7 +49,7 @@ let event: GitHubEvent | undefined;
 
 async function showStatus(state: 'pending' | 'success' | 'failure', description: string): Promise<void> {
   if (event && isWanted('STATUS'))
-    await tell('status', 'statuses', setStatus(github, event.head, { state, description, target_url }));
+    await tell('status', 'statuses', setStatus(github, event, { state, description, target_url }));
 }
 
 async function verdict(context: Context) {

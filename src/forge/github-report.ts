@@ -1,4 +1,5 @@
 import { dig } from '../core/input/document.js';
+import type { GitHubEvent } from './github-event.js';
 import type { GitHubRepository } from './github-reviews.js';
 
 const MARK = '<!-- plangate -->';
@@ -29,11 +30,14 @@ async function findOwnComment({ api, path }: GitHubRepository, number: number): 
   return own === undefined ? undefined : Number(dig(own, 'id'));
 }
 
-/** A later status replaces an earlier one. A job's own check does not, if another event started it. */
+/**
+ * A later status replaces an earlier one. A job's own check does not, if another event started it. Its name holds the
+ * target's, or a second pull request to a branch with a looser policy could turn it green.
+ */
 export async function setStatus(
   { api, path }: GitHubRepository,
-  commit: string,
+  { head, targetBranch }: GitHubEvent,
   status: { state: 'pending' | 'success' | 'failure'; description: string; target_url?: string },
 ): Promise<void> {
-  await api.call('POST', `${path}/statuses/${commit}`, { context: 'plangate', ...status });
+  await api.call('POST', `${path}/statuses/${head}`, { context: `plangate/${targetBranch}`, ...status });
 }

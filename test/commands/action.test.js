@@ -118,6 +118,7 @@ test('shards write their files, and the job after them gives the verdict and the
     requests.filter(({ method }) => method === 'POST').map(({ body }) => body.state),
     ['pending', 'failure', 'pending', 'success'],
   );
+  assert.is(requests.at(-1).body.context, 'plangate/main');
 });
 
 test.run();

@@ -167,9 +167,37 @@ test('a rebase keeps what was written in a merge, and drops no commit of a stran
   refused(await scene.gate('update', 'mine'), 'usage');
   assert.is(refused(await scene.gate('update', 'mixed'), 'history-unsupported').commit, tip(scene, 'helper'));
   assert.is(scene.state(), before);
+  const [own, landed] = [tip(scene, 'agent/next'), tip(scene, 'main')];
+  scene.commit({ 'lib/b': 'theirs\n' });
+  refused(await scene.gate('update', 'next'), 'merge-conflict');
+  assert.is(accepted(await scene.gate('update', 'next', '--abort')).commit, own);
+  scene.git('reset', '-q', '--hard', landed);
   accepted(await scene.gate('update', 'next'));
   assert.is(scene.git('show', 'agent/next:lib/b'), 'by hand');
   accepted(await scene.gate('merge', 'next'));
+});
+
+test("a rebase neither hides a plan that was widened in a merge, nor takes another change for the branch's own", async (scene) => {
+  await stacked(scene);
+  await signed(scene, { 'lib/c': 'c\n', 'lib/add.sh': MENDED }, 'other');
+  await scene.onBranch('agent/add', async () => accepted(await scene.gate('attest')));
+  accepted(await scene.gate('merge', 'add', '--squash'));
+  const own = tip(scene, 'agent/next');
+  const updateAfter = async (branch, files) => {
+    const commit = await scene.onBranch('agent/next', () => {
+      scene.git('reset', '-q', '--hard', own);
+      scene.git('merge', '-q', '--no-commit', '--no-ff', branch);
+      return scene.commit(files);
+    });
+    const result = await scene.gate('update', 'next', '--no-fetch');
+    assert.is(tip(scene, 'agent/next'), commit);
+    return result;
+  };
+  refused(await updateAfter('agent/other', {}), 'several-plans');
+  const wider = scene
+    .git('show', 'agent/next:.gate/next/plan.json')
+    .replace('"files": [', '"files": [{ "path": "lib/d" },');
+  refused(await updateAfter('agent/add', { '.gate/next/plan.json': wider, 'lib/d': '' }), 'plan-changed');
 });
 
 test('a merge driver that names a script of the branch is not run', async (scene) => {

@@ -44,7 +44,7 @@ export class Gitea {
     return [program, rest, { cwd: this.folder, env: { ...this.scene.env, HOME: this.folder, TMPDIR: this.folder } }];
   }
 
-  /** With the scene's repository on it, gate's pre-receive hook, and the status "plangate" required on main. */
+  /** With the scene's repository on it, gate's pre-receive hook, and its status required on main. */
   async start() {
     const { scene, folder } = this;
     scene.write({ 'app.ini': settingsIn(folder) }, folder);
@@ -75,7 +75,7 @@ export class Gitea {
     const hook = join(folder, `data/gitea-repositories/${REPOSITORY}.git/hooks/pre-receive.d/plangate`);
     cpSync(join(PROJECT, 'hooks/pre-receive'), hook);
     chmodSync(hook, 0o755);
-    const protection = { rule_name: 'main', enable_status_check: true, status_check_contexts: ['plangate'] };
+    const protection = { rule_name: 'main', enable_status_check: true, status_check_contexts: ['plangate/main'] };
     await this.expect('owner', 'POST', 'branch_protections', protection);
     return this;
   }
@@ -147,7 +147,7 @@ export class Gitea {
       ? this.act(runner, event, payload, forge)
       : this.script(runner, event, pull, forge));
     const { statuses } = await this.expect('ci', 'GET', `commits/${pull.head.sha}/status`);
-    return { ...result, status: statuses?.find(({ context }) => context === 'plangate')?.status };
+    return { ...result, status: statuses?.find(({ context }) => context === 'plangate/main')?.status };
   }
 
   act(runner, event, payload, forge) {

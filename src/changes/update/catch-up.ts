@@ -1,11 +1,12 @@
 import { existsSync } from 'node:fs';
 import { idOfBranch, isChangeId } from '../../core/evidence/files.js';
-import { type Note, note, Refusal, refusal, withNotes } from '../../core/findings.js';
+import { type Note, note, Refusal, refusal, refuseIfAny, withNotes } from '../../core/findings.js';
+import { judgeChange } from '../../core/judge/change.js';
 import { conflictFindings } from '../../core/judge/rules/landing.js';
 import type { Change } from '../../core/judge/rules/plan.js';
 import { isOpenPlan } from '../../core/plan/plan.js';
 import { counted, shortId } from '../../core/text.js';
-import { editedMerges } from '../../facts/branch.js';
+import { editedMerges, lineFacts, namesOf } from '../../facts/branch.js';
 import { landingOf } from '../../facts/landing.js';
 import type { Target } from '../../facts/target/policy.js';
 import type { Context } from '../../git/context.js';
@@ -60,9 +61,12 @@ export async function rebaseOnto(
     'Below the change',
   );
   const whole =
-    (await editedMerges(repository, line)).length > 0 ? await asOneCommit(repository, head, rewritten) : undefined;
+    (await editedMerges(repository, line)).length > 0
+      ? await asOneCommit(repository, target, head, rewritten)
+      : undefined;
   const { checkout, isNew } = await checkoutOf(repository, head);
-  if (whole) await runGuarded(repository, checkout, ['reset', '--keep', whole]);
+  // The branch stays where it is until the rebase has ended, so that giving up loses nothing.
+  const env = whole ? { GIT_SEQUENCE_EDITOR: `echo pick ${whole} >` } : undefined;
   const flags = [
     '--merge',
     '--reapply-cherry-picks',
@@ -78,7 +82,14 @@ export async function rebaseOnto(
     }),
   ];
   await withNotes(notes, async () => {
-    if (!(await runGuarded(repository, checkout, ['rebase', ...flags, '--onto', target.commit, upstream])))
+    if (
+      !(await runGuarded(
+        repository,
+        checkout,
+        ['rebase', ...flags, ...(whole ? ['--interactive'] : []), '--onto', target.commit, upstream],
+        env,
+      ))
+    )
       throw await leftOpen(repository, head.branch, checkout, 'rebase');
   });
   if (isNew) await withBranchLock(repository, () => removeCheckout(repository, checkout));
@@ -86,7 +97,12 @@ export async function rebaseOnto(
 }
 
 /** A rebase drops merges, and with them whatever was written while resolving one. */
-async function asOneCommit(repository: Repository, head: Branch, { line, below }: Rewritten): Promise<string> {
+async function asOneCommit(
+  repository: Repository,
+  target: Target,
+  head: Branch,
+  { line, below }: Rewritten,
+): Promise<string> {
   const [base, ...others] = await newestOf(repository, [...new Set(below)]);
   if (base === undefined || others.length > 0)
     throw refusal(
@@ -96,6 +112,9 @@ async function asOneCommit(repository: Repository, head: Branch, { line, below }
         hint: 'rebase it yourself, and make that edit again. Then run `gate update`.',
       },
     );
+  // As one commit, a plan that was changed on the way would look as if it had always been so.
+  const facts = await lineFacts(repository, target, namesOf(head), { complete: true, mergeBases: [base], nodes: line });
+  refuseIfAny({ findings: judgeChange(facts, { name: 'start' }).findings });
   const message = await git(repository, [
     'show',
     '--no-patch',

@@ -34,7 +34,11 @@ export async function leftOpen(repository: Repository, branch: string, worktree:
   const command = `gate update ${shellWord(branch)}`;
   const hint = `${paths.length > 0 ? 'resolve the conflicts' : 'look at the result'} in ${worktree}, then run \`${command} --continue\`. To give up, run \`${command} --abort\`.`;
   const findings = (paths.length > 0 ? paths : [undefined]).map((path) =>
-    finding('merge-conflict', `a ${step} of ${branch} is open in its checkout`, { path, hint }),
+    finding('merge-conflict', `a ${step} of ${branch} is open in its checkout`, {
+      path,
+      state: path && !hasMarkers(join(worktree, path)) ? 'has no markers, so --continue takes it as it is' : undefined,
+      hint,
+    }),
   );
   return new Refusal(findings, { fields: { branch, worktree } });
 }
@@ -55,13 +59,18 @@ export async function finishStep(repository: Repository, checkout: string, step:
 }
 
 /** Runs git with no hook. Gives false if a merge or a rebase is open afterwards, as at a conflict. */
-export async function runGuarded(repository: Repository, checkout: string, args: string[]): Promise<boolean> {
+export async function runGuarded(
+  repository: Repository,
+  checkout: string,
+  args: string[],
+  env?: Record<string, string>,
+): Promise<boolean> {
   const location = gitIn(repository.request, checkout);
   // A filter or a merge driver may name a script in the tree, which an agent may have written.
   const ownPrograms = isMadeByGate(checkout) ? withoutOwnPrograms(await repository.config()) : [];
-  const settings = [...(await noHooksIn(location)), ...ownPrograms];
+  const settings = [...(await noHooksIn(location)), 'rebase.missingCommitsCheck=ignore', ...ownPrograms];
   try {
-    await git(location, args, { settings, env: { GIT_EDITOR: 'true' } });
+    await git(location, args, { settings, env: { GIT_EDITOR: 'true', ...env } });
   } catch (cause) {
     if (
       (await unmergedIn(repository, checkout)).length > 0 &&

@@ -1,4 +1,4 @@
-import { branchOf, planPathOf } from '../../core/evidence/files.js';
+import { branchOf, idOfBranch, planPathOf } from '../../core/evidence/files.js';
 import { refusal } from '../../core/findings.js';
 import { firstOffTheLine } from '../../core/judge/rules/history.js';
 import type { CommitNode } from '../../core/objects/commit-graph.js';
@@ -6,7 +6,7 @@ import { shellWord } from '../../core/text.js';
 import { changesIn } from '../../facts/range.js';
 import { bottomTarget, resolveTarget } from '../../facts/target/target.js';
 import { commitsTouching, contains } from '../../git/read/history.js';
-import { baseSettingOf } from '../../git/read/refs.js';
+import { baseSettingOf, changeSettingOf } from '../../git/read/refs.js';
 import { plainBranchName, type Revision } from '../../git/read/revision.js';
 import type { Repository } from '../../git/repository.js';
 import { latestTwin } from '../branches/remote.js';
@@ -31,8 +31,16 @@ export interface Rewritten {
 export async function newBaseOf(repository: Repository, head: Revision, base: string | undefined): Promise<NewBase> {
   const bottom = base === undefined ? await bottomTarget(repository, head) : await resolveTarget(repository, { base });
   const { graph, changes } = await changesIn(repository, { include: [head.commit], exclude: [bottom.commit] });
-  const own = changes.at(-1);
-  const parent = changes.findLast(({ id }) => id !== own?.id);
+  const ownId = (await repository.setting(changeSettingOf(head.branch ?? ''))) ?? idOfBranch(head.branch ?? '');
+  const own = changes.findLast(({ id }) => id === ownId) ?? changes.at(-1);
+  const others = changes.filter(({ id }) => id !== own?.id);
+  const beside = others.find(({ nodes }) => graph.between(nodes[0]?.id ?? '', own?.nodes[0]?.id ?? '').length === 0);
+  if (beside)
+    throw refusal('several-plans', `${head.name} holds the change ${beside.id} too, and was not started on it`, {
+      commit: beside.nodes[0]?.id,
+      hint: 'take that change out of the branch, or land it first.',
+    });
+  const parent = others.at(-1);
   if (!own?.nodes[0] || !parent) {
     const onto = await resolveTarget(repository, { base, branch: head.branch, head: head.commit });
     return { onto };

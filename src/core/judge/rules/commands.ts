@@ -102,8 +102,9 @@ function leavesNothing(job: TestJob, run: ObservedRun): Finding[] {
 /** Tracked build output may be built again. But what the change ships of it must be what its own code builds. */
 function rebuiltFiles({ settings, edits }: TestJob, { role }: ObservedRun): (path: string) => boolean {
   const isGenerated = coveredPaths(settings.generated);
-  const shipped = new Set(
-    role === 'test' || role === 'check' ? edits.flatMap(({ path, after }) => (after ? path : [])) : [],
-  );
+  // A change may stop tracking it, and say so in .gitignore.
+  const mayUntrack = edits.some(({ path }) => /(^|\/)\.gitignore$/.test(path));
+  const ofChange = role === 'test' || role === 'check' ? edits : [];
+  const shipped = new Set(ofChange.flatMap(({ path, after }) => (after || !mayUntrack ? path : [])));
   return (path) => isGenerated(path) && !shipped.has(path);
 }
