@@ -17,6 +17,13 @@ const CHECKS = {
     assert.equal([contract, approver, addedLater, probe.length], ['work', 'lead', ['lib/new.sh', 'lib/old.sh'], 1]);
     assert.equal([tests.proving.length, tests.retired.length], [1, 1]);
   },
+  '0.3.0'({ review, approver, agentSandbox, tests, strength }) {
+    assert.equal([review, approver, agentSandbox, tests.alreadyFailing], ['forge', 'lead', true, ['never worked']]);
+    assert.equal(
+      strength.remarks.map(({ code }) => code),
+      ['test-weakened', 'unread-file', 'unread-file', 'unread-file'],
+    );
+  },
 };
 
 for (const release of readdirSync(FIXTURES)) {
