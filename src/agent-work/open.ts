@@ -145,8 +145,12 @@ function isAllUnderWork(change: Change | null, signed: SignedReceipt | null): bo
 async function takeInRemote(repository: Repository, branch: string, checkout: string): Promise<readonly Note[]> {
   if (isAtWork(checkout) || readRecord(checkout)?.handedOver) return [];
   const notes = await fetchIfPossible(repository, branch);
-  return takeUpBranch(repository, branch).then(
-    () => notes,
-    (error: unknown) => expectedFindings(error, ['branch-moved', 'checkout-busy']),
-  );
+  const [before, record] = [(await repository.branches()).commits.get(HEADS + branch), readRecord(checkout)];
+  try {
+    const latest = await takeUpBranch(repository, branch);
+    if (record && latest?.commit !== before) writeRecord(checkout, { ...record, hasOtherWork: true });
+    return notes;
+  } catch (error) {
+    return expectedFindings(error, ['branch-moved', 'checkout-busy']);
+  }
 }

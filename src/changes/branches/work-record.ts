@@ -20,7 +20,7 @@ export interface WorkRecord {
   aside?: string;
   /** Whether every agent that has worked here was in the sandbox. */
   agentSandbox?: boolean;
-  /** The change was begun elsewhere, by someone who may have had the key. */
+  /** Some of the work was done elsewhere, by someone who may have had the key. */
   hasOtherWork?: boolean;
   /** Why the work was last refused, as the next agent is told it. */
   refusal?: string;

@@ -1,14 +1,19 @@
+import { existsSync } from 'node:fs';
 import { branchOf, idOfBranch, isChangeId } from '../../core/evidence/files.js';
 import { refusal } from '../../core/findings.js';
 import { isAgentBranch } from '../../core/judge/branch.js';
 import { quote } from '../../core/text.js';
 import { loadTarget } from '../../facts/target/target.js';
-import { plainBranchName } from '../../git/read/revision.js';
-import { branchBeingRebased, listWorktrees } from '../../git/read/worktrees.js';
+import { plainBranchName, type Revision } from '../../git/read/revision.js';
+import { branchBeingRebased, checkoutOn, listWorktrees } from '../../git/read/worktrees.js';
 import type { Repository } from '../../git/repository.js';
+import { worktreeAmong } from '../../git/write/publish.js';
+import { newId, restoreCheckout } from '../branches/create.js';
 import { latestTwin } from '../branches/remote.js';
 import { isAtWork, readRecord } from '../branches/work-record.js';
 import { finishStep, leftOpen, openStepIn, runGuarded } from './in-checkout.js';
+
+export type Branch = Revision & { branch: string };
 
 /** A person's branch is not gate's to merge into, or to rebase. */
 export async function branchNamed(
@@ -53,4 +58,17 @@ export async function endOpenStep(
     return true;
   }
   return false;
+}
+
+export async function checkoutOf(repository: Repository, { branch, commit }: Branch) {
+  const present = await checkoutOn(repository, branch);
+  if (present) return { checkout: present, isNew: false };
+  const id = isChangeId(idOfBranch(branch)) ? idOfBranch(branch) : newId(branch);
+  const checkout = worktreeAmong(await listWorktrees(repository), repository, id);
+  if (existsSync(checkout))
+    throw refusal('checkout-busy', `the worktree ${checkout} is no longer on ${branch}`, {
+      hint: 'switch back to it there.',
+    });
+  await restoreCheckout(repository, checkout, branch, commit);
+  return { checkout, isNew: true };
 }
