@@ -90,7 +90,7 @@ test("gate's messages follow `commits`, and --message is taken whole", async (sc
   refused(await scene.run(plan(), '--message', ' '), 'usage');
   const { commit } = accepted(await scene.gate('run', '--plan', scene.input(plan()), '--message', 'feat: Add\n\nWhy.'));
   assert.is(scene.git('log', '-1', '--format=%B', commit), 'feat: Add\n\nWhy.');
-  const subjects = ['amend the plan: Add sums', 'add sums', 'add sums', 'merge agent/add: Add sums'];
+  const subjects = ['amend the plan: Add sums', 'plan: Add sums', 'receipt: Add sums', 'merge agent/add: Add sums'];
   assert.equal(
     (await composedMessages(scene, 'Add sums')).sort(),
     subjects.map((subject) => `chore: ${subject}\n\nSigned-off-by: Tester <tester@example.com>\n`).sort(),
@@ -141,10 +141,10 @@ test('list says what each change waits for, and prunes only what has landed and 
   );
 });
 
-test("a conflict's hint names the target", async (scene) => {
+test("a conflict's hint names the command that mends it", async (scene) => {
   await scene.project().change();
   scene.commit({ 'lib/add.sh': '# theirs\n' });
-  says(await scene.exec('gate', 'verify', 'agent/add'), '[merge-conflict]', '`git rebase main`');
+  says(await scene.exec('gate', 'verify', 'agent/add'), '[merge-conflict]', '`gate update agent/add`');
 });
 
 test.needs('script')('a terminal shows how long a run has taken, and how long it took last time', async (scene) => {
@@ -221,6 +221,7 @@ test('an upgrade shows its additions, writes them only when asked, and changes n
     retiring: 'review',
     retries: 2,
     strength: 'review',
+    probeSeconds: 20,
   });
   assert.is(accepted(await scene.gate('init', '--upgrade')).diff, '');
   scene.commit();

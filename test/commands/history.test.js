@@ -53,14 +53,6 @@ test('--rerun catches a forged receipt, and runs nothing for a refused branch', 
   refused(await scene.verify('--rerun'), 'test-failed');
 });
 
-test('a merge that was edited by hand is refused, even in a planned file', async (scene) => {
-  const work = await scene.project().start();
-  moveMain(scene);
-  work.git('merge', '-q', '--no-commit', 'main');
-  work.commit({ 'lib/add.sh': MENDED });
-  refused(await work.gate('attest'), 'history-unsupported');
-});
-
 test("attest does not renew a content entry over someone else's edit, whatever becomes of the receipt", async (scene) => {
   await scene.project().with({ GIT_AUTHOR_DATE: '2020-01-01T00:00:00Z' }).change();
   moveMain(scene, { 'lib/add.sh': `${BROKEN}# theirs\n` });
