@@ -205,7 +205,6 @@ const SECTIONS = {
     row('peak memory, the same', peakMegabytes(scene, 'inspect', 'fix'), '', '400 MB');
   },
 
-  /** One test fails a fifth of the time. Every second change adds a test, and every second break deletes one. */
   /** The runs of the suite that each kind of change costs: on a machine that remembers the target's, and in CI. */
   runs() {
     const sample = node();
@@ -246,6 +245,7 @@ const SECTIONS = {
     }
   },
 
+  /** One test fails a fifth of the time. Every second change adds a test, and every second break deletes one. */
   flaky() {
     const contract = {
       results: 'tap',
@@ -386,6 +386,7 @@ const SECTIONS = {
       row(`peak memory, ${10 * count} ${what}`, peakMegabytes(...large), `${peakMegabytes(...usual)} for a tenth`, '');
     }
   },
+
   /** A suite of ten seconds that keeps one core busy. */
   proof() {
     const suite = (...cases) => `const { test } = require('node:test');

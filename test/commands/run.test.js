@@ -77,7 +77,7 @@ test("every command's help has an example", async (scene) => {
       .split('Exit codes')[0]
       .matchAll(/^ {2}(?!help)([a-z]+)/gm),
   ].map(([, name]) => [name]);
-  assert.is(names.length, 25);
+  assert.is(names.length, 27);
   for (const name of [...names, ['tool', 'run'], ['tool', 'log']]) {
     const help = await scene.at(scene.top).exec('gate', ...name, '--help');
     accepted(help);
