@@ -14,7 +14,9 @@ const REAL_GIT = spawnSync('which', ['git'], { encoding: 'utf8' }).stdout.trim()
 /** Puts a git in front of the real one that runs `script` first. It may keep notes in `$notes`. */
 function withScriptBeforeGit(scene, script) {
   const notes = mkdtempSync(join(scene.top, 'saboteur-'));
-  scene.write({ git: `#!/bin/sh\nnotes=${notes}\n${script}\nexec ${REAL_GIT} "$@"\n` }, notes, 0o755);
+  // The scripts signal their parent, and an orphan's parent is the system's init.
+  const guarded = `if grep -qa gate /proc/$PPID/cmdline; then ${script}; fi`;
+  scene.write({ git: `#!/bin/sh\nnotes=${notes}\n${guarded}\nexec ${REAL_GIT} "$@"\n` }, notes, 0o755);
   return { scene: scene.with({ PATH: `${notes}:${scene.env.PATH}` }), notes };
 }
 
