@@ -230,6 +230,10 @@ const SESSIONS = {
   'a test that turns into one is retired': [{ baseline: 'a- b+', test: 'a+ b?' }, 'test-retired b'],
   'a hang that names no test proves no more than its file': [withTests('a+', 'hangs', 'a+ b+', 'a+'), 'proving x'],
   'a mended failure outside any test does too': [{ baseline: 'a+ :-', test: 'a+' }, 'proving x'],
+  'but not where it is a known failure, and goes on': [
+    { baseline: 'a+ :-', test: 'a+ :-', contract: { knownFailures: 'note' } },
+    'test-already-passes',
+  ],
   'a retired test is no proof': [withTests('a+', 'a-', 'a+', 'a-'), 'test-retired a, test-already-passes'],
   'a failure outside any test retires its file': [
     withTests('a+', 'a+', 'a+', 'a+ :-', { contract: REFACTOR }),

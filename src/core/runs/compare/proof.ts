@@ -214,7 +214,9 @@ function failuresOutsideTests(trees: Trees, seen: Seen, among: Among): Proof[] {
   const quarantined = talliesWhere(trees.test, ({ test }) => trees.quarantineOf(test)).map(
     ([, { test }]) => test.suite,
   );
+  const stillFails = (test: TestOutcome) => trees.test.tallies.get(groupIdOf(test))?.failed;
   return [...ofFiles, ...hung]
+    .filter((test) => !stillFails(test))
     .filter(
       (test) => !trees.quarantineOf(test) && !quarantined.some((other) => other === test.suite || test.suite === ''),
     )
