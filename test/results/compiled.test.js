@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import * as assert from 'uvu/assert';
-import { accepted } from '../support/expect.js';
+import { accepted, refused } from '../support/expect.js';
 import { projectOf, propose, refusesDeletedTest, testRunner, testsNamedIn } from '../support/proof.js';
 import { cargo, ctest, go, gradle, maven } from '../support/samples.js';
 import { situations } from '../support/situations.js';
@@ -32,6 +32,15 @@ test.slow('go')('go: a panic or a build failure retires no bystander', async (sc
     sample.id('adds'),
     sample.id('keeps'),
   ]);
+});
+
+test.slow('go')('go: a run with -test.run is a run like any other', async (scene) => {
+  const sample = go('sh -c "go test -run=Moody ./... && go test -test.run=. ./..."');
+  projectOf(scene, sample, { knownFailures: 'note', failFirst: false }).commit(
+    sample.file(sample.test('moody', ''), 'moody'),
+  );
+  refused(await propose(scene, sample, sample.code('x + 7', '')), 'test-failed');
+  accepted(await propose(scene, sample, sample.code('1 + x', '')));
 });
 
 test.slow(

@@ -5,7 +5,7 @@ import type { ReportedExit, ReportedTest, ResultSink } from './runner.js';
 export class Reruns {
   private readonly tests: ReportedTest[] = [];
   private readonly exits: ReportedExit[] = [];
-  private readonly passedLater = new Set<string>();
+  private readonly later: ReportedTest[] = [];
 
   constructor(private readonly sink: ResultSink) {}
 
@@ -13,8 +13,7 @@ export class Reruns {
   of(isRerun: () => boolean): ResultSink {
     const { sink } = this;
     return {
-      test: (test) =>
-        isRerun() ? test.status === 'passed' && this.passedLater.add(testIdOf(test)) : this.tests.push(test),
+      test: (test) => (isRerun() ? this.later : this.tests).push(test),
       exit: (exit) => isRerun() || this.exits.push(exit),
       gap: (reason) => sink.gap(reason),
       summary: (failed) => sink.summary(failed),
@@ -24,7 +23,11 @@ export class Reruns {
   }
 
   finish(): void {
-    const isFlaky = (test: ReportedTest) => isFailure(test) && this.passedLater.has(testIdOf(test));
+    const passedLater = new Set(this.later.filter(({ status }) => status === 'passed').map(testIdOf));
+    const isFlaky = (test: ReportedTest) => isFailure(test) && passedLater.has(testIdOf(test));
+    // What no first run has reported was not run again.
+    const reported = new Set(this.later.length > 0 ? this.tests.map(testIdOf) : []);
+    this.tests.push(...this.later.filter((test) => isFailure(test) && !reported.has(testIdOf(test))));
     const isCleared = this.tests.some(isFlaky) && this.tests.filter(isFailure).every(isFlaky);
     for (const test of this.tests) this.sink.test(isFlaky(test) ? { ...test, status: 'passed', isFlaky: true } : test);
     for (const exit of this.exits) this.sink.exit(isCleared && exit.hasFailure ? { code: 0, hasFailure: false } : exit);

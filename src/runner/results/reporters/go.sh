@@ -35,8 +35,7 @@ done
 if [ -e "$folder/filter" ]; then set -- -run "$(cat "$folder/filter")" "$@"; fi
 if [ -e "$folder/skip" ]; then set -- -skip "$(cat "$folder/skip")" "$@"; fi
 # gotestsum asks for a failed test again with -test.run, but only if it has seen the first run fail.
-case " $* " in
-  *" -test.run="*) heading='plangate: rerun' ;;
-  *) if grep -qs -e --rerun-fails "/proc/$PPID/cmdline"; then tells_exit=1; fi ;;
-esac
+if { cat "/proc/$PPID/cmdline" || ps -o args= -p $PPID; } 2>/dev/null | grep -q -e --rerun-fails; then
+  case " $* " in *" -test.run="*) heading='plangate: rerun' ;; *) tells_exit=1 ;; esac
+fi
 report go test -json -count=1 "$@"
