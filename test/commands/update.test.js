@@ -79,7 +79,7 @@ test("after a reviewer's suggestion, the hint's one command signs again, in any 
 });
 
 test('a conflict is left open, and what the hint says finishes it', async (scene) => {
-  await signed(scene.project());
+  await signed(scene.project({ files: { '.gitattributes': '*.sh conflict-marker-size=32\n' } }));
   scene.commit(OTHER);
   const result = await scene.gate('update', 'add');
   assert.is(refused(result, 'merge-conflict').path, 'lib/add.sh');
@@ -256,9 +256,62 @@ test('a rebase that meets a conflict is left open too', async (scene) => {
   scene.commit({ 'lib/b': 'theirs\n' });
   const { worktree } = (await scene.gate('update', 'next')).json;
   const again = refused(await scene.gate('update', 'next'), 'merge-conflict');
-  const checkout = scene.at(worktree).write({ 'lib/b': 'both\n' });
+  const checkout = scene.at(worktree).write({ 'lib/b': 'both\n', 'NOTES.txt': 'unsaved' });
+  for (const flag of ['--abort', '--continue'])
+    assert.is(refused(await scene.gate('update', 'next', flag), 'checkout-busy').path, 'NOTES.txt');
+  checkout.git('restore', 'NOTES.txt');
   accepted(await checkout.exec('sh', '-c', commandIn(again, 'gate')));
   accepted(await scene.gate('merge', 'next'));
+});
+
+test('neither a rebase nor a merge with conflicts overwrites an ignored file', async (scene) => {
+  await stacked(scene);
+  await signed(scene, { 'lib/add.sh': MENDED, 'lib/b': 'mine\n' }, 'other');
+  accepted(await scene.gate('merge', 'add', '--squash'));
+  scene.commit({ 'local/settings': 'for the team', 'lib/b': 'theirs\n' });
+  scene.write({ '.git/info/exclude': 'local\n' });
+  for (const id of ['next', 'other']) {
+    scene.git('switch', '-q', `agent/${id}`);
+    scene.write({ 'local/settings': 'the only copy' });
+    assert.is(refused(await scene.gate('update'), 'checkout-busy').path, 'local/settings');
+    assert.is(scene.read('local/settings'), 'the only copy');
+  }
+});
+
+test('a rebase drops no commit that forks from the parent, and leaves a change alone that has landed', async (scene) => {
+  await stacked(scene);
+  scene.git('branch', 'helper', 'agent/add');
+  const stray = await scene.onBranch('helper', () => scene.commit());
+  scene.git('branch', 'agent/mixed', 'agent/next');
+  await scene.onBranch('agent/mixed', () => scene.git('merge', '-q', '--no-edit', 'helper'));
+  accepted(await scene.gate('merge', 'add', '--squash'));
+  assert.is(refused(await scene.gate('update', 'mixed'), 'history-unsupported').commit, stray);
+  scene.git('checkout', 'agent/next', '--', 'lib/b', '.gate/next');
+  scene.commit();
+  scene.commit({ 'lib/b': 'later\n' });
+  const before = scene.state();
+  refused(await scene.gate('update', 'next'), 'empty-change');
+  assert.is(scene.state(), before);
+});
+
+test('a change on a fork gets what the fork has, and what its target has', async (scene) => {
+  await signed(scene.project(QUICK).withRemote());
+  scene.git('clone', '-q', '--bare', scene.remote, '../fork.git');
+  scene.git('remote', 'add', 'fork', `${scene.top}/fork.git`);
+  scene.git('push', '-qu', 'fork', 'agent/add');
+  const teammate = teammateOf(scene);
+  teammate.git('fetch', '-q', `${scene.top}/fork.git`, 'agent/add:agent/add');
+  for (const name of ['add', 'agent/add']) {
+    const moved = teammate.commit({ 'NOTES.txt': name });
+    teammate.git('push', '-q');
+    const suggested = await teammate.onBranch('agent/add', () => {
+      teammate.git('pull', '-q', '--ff-only', `${scene.top}/fork.git`, 'agent/add');
+      return teammate.commit({ 'lib/add.sh': `# ${name}\n${MENDED}` });
+    });
+    teammate.git('push', '-q', `${scene.top}/fork.git`, 'agent/add');
+    accepted(await scene.exec('sh', '-c', accepted(await scene.gate('update', name)).push));
+    assert.is(scene.git('rev-list', moved, suggested, '^agent/add'), '');
+  }
 });
 
 test('with no key, an unknown name or a remote out of reach, nothing is lost', async (scene) => {

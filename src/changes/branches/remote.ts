@@ -11,10 +11,16 @@ import { advanceBranch, createBranch, fetchRemote } from '../../git/write/branch
 const MAX_EARLIER_TIPS = 200;
 
 /** A remote that can't be reached leaves what is known of it. */
-export async function fetchIfPossible(repository: Repository, branch: string): Promise<Note[]> {
+export async function fetchIfPossible(
+  repository: Repository,
+  branch: string,
+  done = new Set<string>(),
+): Promise<Note[]> {
   const remote = await remoteOf(repository, branch);
+  if (!remote || done.has(remote)) return [];
+  done.add(remote);
   try {
-    if (remote) await fetchRemote(repository, remote);
+    await fetchRemote(repository, remote);
     return [];
   } catch (error) {
     const [{ message = '' } = {}] = expectedFindings(error, ['git-failed']);
@@ -32,6 +38,13 @@ export async function latestTwin(repository: Repository, branch: string): Promis
   for (const tip of new Set([local.commit, ...(await earlierTipsOf(repository, HEADS + branch, MAX_EARLIER_TIPS))]))
     if (await contains(repository, tip, remote.commit)) return local;
   return remote;
+}
+
+/** Where a branch is, here and on the remote, and where it has been. */
+export async function tipsOf(repository: Repository, branch: string): Promise<string[]> {
+  const { local, remote } = await twinsOf(repository, branch);
+  const earlier = local ? await earlierTipsOf(repository, HEADS + branch, MAX_EARLIER_TIPS) : [];
+  return [...[local, remote].flatMap((twin) => twin?.commit ?? []), ...earlier];
 }
 
 /** Gives the local branch, made or fast-forwarded to have what the remote has. */

@@ -11,7 +11,7 @@ import { worktreeAmong } from '../../git/write/publish.js';
 import { newId, restoreCheckout } from '../branches/create.js';
 import { latestTwin } from '../branches/remote.js';
 import { isAtWork, readRecord } from '../branches/work-record.js';
-import { finishStep, leftOpen, openStepIn, runGuarded } from './in-checkout.js';
+import { finishStep, leftOpen, openStepIn, requireNoOtherEdit, runGuarded } from './in-checkout.js';
 
 export type Branch = Revision & { branch: string };
 
@@ -20,14 +20,15 @@ export async function branchNamed(
   repository: Repository,
   name: string | undefined,
   base: string | undefined,
-): Promise<string> {
+): Promise<{ branch: string; target?: string }> {
   const here = async () => (await repository.branches()).current ?? branchBeingRebased(repository, repository.root());
   const given = await (name === undefined ? here() : plainBranchName(repository, name));
   const isId = name !== undefined && isChangeId(name) && (await latestTwin(repository, branchOf(name)));
   const branch = isId ? branchOf(name) : given;
   const head = branch === undefined ? undefined : await latestTwin(repository, branch);
   const target = head && (await loadTarget(repository, { base, branch, head: head.commit }));
-  if (branch && target && branch !== target.branch && isAgentBranch(branch, target.policy)) return branch;
+  if (branch && target && branch !== target.branch && isAgentBranch(branch, target.policy))
+    return { branch, target: target.branch };
   throw refusal(
     'usage',
     head ? `${branch} is no agent branch` : `there is no change ${name === undefined ? 'here' : quote(name)}`,
@@ -51,6 +52,7 @@ export async function endOpenStep(
       });
     const step = await openStepIn(repository, path);
     if (!step) continue;
+    if (step === 'rebase' && (asked.abort || asked.continue)) await requireNoOtherEdit(repository, path);
     const hasEnded = asked.abort
       ? await runGuarded(repository, path, [step, '--abort'])
       : asked.continue && (await finishStep(repository, path, step));

@@ -2,9 +2,11 @@
 import { existsSync, lstatSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { finding, messageOf, Refusal, refusal } from '../../core/findings.js';
+import { ancestorsOf } from '../../core/plan/paths.js';
 import { shellWord } from '../../core/text.js';
 import { withoutOwnPrograms } from '../../git/agent-checkout.js';
 import { fieldsOf, git, gitIn, gitPath, noHooksIn } from '../../git/process.js';
+import { readStatus } from '../../git/read/status.js';
 import type { Repository } from '../../git/repository.js';
 import { isMadeByGate } from '../../git/write/publish.js';
 import { ifPresent } from '../../system/files.js';
@@ -28,6 +30,36 @@ async function unmergedIn({ request }: Repository, checkout: string): Promise<st
   return [...new Set(entries.map((entry) => entry.slice(entry.indexOf('\t') + 1)))];
 }
 
+/** Git overwrites an ignored file without a word, when a commit brings a file of that name. */
+export async function requireRoomFor({ request }: Repository, checkout: string, commit: string): Promise<void> {
+  const list = async (...args: string[]) => fieldsOf(await git(gitIn(request, checkout), args));
+  const ignored = new Set(await list('ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory'));
+  const added = await list('diff-tree', '-z', '-r', '--name-only', '--no-renames', '--diff-filter=A', 'HEAD', commit);
+  const isInTheWay = (path: string) =>
+    [path, ...ancestorsOf(path)].some(
+      (entry) => ignored.has(entry) || (ignored.has(`${entry}/`) && existsSync(join(checkout, path))),
+    );
+  const path = added.find(isInTheWay);
+  if (path !== undefined)
+    throw refusal('checkout-busy', `an ignored file in ${checkout} is in the way of one that the target has`, {
+      path,
+      hint: 'move it, then try again.',
+    });
+}
+
+/** A rebase does not go on over an edit that is not staged, and giving it up erases that edit. */
+export async function requireNoOtherEdit(repository: Repository, checkout: string): Promise<void> {
+  const { unstaged } = await readStatus(gitIn(repository.request, checkout));
+  const edited = unstaged.find(
+    ({ difference }) => difference === 'changed-unstaged' || difference === 'deleted-unstaged',
+  );
+  if (edited)
+    throw refusal('checkout-busy', `unsaved work in ${checkout} is in the way of the rebase`, {
+      path: edited.path,
+      hint: 'stage it with `git add` to make it part of the change, or keep a copy and run `git restore` on it.',
+    });
+}
+
 /** Says what to type. That is no git command, since the user's git would run the hooks that an agent has left there. */
 export async function leftOpen(repository: Repository, branch: string, worktree: string, step: Step): Promise<Refusal> {
   const paths = await unmergedIn(repository, worktree);
@@ -44,7 +76,7 @@ export async function leftOpen(repository: Repository, branch: string, worktree:
 }
 
 const hasMarkers = (file: string) =>
-  ifPresent(() => lstatSync(file))?.isFile() && /^(<{7}|>{7}) /m.test(readFileSync(file, 'latin1'));
+  ifPresent(() => lstatSync(file))?.isFile() && /^(<{7,}|>{7,}) /m.test(readFileSync(file, 'latin1'));
 
 /** Takes the files that were in conflict as they are on disk, and no others. Gives false if it is still open. */
 export async function finishStep(repository: Repository, checkout: string, step: Step): Promise<boolean> {

@@ -9,7 +9,7 @@ import { advanceBranch } from '../../git/write/branches.js';
 import { composeMessage, makeCommit } from '../../git/write/commits.js';
 import { prepareCheckout } from '../branches/worktree-dependencies.js';
 import { type Branch, checkoutOf } from './branch.js';
-import { leftOpen, runGuarded } from './in-checkout.js';
+import { leftOpen, requireRoomFor, runGuarded } from './in-checkout.js';
 
 const NEW_RUN = 'only an open plan may have a conflict resolved by hand. Make a new plan with `gate run`.';
 
@@ -25,6 +25,7 @@ export async function mergeTarget(context: Context, target: Target, head: Branch
   if (!isOpenPlan(change.plan)) throw new Refusal(conflictFindings(branch, landing, NEW_RUN));
   const { checkout, isNew } = await checkoutOf(repository, head);
   if (isNew) await prepareCheckout(context, checkout, change.contract.link);
+  await requireRoomFor(repository, checkout, target.commit);
   const flags = ['--no-commit', '--no-ff', '--no-squash', '--no-autostash', '--no-verify-signatures'];
   await runGuarded(repository, checkout, ['merge', ...flags, '-m', message, target.commit]);
   throw await leftOpen(repository, branch, checkout, 'merge');

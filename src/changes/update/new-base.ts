@@ -1,15 +1,15 @@
 import { branchOf, idOfBranch, planPathOf } from '../../core/evidence/files.js';
 import { refusal } from '../../core/findings.js';
 import { firstOffTheLine } from '../../core/judge/rules/history.js';
-import type { CommitNode } from '../../core/objects/commit-graph.js';
+import type { ChangeRange, CommitNode } from '../../core/objects/commit-graph.js';
 import { shellWord } from '../../core/text.js';
 import { changesIn } from '../../facts/range.js';
 import { bottomTarget, resolveTarget } from '../../facts/target/target.js';
-import { commitsTouching, contains } from '../../git/read/history.js';
+import { commitsIn, commitsTouching, contains } from '../../git/read/history.js';
 import { baseSettingOf, changeSettingOf } from '../../git/read/refs.js';
 import { plainBranchName, type Revision } from '../../git/read/revision.js';
 import type { Repository } from '../../git/repository.js';
-import { latestTwin } from '../branches/remote.js';
+import { latestTwin, tipsOf } from '../branches/remote.js';
 
 export interface NewBase {
   /** What the change should build on. */
@@ -48,10 +48,15 @@ export async function newBaseOf(repository: Repository, head: Revision, base: st
   const line = graph.between(own.nodes[0].id, head.commit);
   const onLine = new Set(line.map(({ id }) => id));
   const below = line.flatMap(({ parents }) => parents.filter((commit) => !onLine.has(commit)));
-  const rewritten = (onto: Revision): NewBase => {
+  const first = own.nodes[0].id;
+  const rewritten = async (onto: Revision): Promise<NewBase> => {
     const dropped = graph.nodes.flatMap(({ id }) => (onLine.has(id) ? [] : id));
+    const tips = [first, ...others.map(({ last }) => last.id), ...(await tipsOf(repository, branchOf(parent.id)))];
+    const lower = new Set(
+      (await commitsIn(repository, { include: tips, exclude: [bottom.commit] })).map(({ id }) => id),
+    );
     const isOfLowerChange = (id: string) =>
-      changes.some(({ nodes }) => graph.between(nodes[0]?.id ?? '', id).length > 0);
+      lower.has(id) && changes.some(({ nodes }) => graph.between(nodes[0]?.id ?? '', id).length > 0);
     const stray = dropped.find((id) => !isOfLowerChange(id)) ?? firstOffTheLine(line)?.id;
     if (stray === undefined) return { onto, rewritten: { line, below, dropped } };
     throw refusal(
@@ -64,8 +69,13 @@ export async function newBaseOf(repository: Repository, head: Revision, base: st
     );
   };
   // Its folder may have been deleted since, so history is searched.
-  const landings = await commitsTouching(repository, parent.nodes[0]?.id ?? '', bottom.commit, [planPathOf(parent.id)]);
-  if (landings.length > 0) return rewritten(bottom);
+  const hasLanded = async ({ id, nodes }: ChangeRange) =>
+    (await commitsTouching(repository, nodes[0]?.id ?? '', bottom.commit, [planPathOf(id)])).length > 0;
+  if (await hasLanded(own))
+    throw refusal('empty-change', `the change ${own.id} has landed on ${bottom.name}`, {
+      hint: 'later work needs a new change. `gate list --prune` removes what has landed.',
+    });
+  if (await hasLanded(parent)) return rewritten(bottom);
 
   // The policy is read from the parent, so only the user may name it.
   const recorded = base === undefined && (await repository.setting(baseSettingOf(head.branch ?? '')));

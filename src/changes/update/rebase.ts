@@ -10,7 +10,7 @@ import { makeCommit } from '../../git/write/commits.js';
 import { withBranchLock } from '../../git/write/publish.js';
 import { removeCheckout } from '../branches/remove.js';
 import { type Branch, checkoutOf } from './branch.js';
-import { leftOpen, runGuarded } from './in-checkout.js';
+import { leftOpen, requireRoomFor, runGuarded } from './in-checkout.js';
 import type { Rewritten } from './new-base.js';
 
 /** Whatever the user's settings say. */
@@ -38,6 +38,8 @@ export async function rebaseOnto(
       ? await asOneCommit(repository, target, head, rewritten)
       : undefined;
   const { checkout, isNew } = await checkoutOf(repository, head);
+  for (const commit of isNew ? [] : [target.commit, ...line.map(({ id }) => id)])
+    await requireRoomFor(repository, checkout, commit);
   // The branch stays where it is until the rebase has ended, so that giving up loses nothing.
   const env = whole ? { GIT_SEQUENCE_EDITOR: `echo pick ${whole} >` } : undefined;
   const args = ['rebase', ...FLAGS, ...(whole ? ['--interactive'] : []), '--onto', target.commit, upstream];

@@ -51,8 +51,13 @@ export async function update(
   // It grows, so that a refusal has them too.
   const notes: Note[] = [];
   return withNotes(notes, async (): Promise<UpdateResult> => {
-    if (fetch && !abort) notes.push(...(await fetchIfPossible(repository, name ?? current)));
-    const branch = await branchNamed(repository, name, base);
+    const fetched = new Set<string>();
+    const fetchFor = async (branch = '') =>
+      fetch && !abort && notes.push(...(await fetchIfPossible(repository, branch, fetched)));
+    // The change may be known only on a remote, and it may be on a fork while its target is not.
+    await fetchFor(name ?? current);
+    const { branch, target: targetBranch } = await branchNamed(repository, name, base);
+    for (const known of [branch, targetBranch]) await fetchFor(known);
     const wasOpen = await endOpenStep(repository, branch, options);
     if (abort && !wasOpen)
       throw refusal('usage', `no merge or rebase of ${branch} is open`, { hint: 'there is nothing to give up.' });
