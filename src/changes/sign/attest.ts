@@ -55,7 +55,8 @@ export async function attestBranch(
 /** An agent that once had the key in reach may have it still. Of edits that were made outside `gate work`, nothing is known. */
 function agentSandboxOf({ edits }: Change, signed: SignedReceipt | null, ofThisWork: boolean | undefined) {
   const earlier = signed?.statement.predicate;
-  if (earlier?.agentSandbox === false) return false;
+  if (earlier?.agentSandbox === false || ofThisWork === false) return false;
+  if (earlier && !earlier.agentSandbox) return undefined;
   return (
     ofThisWork ?? (earlier && disagreements(earlier.changes, edits).length === 0 ? earlier.agentSandbox : undefined)
   );
