@@ -43,7 +43,7 @@ const { GITHUB_API_URL = 'https://api.github.com', GITHUB_SERVER_URL, GITHUB_REP
 // The token comes on standard input, since a test could read it in the environment of any process above it.
 const api = new ForgeApi(GITHUB_API_URL, readFileSync(0, 'utf8').trim());
 const github = { api, path: `/repos/${GITHUB_REPOSITORY}` };
-const isWanted = (name: string) => process.env[`GATE_${name}`] === 'true' && shardOptions().shard === undefined;
+const isWanted = (name: string) => process.env[`GATE_${name}`] === 'true';
 const target_url = GITHUB_RUN_ID && `${GITHUB_SERVER_URL}/${GITHUB_REPOSITORY}/actions/runs/${GITHUB_RUN_ID}`;
 let event: GitHubEvent | undefined;
 
@@ -66,8 +66,8 @@ async function verdict(context: Context) {
 }
 
 const result = await respondToReviewer({ format: 'github' }, verdict, VERIFIED);
-// A job that a newer one has cancelled must not write over that one's words.
-if (!result.findings.some(({ code }) => code === 'interrupted')) {
+// A shard has no verdict, and a job that a newer one has cancelled must not write over that one's words.
+if (!shardOptions().shard && !result.findings.some(({ code }) => code === 'interrupted')) {
   await showStatus(result.ok ? 'success' : 'failure', headlineOf(result).replace(/.*: /, ''));
   if (event?.pull && isWanted('COMMENT')) {
     const onlyIfThere = result.gated === false;

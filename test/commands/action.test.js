@@ -116,7 +116,7 @@ test('shards write their files, and the job after them gives the verdict and the
   says(await job('combine'), 'Accepted: fix', '2 tests pass');
   assert.equal(
     requests.filter(({ method }) => method === 'POST').map(({ body }) => body.state),
-    ['pending', 'failure', 'pending', 'success'],
+    ['pending', 'pending', 'failure', 'pending', 'pending', 'success'],
   );
   assert.is(requests.at(-1).body.context, 'plangate/main');
 });

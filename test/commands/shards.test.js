@@ -78,6 +78,16 @@ test('the combined verdict is that of one whole run', async (scene) => {
   }
 });
 
+test.slow('go')('a test that moves to another shard is no proof there', async (scene) => {
+  const inGo = go();
+  const old = inGo.test('adds', inGo.check('inc', 2, 3));
+  projectOf(scene, inGo);
+  // These two files lie in different shards.
+  scene.commit({ 'lib_test.go': null, ...inGo.file(old, 'a') });
+  branch(scene, { 'a_test.go': null, ...inGo.file(`${old}var _ = twice\n`, 'e'), ...inGo.code('x + 1', inGo.twice) });
+  refused((await sharded(scene, 2, 'inspect', 'fix')).whole, 'test-already-passes');
+});
+
 test.slow()(
   'a rerun in shards needs its proof in one of them, runs the checks once, and takes no foreign file',
   async (scene) => {

@@ -1,4 +1,4 @@
-import { allTestFindings } from '../evidence/test-lists.js';
+import { allTestFindings, type TestFindings } from '../evidence/test-lists.js';
 import { type Finding, finding, type Note } from '../findings.js';
 import type { StrengthClaim } from '../generated/types.js';
 import { mustFailFirst, type TestJob } from '../runs/job.js';
@@ -24,6 +24,14 @@ export function allStrength(claims: StrengthClaim[]): StrengthClaim | undefined 
   );
 }
 
+/** A test that keeps its id and moves to another shard looks new there, though the shard it left saw it pass. */
+function withoutMovedProofs(tests: TestFindings): TestFindings {
+  const [retired, removed] = [new Set(tests.retired), new Set(tests.removed)];
+  const old = new Set(tests.unloadable.filter((id) => removed.has(id)));
+  const isProof = (id: string) => !retired.has(id) && !old.has(id);
+  return { ...tests, proving: tests.proving.filter(isProof), unloadable: tests.unloadable.filter(isProof) };
+}
+
 /** The verdict of a whole job, from those of all its shards. It adds the rules that no one shard can answer for. */
 export function allShards(job: TestJob, verdicts: RunsVerdict[]): RunsVerdict {
   const said = allOf(verdicts);
@@ -31,7 +39,8 @@ export function allShards(job: TestJob, verdicts: RunsVerdict[]): RunsVerdict {
   const parts = verdicts.flatMap(({ passed }) => passed ?? []);
   const [first] = parts;
   if (!first || parts.length < verdicts.length) return { findings, notes, passed: null };
-  const tests = allTestFindings(parts.flatMap((part) => part.tests ?? [])) ?? null;
+  const found = allTestFindings(parts.flatMap((part) => part.tests ?? []));
+  const tests = found ? withoutMovedProofs(found) : null;
   if (parts.every(({ anyPassed }) => !anyPassed))
     findings.push(
       finding('no-tests-ran', `${job.messagePrefix}in the test ${quote(job.command)}, not one test passed`),
