@@ -52,6 +52,12 @@ test.slow()('an edited test gets no second chance, but under strength its neighb
   assert.equal(flakyOf(await propose(scene, sample, edits)), [MOODY]);
 });
 
+test('a test that a data file adds gets no second chance either', async (scene) => {
+  const rows = `if (fs.existsSync('test/row')) { ${failingIn(scene, 'lib.edited', 1)} }`;
+  projectOf(scene, sample, UNSANDBOXED).commit(file(rows, 'moody'));
+  refused(await propose(scene, sample, { ...EDIT, 'test/row': 'new' }), 'test-failed');
+});
+
 const FIRST_TRY_FAILS = 'if (!globalThis.tried) { globalThis.tried = true; throw new Error(); }';
 const SUREFIRE = maven(`${maven().command} -Dsurefire.rerunFailingTestsCount=1`);
 const OWN_RETRIES = [

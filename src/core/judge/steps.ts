@@ -2,7 +2,7 @@ import type { Finding, Note } from '../findings.js';
 import type { PathChange } from '../generated/types.js';
 import { type Comparison, compareTrees } from '../runs/compare/compare.js';
 import { knownFailuresIn } from '../runs/compare/known-failures.js';
-import { editedTestFinder, withRetries } from '../runs/compare/retries.js';
+import { addedTestFinder, editedTestFinder, withRetries } from '../runs/compare/retries.js';
 import {
   comparesResults,
   installCommands,
@@ -73,7 +73,9 @@ function* allSteps(job: TestJob, references: References): Steps<Ending> {
   const [isQuarantined, failedBefore] = [quarantineFinder(settings.quarantine), knownFailuresIn(job, first, baseline)];
   const isExcused = (outcome: TestOutcome) =>
     failedBefore.has(testIdOf(outcome)) || isQuarantined(outcome) !== undefined;
-  const test = yield* withRetries(job, own, first, { isExcused, isFinal: editedTestFinder(job) });
+  const [isEdited, isAdded] = [editedTestFinder(job), addedTestFinder(job, baseline)];
+  const isFinal = (outcome: TestOutcome) => isEdited(outcome) || isAdded(outcome);
+  const test = yield* withRetries(job, own, first, { isExcused, isFinal });
   const known = test === first ? failedBefore : knownFailuresIn(job, test, baseline);
   const failures = settings.results ? testsPass(job, test, baseline, known) : [];
   if (failures.length > 0) return { findings: failures };

@@ -3,7 +3,7 @@ import { splitForRuns, type TestJob } from '../job.js';
 import { failedTestsOf, isFailure, type TestOutcome, talliesOf, testIdOf } from '../results.js';
 import type { ObservedRun, RunRequest, Steps } from '../run.js';
 import { isOutcomeOf } from './hollow.js';
-import { isInFiles, pathsOf } from './seen.js';
+import { failureAround, isInFiles, pathsOf, seenIn } from './seen.js';
 
 /** Tells a test that the change adds or edits. In a file that was not read, that is every test. */
 export function editedTestFinder(job: TestJob): (test: TestOutcome) => boolean {
@@ -19,6 +19,13 @@ export function editedTestFinder(job: TestJob): (test: TestOutcome) => boolean {
         edited.isHelper ? isInFiles([edited.path])(test) : isOutcomeOf(edited, test),
       ),
     );
+}
+
+/** Tells a test that the target lacks, as one that a row in a data file adds. */
+export function addedTestFinder(job: TestJob, baseline: ObservedRun | null): (test: TestOutcome) => boolean {
+  if (baseline?.outcome.ending !== 'complete' || splitForRuns(job).tests.length === 0) return () => false;
+  return (test) =>
+    test.name !== '' && !seenIn(baseline).tallies.has(testIdOf(test)) && !failureAround(seenIn(baseline), test);
 }
 
 interface Chances {
@@ -38,20 +45,20 @@ export function* withRetries(
   first: ObservedRun,
   { isExcused, isFinal }: Chances,
 ): Steps<ObservedRun> {
-  const isSpent = (test: TestOutcome) => test.isFlaky && isFinal(test);
-  const message = 'It failed, and passed only when its runner tried again.';
-  let seen = first.tests.some(isSpent)
-    ? {
-        ...first,
-        tests: first.tests.map((test): TestOutcome => (isSpent(test) ? { ...test, status: 'failed', message } : test)),
-      }
-    : first;
+  let seen = withoutSecondChances(first, isFinal);
   for (let retry = 1; retry <= settings.retries && seen.outcome.ending !== 'timed-out'; retry++) {
     const failures = seen.tests.filter((test) => isFailure(test) && !isExcused(test));
     if (failures.length === 0 || failures.some(isFinal)) break;
-    seen = together(seen, yield { ...request, ahead: undefined, retry }, isFinal);
+    seen = together(seen, withoutSecondChances(yield { ...request, ahead: undefined, retry }, isFinal), isFinal);
   }
   return seen;
+}
+
+function withoutSecondChances(run: ObservedRun, isFinal: Chances['isFinal']): ObservedRun {
+  const isSpent = (test: TestOutcome) => test.isFlaky && isFinal(test);
+  if (!run.tests.some(isSpent)) return run;
+  const message = 'It failed, and passed only when its runner tried again.';
+  return { ...run, tests: run.tests.map((test) => (isSpent(test) ? { ...test, status: 'failed', message } : test)) };
 }
 
 /** The later run, less the failures that the earlier one did not have. One that was cut short clears nothing. */
