@@ -58,6 +58,9 @@ export function pathsGlobFor({ root, files }: Project, given: string): string {
   return isFolder || (!files.some(matches) && !name.includes('.')) ? `${glob}/**` : glob;
 }
 
+/** They belong to the only project, even if that lies in a folder. */
+export const DOCUMENTS_AT_ROOT = [`*.${oneOf(PROSE)}`, `docs/**/*.${oneOf(PROSE)}`];
+
 /** The top-level folders that hold code, tests or docs, and such files at the root or in a later folder. */
 export function derivedPaths({ files }: Project, preset: Preset | undefined, testPaths: string[]): string[] {
   const extensionOf = (file: string) => /[^/]\.(\w+)$/.exec(file)?.[1] ?? '';

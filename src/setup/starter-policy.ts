@@ -11,7 +11,7 @@ import { TEST_SUPPORT } from './presets/preset.js';
 import type { Project } from './project.js';
 import type { FoundProject } from './projects.js';
 import { resultsFor } from './runners.js';
-import { asGlob, derivedPaths, pathsGlobFor } from './starter-paths.js';
+import { asGlob, DOCUMENTS_AT_ROOT, derivedPaths, pathsGlobFor } from './starter-paths.js';
 
 export interface Wishes {
   paths: string[];
@@ -92,7 +92,8 @@ function contractFor({ folder, project, preset }: FoundProject, all: FoundProjec
     ...project,
     files: project.files.filter((file) => !inner.some((other) => isInside(other, join(folder, file)))),
   };
-  const derived = fromRoot(derivedPaths(own, preset, testPaths));
+  const around = folder !== '' && all.length === 1 ? DOCUMENTS_AT_ROOT : [];
+  const derived = [...around, ...fromRoot(derivedPaths(own, preset, testPaths))];
   const shadowed = inner
     .filter((other) => allowedPaths(derived)(`${other}/README.md`))
     .map((other) => `!${asGlob(other)}`);

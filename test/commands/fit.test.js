@@ -189,6 +189,15 @@ test('init writes a contract for each project, and start points to the right one
   assert.match(notes[0].hint, '--contract api');
 });
 
+test("where the only project lies in a folder, the repository's documents wait for nobody", async (scene) => {
+  scene.repository({ 'web/package.json': '{"scripts":{"test":"node --test"}}', 'web/src/a.js': '' });
+  accepted(await scene.gate('init', '--no-trial', '--hooks', 'git'));
+  scene.commit();
+  const start = (...paths) => scene.gate('start', 'Edit a file', '--contract', 'default', '--file', ...paths);
+  accepted(await start('README.md', 'docs/how/to.md'));
+  for (const path of ['CLAUDE.md', 'docs/conf.js']) refused(await start(path), 'path-forbidden');
+});
+
 test('init from a subfolder gives that project the contracts, and husky works there', async (scene) => {
   const manifest = '{"scripts":{"test":"node --test"}}';
   scene.repository({ 'apps/web/package.json': manifest, 'apps/web/src/a.js': '', 'apps/other/package.json': manifest });

@@ -180,7 +180,7 @@ test('committed build output may be built again, but what a branch ships of it m
   accepted(await inspect(built('1 + x')));
   assert.is(refused(await inspect(built('x - 1')), 'content-mismatch').path, 'dist/lib.js');
   refused(await inspect({ 'dist/lib.js': null, 'dist/keep': '' }), 'content-mismatch');
-  scene.commit({ 'tsconfig.json': '{}', ...built('0') });
+  scene.commit({ 'tsconfig.json': '{\n  "outDir": "dist",\n  "emitDeclarationOnly": true\n}', ...built('0') });
   assert.match(refused(await inspect(code('x + 1', '')), 'surprise-file').hint, '"generated"');
 });
 

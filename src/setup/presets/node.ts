@@ -127,7 +127,10 @@ const IN_EVERY_MEMBER: Record<string, string> = {
 
 /** Some projects commit what they compile, and their test script compiles it again. */
 function committedOutput({ files, read }: Project): string[] | undefined {
-  const folder = /^\s*"outDir"\s*:\s*"(?:\.\/)?(\w[\w/-]*?)\/?"/m.exec(read('tsconfig.json'))?.[1];
+  const settings = read('tsconfig.json');
+  // Then tsc has not written the JavaScript in that folder.
+  if (/"(emitDeclarationOnly|noEmit)"\s*:\s*true/.test(settings)) return undefined;
+  const folder = /^\s*"outDir"\s*:\s*"(?:\.\/)?(\w[\w/-]*?)\/?"/m.exec(settings)?.[1];
   const inside = files.filter((file) => file.startsWith(`${folder}/`));
   const holdsSource = inside.some((file) => /(?<!\.d)\.[cm]?tsx?$/.test(file));
   return folder && inside.length > 0 && !holdsSource ? [folder] : undefined;
