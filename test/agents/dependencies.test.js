@@ -8,7 +8,7 @@ import { situations } from '../support/situations.js';
 const test = situations('adding a dependency under gate work');
 
 const NODE = { 'package.json': '{ "name": "app", "dependencies": { "ms": "2.1.3" } }\n' };
-const PYTHON = '[project]\nname = "app"\nversion = "1"\nrequires-python = ">=3.9"\ndependencies = ["six"]\n';
+const PYTHON = '[project]\nname = "app"\nversion = "1"\nrequires-python = ">=3.11"\ndependencies = ["six"]\n';
 const pom = (artifact) =>
   `<project><modelVersion>4.0.0</modelVersion><groupId>a</groupId><artifactId>a</artifactId><version>1</version><dependencies><dependency><groupId>${artifact}</groupId><artifactId>${artifact}</artifactId><version>1.4</version></dependency></dependencies></project>`;
 const gradle = (artifact) =>

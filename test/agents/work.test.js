@@ -174,7 +174,7 @@ test.slow('bubblewrap')(
     await ended;
     scene.git('worktree', 'remove', '--force', checkoutOf(scene));
     scene.git('branch', '-m', 'fix', 'fix/login');
-    assert.match(accepted(await work(scene, undefined, AGAIN)).notes.at(-1).message, "a branch of the agent's own");
+    assert.match(accepted(await work(scene, undefined, AGAIN)).notes.at(-1).message, "commits of the agent's");
     refused(await scene.gate('discard', 'add'), 'checkout-busy');
   },
 );
