@@ -58,6 +58,22 @@ test('a test that a data file adds gets no second chance either', async (scene) 
   refused(await propose(scene, sample, { ...EDIT, 'test/row': 'new' }), 'test-failed');
 });
 
+test.slow()(
+  'under strength, a known failure is told from an edited one by its name, and by its message',
+  async (scene) => {
+    const failing = (name, sum, body = '') => `test(${name}, () => { ${body} assert.equal(${sum}, WANTED); });\n`;
+    const others = `${failing("'the network works'", 1)}const x = 2;\n`;
+    const text = (wanted, rest) => file(`const WANTED = ${wanted};\n${others}${rest}`, 'red');
+    const computed = (body) => failing(`\`doubles $\{x}\``, 2, body);
+    projectOf(scene, sample, { ...UNSANDBOXED, knownFailures: 'note', strength: 'note' }).commit(text(9, computed()));
+    const failedIn = async (edits) =>
+      (await propose(scene, sample, { ...EDIT, ...edits })).json.findings.map((one) => one.test);
+    assert.equal(await failedIn(text(9, computed('lib.inc(1);'))), ['test/red.test.js::doubles 2']);
+    assert.is((await failedIn(text(8, computed()))).length, 2);
+    accepted(await propose(scene, sample, { ...EDIT, ...text(9, `${computed()}test('works', () => {});\n`) }));
+  },
+);
+
 const FIRST_TRY_FAILS = 'if (!globalThis.tried) { globalThis.tried = true; throw new Error(); }';
 const SUREFIRE = maven(`${maven().command} -Dsurefire.rerunFailingTestsCount=1`);
 const OWN_RETRIES = [

@@ -53,14 +53,14 @@ async function judged({ contract, exit, remembered, edits, references, canNarrow
       runnerExits: hasFailure ? [{ code: 1, hasFailure }] : [],
       canNarrow,
       narrowed: Boolean(selection),
-      remembered: remembered && mayBeRemembered,
+      remembered: Boolean(remembered && mayBeRemembered),
     });
   };
   const session = play(job, answer, new Map(references));
   const { findings, passed, notes } = judgeRuns(session);
   const short = (id) => id.replace(/^spec\/(x::)?/, '');
   const said = passed
-    ? ['proving', 'unloadable', 'retired', 'removed', 'quarantined', 'collected'].flatMap((list) =>
+    ? ['proving', 'unloadable', 'retired', 'removed', 'quarantined', 'alreadyFailing', 'collected'].flatMap((list) =>
         passed.tests[list].map((id) => `${list} ${short(id)}`),
       )
     : findings.map(({ code, test: id }) => [code, id && short(id)].filter(Boolean).join(' '));
@@ -83,6 +83,9 @@ const withTests = (baseline, first, now, old, more) => ({
   'old-tests': old,
   ...more,
 });
+
+const KNOWN = { ...REFACTOR, knownFailures: 'note' };
+const RETRYING = { ...KNOWN, retries: 2 };
 
 const SESSIONS = {
   'a failing test that passes now': [{ baseline: 'a+ b-', test: 'a+ b+' }, 'proving b'],
@@ -232,6 +235,46 @@ const SESSIONS = {
   'a mended failure outside any test does too': [{ baseline: 'a+ :-', test: 'a+' }, 'proving x'],
   'but not where it is a known failure, and goes on': [
     { baseline: 'a+ :-', test: 'a+ :-', contract: { knownFailures: 'note' } },
+    'test-already-passes',
+  ],
+  'a known failure fails in every attempt on the target': [
+    { baseline: 'a+ b-', test: 'a+ b-', contract: RETRYING },
+    'alreadyFailing b',
+  ],
+  'one that fails there by chance excuses no break': [
+    { baseline: ['a+ b-', 'b+', 'a+ b+'], test: 'a+ b-', contract: RETRYING },
+    'test-failed b',
+  ],
+  'but passing alone does not show that': [
+    { baseline: ['a+ b-', 'b+', 'a+ b-', 'b+', 'a+ b-'], test: 'a+ b-', contract: RETRYING },
+    'alreadyFailing b',
+  ],
+  'a known failure may not move to another row': [
+    { baseline: 'a+ b#1+ b#2-', test: 'a+ b#1- b#2+', contract: KNOWN },
+    'test-failed b',
+  ],
+  'nor excuse a row that is lost': [
+    { baseline: 'a+ y:b+ y:b-', test: 'a+ y:b+ y:b-', 'old-tests': 'a+ y:b~ y:b-', contract: KNOWN },
+    'test-retired y::b',
+  ],
+  'nor a crash of the old tests': [
+    { baseline: 'a+ y:b-', test: 'a+ y:b-', 'old-tests': 'a+ y:b- ...', contract: KNOWN },
+    'test-retired (the test command)',
+  ],
+  'a random name is known beside it, though the baseline was remembered': [
+    { baseline: ['b- at_11+', 'b- at_17+', 'b- at_29+'], test: 'b- at_53+', contract: KNOWN, remembered: true },
+    'alreadyFailing b',
+  ],
+  'a row that data adds gets no second chance': [
+    { baseline: 'a#1+', test: ['a#1+ a#2-', 'a#1+ a#2+'], contract: RETRYING },
+    'test-failed a',
+  ],
+  'a test with a random name gets one': [
+    { baseline: ['a+ at_17+', 'a+ at_29+'], test: ['a+ at_53-', 'a+ at_53+'], contract: RETRYING },
+    '',
+  ],
+  'a test that is flaky among the old tests is no proof': [
+    withTests('a+ b-', 'a+ b-', 'a+ b+', ['a+ b-', 'a+ b+'], { contract: { retries: 2 } }),
     'test-already-passes',
   ],
   'a retired test is no proof': [withTests('a+', 'a-', 'a+', 'a-'), 'test-retired a, test-already-passes'],

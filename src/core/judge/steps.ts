@@ -1,8 +1,9 @@
 import type { Finding, Note } from '../findings.js';
 import type { PathChange } from '../generated/types.js';
 import { type Comparison, compareTrees } from '../runs/compare/compare.js';
-import { knownFailuresIn } from '../runs/compare/known-failures.js';
-import { addedTestFinder, editedTestFinder, withRetries } from '../runs/compare/retries.js';
+import { addedTestFinder, editedTestFinder } from '../runs/compare/edited-tests.js';
+import { flakyOnTarget, knownFailuresIn } from '../runs/compare/known-failures.js';
+import { withRetries } from '../runs/compare/retries.js';
 import {
   comparesResults,
   installCommands,
@@ -71,12 +72,15 @@ function* allSteps(job: TestJob, references: References): Steps<Ending> {
   if (mayStayRed && first.tests.some(isFailure) && baseline?.remembered !== false)
     baseline = yield testRun(job, 'baseline', [], { attempt: baseline ? 2 : 1 });
   const [isQuarantined, failedBefore] = [quarantineFinder(settings.quarantine), knownFailuresIn(job, first, baseline)];
+  const flaky = baseline ? yield* flakyOnTarget(job, baseline, failedBefore) : [];
+  for (const id of flaky) failedBefore.delete(id);
   const isExcused = (outcome: TestOutcome) =>
     failedBefore.has(testIdOf(outcome)) || isQuarantined(outcome) !== undefined;
-  const [isEdited, isAdded] = [editedTestFinder(job), addedTestFinder(job, baseline)];
+  const [isEdited, isAdded] = [editedTestFinder(job), addedTestFinder(first, baseline)];
   const isFinal = (outcome: TestOutcome) => isEdited(outcome) || isAdded(outcome);
   const test = yield* withRetries(job, own, first, { isExcused, isFinal });
   const known = test === first ? failedBefore : knownFailuresIn(job, test, baseline);
+  for (const id of flaky) known.delete(id);
   const failures = settings.results ? testsPass(job, test, baseline, known) : [];
   if (failures.length > 0) return { findings: failures };
   const comparison = compares && baseline ? yield* compareTrees(job, references, baseline, test, known) : null;

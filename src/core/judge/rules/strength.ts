@@ -1,7 +1,7 @@
 import { type Note, note } from '../../findings.js';
 import type { ReviewReason, StrengthClaim, StrengthRemark } from '../../generated/types.js';
 import type { Comparison } from '../../runs/compare/compare.js';
-import { isOutcomeOf } from '../../runs/compare/hollow.js';
+import { isOutcomeOf } from '../../runs/compare/edited-tests.js';
 import { splitEdits, type TestJob } from '../../runs/job.js';
 import type { TestOutcome } from '../../runs/results.js';
 import { isInShard } from '../../runs/shards.js';

@@ -52,7 +52,8 @@ function* compare(runs: FirstRuns, attempt: number): Steps<Comparison> {
   let trees = treesOf(runs);
   let oldTests = yield* runOldTests(trees, split);
   if (idsMayBeUnstable(trees.baseline, oldTests)) {
-    const again = yield testRun(job, 'baseline', [], { attempt: attempt + 1 });
+    // The second attempt may be this very baseline, in place of a remembered one.
+    const again = yield testRun(job, 'baseline', [], { attempt: 3 });
     if (isComplete(trees.baseline) && again.outcome.ending === 'complete') {
       trees = treesOf(runs, stableIdsFrom(baselineRun.tests, again.tests));
       oldTests = yield* runOldTests(trees, split);
@@ -68,10 +69,10 @@ function* compare(runs: FirstRuns, attempt: number): Steps<Comparison> {
     retired.push(...others.filter(({ id, test }) => !found.has(id) && !isCollected(test)));
   }
   const retiredIds = new Set(retired.map(({ id }) => id));
-  let search = yield* findProof(trees, split, retiredIds);
+  let search = yield* findProof(trees, split, retiredIds, oldTests.flaky);
   if (search.proofs.length === 0 && collected.length > 0) {
     const isCollected = isInFiles(collected);
-    const { proofs, isFromBaseline } = yield* findProof(trees, declared, retiredIds);
+    const { proofs, isFromBaseline } = yield* findProof(trees, declared, retiredIds, oldTests.flaky);
     search = { ...search, isFromBaseline, proofs: proofs.filter(({ test }) => !isCollected(test)) };
   }
 

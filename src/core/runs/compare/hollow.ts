@@ -3,21 +3,14 @@ import type { StrengthRemark } from '../../generated/types.js';
 import { type Reading, touchedFunctions } from '../../strength/reading.js';
 import { STRENGTH } from '../../strength/source.js';
 import type { Located } from '../../strength/successors.js';
-import type { TestOutcome } from '../results.js';
 import { type Steps, testRun } from '../run.js';
+import { isOutcomeOf } from './edited-tests.js';
 import type { Proof } from './proof.js';
-import { isInFiles } from './seen.js';
 import type { Trees } from './trees.js';
 
 const MISSING =
   /is not (a function|a constructor|defined)|has no attribute|cannot import|NameError|ImportError|provide an export/;
 const wordsOf = (text = '') => text.match(/[\w$]+/g) ?? [];
-
-/** Runners add suites before a test's name, and rows after it. */
-export const isOutcomeOf = ({ ownName, path }: Pick<Located, 'ownName' | 'path'>, test: TestOutcome) =>
-  test.name.includes(ownName) &&
-  !/^\w/.test(test.name.slice(test.name.lastIndexOf(ownName) + ownName.length)) &&
-  (test.file === null || isInFiles([path])(test));
 
 const SAYS_NOTHING_HAPPENS = /(^|[^a-z])(no|not|never|noop|silent(ly)?|doesn'?t)($|[^a-z])/i;
 

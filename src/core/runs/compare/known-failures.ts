@@ -1,30 +1,58 @@
-import type { TestJob } from '../job.js';
-import { failedTestsOf, quarantineFinder, talliesOf } from '../results.js';
-import type { ObservedRun } from '../run.js';
-import { editedTestFinder } from './retries.js';
-import { isInFiles } from './seen.js';
+// Which tests may go on failing, because they fail on the target too.
+import { splitForRuns, type TestJob } from '../job.js';
+import { failedTestsOf, isFailure, quarantineFinder, type TestOutcome, talliesOf, testIdOf } from '../results.js';
+import { type ObservedRun, type Steps, testRun } from '../run.js';
+import { ownEditFinder } from './edited-tests.js';
+import { isInFiles, pathsOf, seenIn } from './seen.js';
 
 /** Lines, times and addresses differ from one run to the next. */
-const gistOf = (message: string | null) => message?.replace(/0x[\da-f]+|:\d+|[\d.]+ ?m?s\b/gi, '#');
+const gistOf = ({ message, position }: TestOutcome) =>
+  `${position} ${message?.replace(/0x[\da-f]+|:\d+|[\d.]+ ?m?s\b/gi, '#')}`;
 
-/**
- * The tests that may go on failing, because they fail on the target too. One that the change edits may not. In
- * an edited file that was not read, a test counts as left alone if it fails with the same message.
- */
+/** A test that the change edits is not among them. Where that is in doubt, it must fail with the same message. */
 export function knownFailuresIn(job: TestJob, run: ObservedRun, baseline: ObservedRun | null): Set<string> {
   const failures = failedTestsOf(run.tests);
   if (job.settings.knownFailures !== 'note' || !baseline || failures.length === 0) return new Set();
   const [before, now] = [talliesOf(baseline.tests), talliesOf(run.tests)];
-  const [isEdited, isRead] = [editedTestFinder(job), isInFiles(job.reading?.files.map(({ path }) => path) ?? [])];
+  const [failedBefore, failedNow] = [baseline.tests.filter(isFailure), run.tests.filter(isFailure)];
+  const [isEdited, isInEditedFile] = [ownEditFinder(job), isInFiles(pathsOf(job.edits))];
+  const isInEditedTests = isInFiles(pathsOf(splitForRuns(job).tests));
   const isQuarantined = quarantineFinder(job.settings.quarantine);
   const known = failures.filter(([id, { failed, test }]) => {
     const earlier = before.get(id);
     if (!earlier || earlier.failed < failed || earlier.passed > (now.get(id)?.passed ?? 0) || isQuarantined(test))
       return false;
-    if (isEdited(test) && (test.name === '' || isRead(test))) return false;
-    // A failure of no single test can have any cause.
-    const mustMatch = isEdited(test) || test.name === '';
-    return !mustMatch || gistOf(earlier.test.message) === gistOf(test.message);
+    if (test.name === '' ? isInEditedTests(test) : isEdited(test)) return false;
+    // A failure of no single test can have any cause, and rows of one id can change places.
+    if (!isInEditedFile(test) && test.name !== '' && earlier.passed === 0) return true;
+    const gistsIn = (tests: TestOutcome[]) => tests.filter((other) => testIdOf(other) === id).map(gistOf);
+    const gists = gistsIn(failedBefore);
+    return gistsIn(failedNow).every((gist) => gists.includes(gist));
   });
   return new Set(known.map(([id]) => id));
+}
+
+/**
+ * Those of the target's failures that pass in a later attempt there. Otherwise one unlucky run would let a change
+ * break that test. Most fail alone too, so the whole suite is repeated only for one that does not.
+ */
+export function* flakyOnTarget(job: TestJob, baseline: ObservedRun, ids: Set<string>): Steps<Set<string>> {
+  const flaky = new Set<string>();
+  for (let retry = 1; retry <= job.settings.retries; retry++) {
+    const failures = failedTestsOf(baseline.tests).filter(([id]) => ids.has(id) && !flaky.has(id));
+    if (failures.length === 0) break;
+    const passingIn = (run: ObservedRun) => {
+      const { tallies, outcome } = seenIn(run);
+      return failures.filter(
+        ([id, { test }]) =>
+          (test.name === '' ? outcome.ending === 'complete' : tallies.get(id)?.passed) && !tallies.get(id)?.failed,
+      );
+    };
+    const selection = failures.map(([, { test }]) => test);
+    const whole = testRun(job, 'baseline', [], { retry });
+    const canNarrow = baseline.canNarrow && selection.every(({ name }) => name !== '');
+    if (canNarrow && passingIn(yield { ...whole, selection }).length === 0) continue;
+    for (const [id] of passingIn(yield whole)) flaky.add(id);
+  }
+  return flaky;
 }

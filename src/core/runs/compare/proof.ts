@@ -3,7 +3,8 @@ import type { PathChange } from '../../generated/types.js';
 import { isAddition, type Split, type TestJob } from '../job.js';
 import { groupIdOf, type Tally, type TestOutcome } from '../results.js';
 import { type RunRequest, type Steps, testRun, whyUnfinished } from '../run.js';
-import { editedTestFinder, flakyIn } from './retries.js';
+import { editedTestFinder } from './edited-tests.js';
+import { flakyIn } from './retries.js';
 import {
   failureAround,
   filesHolding,
@@ -47,12 +48,17 @@ type Among = (tally: Tally, id: string) => boolean;
 /** An inline test stays with its code, unless that has been read. */
 const isBroughtAlong = ({ reading }: TestJob, { isInline }: TestOutcome) => !isInline || Boolean(reading?.inline.size);
 
-/** `retired` tests prove nothing. */
-export function* findProof(trees: Trees, split: Split, retired: Set<string>): Steps<ProofSearch> {
+/** `retired` tests prove nothing, nor do those that are `knownFlaky`. */
+export function* findProof(
+  trees: Trees,
+  split: Split,
+  retired: Set<string>,
+  knownFlaky: Set<string>,
+): Steps<ProofSearch> {
   const { job, see } = trees;
   const search = yield* firstProof(trees, split, retired);
   const isEdited = editedTestFinder(job);
-  const flaky = flakyIn(trees.testRun.tests, trees.baselineRun.tests);
+  const flaky = new Set([...knownFlaky, ...flakyIn(trees.testRun.tests, trees.baselineRun.tests)]);
   // A test that the change leaves alone may have failed by chance.
   const isInDoubt = ({ id, test, how }: Proof) => how === 'failed' && !isEdited(test) && !flaky.has(id);
   for (let retry = 1; retry <= job.settings.retries && search.request && search.proofs.some(isInDoubt); retry++) {

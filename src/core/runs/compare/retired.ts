@@ -83,9 +83,11 @@ function mayNeed({ references }: Trees, added: string[], seen: Seen): boolean {
 }
 
 export function retiredTests(trees: Trees, split: Split, oldTests: OldTests): RetiredTest[] {
-  const isKnown = ({ id, test }: RetiredTest) =>
-    trees.known.has(testIdOf(test)) &&
-    (oldTests.tallies.get(id)?.failed ?? 0) <= (trees.baseline.tallies.get(id)?.failed ?? 0);
+  const isKnown = ({ id, test }: RetiredTest) => {
+    const [before, now] = [trees.baseline.tallies.get(id), oldTests.tallies.get(id)];
+    const isNoWorse = (now?.failed ?? 0) <= (before?.failed ?? 0) && (now?.passed ?? 0) >= (before?.passed ?? 0);
+    return trees.known.has(testIdOf(test)) && isNoWorse;
+  };
   const counts = (retired: RetiredTest) => !trees.quarantineOf(retired.test) && !isKnown(retired);
   const missing = missingTests(trees, split, oldTests).filter(counts);
   const blamed = [
@@ -94,7 +96,7 @@ export function retiredTests(trees: Trees, split: Split, oldTests: OldTests): Re
     ...suitesThatStayBroken(trees.baseline, oldTests),
   ].filter(counts);
   // Bystanders are spared only when the cause has been found.
-  const retired = blamed.length > 0 ? blamed : missing.length > 0 ? missing : unfinishedCommand(oldTests);
+  const retired = blamed.length > 0 ? blamed : missing.length > 0 ? missing : unfinishedCommand(trees, oldTests);
   return retired.sort((a, b) => (a.id < b.id ? -1 : 1));
 }
 
@@ -164,10 +166,13 @@ function suitesThatStayBroken(baseline: Seen, oldTests: Seen): RetiredTest[] {
 }
 
 /** A run that broke off, with no test to answer for that, never passes unremarked. Nor does one that was misread. */
-function unfinishedCommand(oldTests: Seen): RetiredTest[] {
+function unfinishedCommand({ test: own }: Trees, oldTests: Seen): RetiredTest[] {
   const { outcome } = oldTests;
   const isMiscounted = outcome.ending === 'incomplete' && outcome.isMiscounted;
-  if (isComplete(oldTests) || (hasFailure(oldTests) && !isMiscounted)) return [];
+  if (isComplete(oldTests)) return [];
+  // A failure that the change's own run gets past has cut nothing short.
+  const causes = talliesWhere(oldTests, ({ failed }, id) => failed > 0 && !own.tallies.get(id)?.failed);
+  if (causes.length > 0 && !isMiscounted) return [];
   const message = whyUnfinished(outcome) ?? null;
   const test: TestOutcome = { suite: '', name: '', file: null, status: 'failed', message };
   return [{ id: WHOLE_COMMAND, test, how: 'not-reached', message }];

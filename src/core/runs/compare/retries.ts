@@ -1,32 +1,7 @@
 // What several attempts at one run show together.
-import { splitForRuns, type TestJob } from '../job.js';
+import type { TestJob } from '../job.js';
 import { failedTestsOf, isFailure, type TestOutcome, talliesOf, testIdOf } from '../results.js';
 import type { ObservedRun, RunRequest, Steps } from '../run.js';
-import { isOutcomeOf } from './hollow.js';
-import { failureAround, isInFiles, pathsOf, seenIn } from './seen.js';
-
-/** Tells a test that the change adds or edits. In a file that was not read, that is every test. */
-export function editedTestFinder(job: TestJob): (test: TestOutcome) => boolean {
-  const { reading } = job;
-  const read = new Set(reading?.files.map(({ path }) => path));
-  const isInUnread = isInFiles(pathsOf(job.edits).filter((path) => !read.has(path)));
-  const isInEdited = isInFiles(pathsOf(splitForRuns(job).tests));
-  return (test) =>
-    isInUnread(test) ||
-    (test.name === '' && isInEdited(test)) ||
-    Boolean(
-      reading?.editedTests.some((edited) =>
-        edited.isHelper ? isInFiles([edited.path])(test) : isOutcomeOf(edited, test),
-      ),
-    );
-}
-
-/** Tells a test that the target lacks, as one that a row in a data file adds. */
-export function addedTestFinder(job: TestJob, baseline: ObservedRun | null): (test: TestOutcome) => boolean {
-  if (baseline?.outcome.ending !== 'complete' || splitForRuns(job).tests.length === 0) return () => false;
-  return (test) =>
-    test.name !== '' && !seenIn(baseline).tallies.has(testIdOf(test)) && !failureAround(seenIn(baseline), test);
-}
 
 interface Chances {
   /** Its failure counts for nothing, so it is no reason to repeat the run. */
