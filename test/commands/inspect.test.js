@@ -173,7 +173,7 @@ test.slow()("the hint for commits without a plan makes a change of them, from a 
 test('committed build output may be built again, but what a branch ships of it must be true', async (scene) => {
   const { files, code, tests } = node('cp src/* dist && node --test');
   const built = (sum) => ({ 'dist/lib.js': code(sum, '')['src/lib.js'] });
-  const settings = { 'tsconfig.json': '{\n  "outDir": "./dist/"\n}' };
+  const settings = { 'tsconfig.json': '{\n  // "noEmit": true,\n  "outDir": "./dist/"\n}' };
   scene.repository({ ...files, ...settings, ...code('x + 1', ''), ...built('0'), ...tests(['adds', 'inc', 2, 3]) });
   const inspect = (edits) => scene.write(edits).gate('inspect', '--probe', '0');
   accepted(await inspect({ ...code('1 + x', ''), 'src/more.js': '' }));

@@ -278,6 +278,19 @@ test('neither a rebase nor a merge with conflicts overwrites an ignored file', a
   }
 });
 
+test('an ignored file is in the way only of what the target brings, be that a file in place of its folder', async (scene) => {
+  const files = { '.gitignore': '*.cfg\n', 'lib/own': 'own\n', 'conf/shared': 'shared\n' };
+  scene.project({ ...QUICK, files });
+  await signed(scene, { 'lib/add.sh': MENDED, 'lib/own': null });
+  scene.write({ '.git/info/exclude': 'own\n' }).commit(OTHER);
+  scene.git('switch', '-q', 'agent/add');
+  refused(await scene.write({ 'lib/own': 'kept' }).gate('update'), 'merge-conflict');
+  accepted(await scene.gate('update', '--abort'));
+  scene.git('worktree', 'add', '-q', '../main', 'main');
+  scene.at('../main').write({ conf: null }).commit({ conf: 'a file' });
+  assert.is(refused(await scene.write({ 'conf/my.cfg': 'mine' }).gate('update'), 'checkout-busy').path, 'conf');
+});
+
 test('a rebase drops no commit that forks from the parent, and leaves a change alone that has landed', async (scene) => {
   await stacked(scene);
   scene.git('branch', 'helper', 'agent/add');

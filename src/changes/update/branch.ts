@@ -52,7 +52,7 @@ export async function endOpenStep(
       });
     const step = await openStepIn(repository, path);
     if (!step) continue;
-    if (step === 'rebase' && (asked.abort || asked.continue)) await requireNoOtherEdit(repository, path);
+    if (step === 'rebase' && (asked.abort || asked.continue)) await requireNoOtherEdit(repository, path, !asked.abort);
     const hasEnded = asked.abort
       ? await runGuarded(repository, path, [step, '--abort'])
       : asked.continue && (await finishStep(repository, path, step));

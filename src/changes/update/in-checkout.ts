@@ -30,16 +30,18 @@ async function unmergedIn({ request }: Repository, checkout: string): Promise<st
   return [...new Set(entries.map((entry) => entry.slice(entry.indexOf('\t') + 1)))];
 }
 
-/** Git overwrites an ignored file without a word, when a commit brings a file of that name. */
-export async function requireRoomFor({ request }: Repository, checkout: string, commit: string): Promise<void> {
+/** Git overwrites an ignored file without a word. `range` is what will be written, as `git diff` takes it. */
+export async function requireRoomFor({ request }: Repository, checkout: string, range: string): Promise<void> {
   const list = async (...args: string[]) => fieldsOf(await git(gitIn(request, checkout), args));
-  const ignored = new Set(await list('ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory'));
-  const added = await list('diff-tree', '-z', '-r', '--name-only', '--no-renames', '--diff-filter=A', 'HEAD', commit);
+  const ignored = await list('ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory');
+  const [entries, folders] = [new Set(ignored), new Set(ignored.flatMap(ancestorsOf))];
+  const written = await list('diff', '-z', '--name-only', '--no-renames', '--diff-filter=d', range, '--');
   const isInTheWay = (path: string) =>
+    folders.has(path) ||
     [path, ...ancestorsOf(path)].some(
-      (entry) => ignored.has(entry) || (ignored.has(`${entry}/`) && existsSync(join(checkout, path))),
+      (entry) => entries.has(entry) || (entries.has(`${entry}/`) && existsSync(join(checkout, path))),
     );
-  const path = added.find(isInTheWay);
+  const path = written.find(isInTheWay);
   if (path !== undefined)
     throw refusal('checkout-busy', `an ignored file in ${checkout} is in the way of one that the target has`, {
       path,
@@ -48,7 +50,7 @@ export async function requireRoomFor({ request }: Repository, checkout: string, 
 }
 
 /** A rebase does not go on over an edit that is not staged, and giving it up erases that edit. */
-export async function requireNoOtherEdit(repository: Repository, checkout: string): Promise<void> {
+export async function requireNoOtherEdit(repository: Repository, checkout: string, goesOn: boolean): Promise<void> {
   const { unstaged } = await readStatus(gitIn(repository.request, checkout));
   const edited = unstaged.find(
     ({ difference }) => difference === 'changed-unstaged' || difference === 'deleted-unstaged',
@@ -56,7 +58,7 @@ export async function requireNoOtherEdit(repository: Repository, checkout: strin
   if (edited)
     throw refusal('checkout-busy', `unsaved work in ${checkout} is in the way of the rebase`, {
       path: edited.path,
-      hint: 'stage it with `git add` to make it part of the change, or keep a copy and run `git restore` on it.',
+      hint: `keep a copy elsewhere, and run \`git restore\` on it.${goesOn ? ' Or stage it, to make it part of the change.' : ''}`,
     });
 }
 

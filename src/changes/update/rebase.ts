@@ -39,7 +39,7 @@ export async function rebaseOnto(
       : undefined;
   const { checkout, isNew } = await checkoutOf(repository, head);
   for (const commit of isNew ? [] : [target.commit, ...line.map(({ id }) => id)])
-    await requireRoomFor(repository, checkout, commit);
+    await requireRoomFor(repository, checkout, `HEAD..${commit}`);
   // The branch stays where it is until the rebase has ended, so that giving up loses nothing.
   const env = whole ? { GIT_SEQUENCE_EDITOR: `echo pick ${whole} >` } : undefined;
   const args = ['rebase', ...FLAGS, ...(whole ? ['--interactive'] : []), '--onto', target.commit, upstream];

@@ -129,7 +129,7 @@ const IN_EVERY_MEMBER: Record<string, string> = {
 function committedOutput({ files, read }: Project): string[] | undefined {
   const settings = read('tsconfig.json');
   // Then tsc has not written the JavaScript in that folder.
-  if (/"(emitDeclarationOnly|noEmit)"\s*:\s*true/.test(settings)) return undefined;
+  if (/^\s*"(emitDeclarationOnly|noEmit)"\s*:\s*true/m.test(settings)) return undefined;
   const folder = /^\s*"outDir"\s*:\s*"(?:\.\/)?(\w[\w/-]*?)\/?"/m.exec(settings)?.[1];
   const inside = files.filter((file) => file.startsWith(`${folder}/`));
   const holdsSource = inside.some((file) => /(?<!\.d)\.[cm]?tsx?$/.test(file));
