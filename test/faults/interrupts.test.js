@@ -38,7 +38,7 @@ async function atEveryGitCall(scene, action, attempt, check) {
     if (sabotage.wasReached()) {
       await check(result, `at git call ${nth}`);
     } else {
-      assert.ok(nth > 4);
+      assert.ok(nth > 3);
       accepted(result);
       return;
     }

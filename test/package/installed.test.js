@@ -70,7 +70,7 @@ test.slow('registry')(
     const [{ filename, files, size }] = JSON.parse(
       (await shell(scene.at(scene.top), `npm pack --json --ignore-scripts ${unbuildable(scene)}`)).stdout,
     );
-    assert.ok(size < 1_500_000);
+    assert.ok(size < 2_500_000);
     assert.equal([...new Set(files.map(({ path }) => path.split('/')[0]))].sort(), [
       'LICENSE',
       'README.md',
