@@ -53,7 +53,7 @@ for (const [declare, sample, call] of LANGUAGES) {
         ['spare'],
         real.text,
       );
-      says(await scene.exec('gate', 'verify', 'agent/add'), 'The tests caught 2 of 3 mutants.');
+      says(await scene.exec('gate', 'show', 'add', '--diff'), 'caught 2 of 3 mutants.', '! a mutant of the next edit');
     },
   );
 }

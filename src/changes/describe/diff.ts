@@ -4,7 +4,7 @@ import { type FileState, idOf, kindOf, modeOf } from '../../core/objects/file-st
 import { type FileVersions, unifiedDiff } from '../../core/plan/diff.js';
 import type { Repository } from '../../git/repository.js';
 
-/** The diff of a change's edits, with the hunks that no test needs marked. */
+/** The diff of a change's edits, with those marked that the tests do not notice. */
 export async function diffOfChange(
   { objects }: Repository,
   { change, signed }: Verdict,
@@ -25,8 +25,15 @@ export async function diffOfChange(
       before && after && modeOf(before) !== modeOf(after)
         ? `mode ${modeOf(before)} becomes ${modeOf(after)}`
         : undefined;
-    const marked = untested.flatMap((hunk) => (hunk.path === path ? hunk.line : []));
-    files.push({ path, before: await read(before), after: await read(after), remark: modes, marked });
+    const marks = new Map(
+      untested
+        .filter((hunk) => hunk.path === path)
+        .map(({ line, mutant }) => [
+          line,
+          mutant ? 'a mutant of the next edit passes every test' : 'no test needs the next edit',
+        ]),
+    );
+    files.push({ path, before: await read(before), after: await read(after), remark: modes, marks });
   }
   return unifiedDiff(files);
 }

@@ -9,8 +9,8 @@ export interface FileVersions {
   after: Buffer | null;
   /** What the lines don't show, such as a new mode. */
   remark?: string;
-  /** The first line, in the new file, of each hunk that no test needs. */
-  marked?: number[];
+  /** What to say of an edit, by its first line in the new file. */
+  marks?: Map<number, string>;
 }
 
 /** A unified diff. A rewrite too large to align shows as all old lines out and all new lines in. */
@@ -20,14 +20,14 @@ export function unifiedDiff(files: FileVersions[]): string {
 }
 
 /** No line of a diff starts with "!", so no file can pose as a mark. */
-function withMarks(diff: string, { remark, marked = [] }: FileVersions): string {
-  if (!remark && marked.length === 0) return diff;
-  const waiting = new Set(marked);
+function withMarks(diff: string, { remark, marks }: FileVersions): string {
+  if (!remark && !marks?.size) return diff;
+  const waiting = new Set(marks?.keys());
   let next = 1;
   const lines = diff.split(/(?<=\n)/).map((line, index) => {
     if (index < 2) return index === 1 && remark ? `${line}! ${remark}\n` : line;
     next = Math.max(1, Number(/^@@ \S+ \+(\d+)/.exec(line)?.[1] ?? next));
-    const mark = /^[+-]/.test(line) && waiting.delete(next) ? '! no test needs the next edit\n' : '';
+    const mark = /^[+-]/.test(line) && waiting.delete(next) ? `! ${marks?.get(next)}\n` : '';
     if (/^[+ ]/.test(line)) next++;
     return mark + line;
   });
