@@ -56,6 +56,11 @@ export async function openNewWork(context: Context, goal: string, options: NewWo
   const { repository } = context;
   const target = await loadTarget(repository, options);
   const contractName = options.contract ?? target.policy.startContract ?? DEFAULT_CONTRACT;
+  const { minLength: min, maxLength: max } = planSchema.properties.goal;
+  if ([...goal].length < min || [...goal].length > max)
+    throw refusal('plan-invalid', `a goal has ${min} to ${max} characters`, {
+      hint: 'say it in one sentence, and give the details in the prompt.',
+    });
   // An hour of an agent's work should not end in a missing key.
   signerFor(target, contractName);
   const { id, branch, notes } = options.file
@@ -74,11 +79,6 @@ async function openWithoutPlan(
   options: NewWork & { contractName: string },
 ) {
   const { repository } = context;
-  const { minLength: min, maxLength: max } = planSchema.properties.goal;
-  if ([...goal].length < min || [...goal].length > max)
-    throw refusal('plan-invalid', `a goal has ${min} to ${max} characters`, {
-      hint: 'give the details in the prompt.',
-    });
   if (options.test !== undefined || options.message !== undefined)
     throw refusal('usage', '--test and --message belong to a plan, so they need --file');
   const id = options.name ?? newId(goal);
@@ -86,13 +86,12 @@ async function openWithoutPlan(
   await requireIdentity(repository);
   const base = await baseToRecord(repository, target, options.base);
   const created = await createChangeBranch(repository, { id, commit: target.commit, base, keep: true });
-  const { link } = chosenContract(target.policy, options.contractName);
   return {
     ...created,
     notes: [
       ...(await notesOnRenamedTarget(repository, target, options.base)),
       ...created.notes,
-      ...(await prepareCheckoutOrUndo(context, id, link)),
+      ...(await prepareCheckoutOrUndo(context, id, chosenContract(target.policy, options.contractName))),
     ],
   };
 }
@@ -131,7 +130,7 @@ export async function reopenWork(context: Context, name: string): Promise<OpenWo
     });
   const isNew = !existsSync(checkout);
   if (isNew) await restoreCheckout(repository, checkout, branch, commit);
-  const notes = isNew ? await prepareCheckout(context, checkout, chosenContract(target.policy, contractName).link) : [];
+  const notes = isNew ? await prepareCheckout(context, checkout, chosenContract(target.policy, contractName)) : [];
   return { id, branch, checkout, target, record, contractName, isRestored: isNew, notes: [...ofRemote, ...notes] };
 }
 

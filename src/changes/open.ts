@@ -83,7 +83,7 @@ export async function openChange(context: Context, goal: string, asked: StartOpt
   if (!head?.branch) {
     const { notes, ...created } = await createChangeBranch(repository, { id, commit, base, keep: !asked.switch });
     if (asked.switch) await switchOrUndo(context, created.branch);
-    const linked = asked.switch ? [] : await prepareCheckoutOrUndo(context, id, contract.link);
+    const linked = asked.switch ? [] : await prepareCheckoutOrUndo(context, id, contract);
     return report({ notes: [...advice, ...notes, ...linked] }, { ...created, ...started });
   }
   await advanceBranch(repository, { branch: head.branch, from: head.commit, to: commit });

@@ -69,6 +69,17 @@ sandboxed("a reviewer's commit that `gate update` has signed is not claimed for 
   assert.is(agentSandboxOf(await work(scene, AGAIN, 'true')), undefined);
 });
 
+test('what the checkout lacks is said before the agent starts, with what would help', async (scene) => {
+  scene.project({ contract: { link: ['deps'], install: { files: ['none'], run: ['make deps'] } } });
+  const saidBefore = async (name) => {
+    const { stderr } = await work(scene, ['Make add add', '--name', name], 'echo STARTED; exit 1');
+    return stderr.slice(0, stderr.indexOf('STARTED'));
+  };
+  assert.match(await saidBefore('bare'), /no dependencies to copy\n.*run `make deps` there/);
+  scene.write({ 'deps/x': 'x' });
+  assert.match(await saidBefore('unignored'), /\(deps\)\nHint: add it to \.gitignore/);
+});
+
 sandboxed('kept work survives a prune of what it builds on', async (scene) => {
   scene.project({ contract: { sandbox: 'required' } });
   await scene.onBranch('side', () => scene.commit({ side: 'side' }));

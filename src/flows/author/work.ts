@@ -64,7 +64,7 @@ export async function work(
   } catch (error) {
     const failure = reportOfError(await causeOfEnd(request, error));
     const again = `gate work --continue ${id}${given.length > 0 ? ` -- ${given.map(shellWord).join(' ')}` : ''}`;
-    const hint = `to let the agent go on, run \`${again}\`. Or work in that folder yourself, and finish with \`gate work --continue ${id}\`.`;
+    const hint = `to let the agent go on, run \`${again}\`. Or go to that folder, where the hints above apply, and finish with \`gate work --continue ${id}\`.`;
     const kept = note('work-kept', `${branch} and all its work are kept`, { path: checkout, hint });
     return { ...failure, notes: [...notes, ...failure.notes, kept], id, branch, worktree: checkout };
   }
@@ -107,11 +107,16 @@ async function workAndSign(context: Context, opened: OpenWork, session: Session)
     });
     notes.push(...(await agentCheckout.handOver(opened)));
     if (command) {
-      const warnings = [...unsandboxed, ...(await agentCheckout.notesOnNesting())];
+      // What the checkout lacks must be known before the agent spends its time.
+      const lacking = opened.notes.filter(({ code }) => code === 'manual-step' || code === 'link-unmatched');
+      const warnings = [...lacking, ...unsandboxed, ...(await agentCheckout.notesOnNesting())];
       notes.push(...unsandboxed);
       request.listener.announce([
         `Working on ${branch}, in ${checkout}`,
-        ...warnings.flatMap(({ message, hint }) => [`Note: ${message}`, `Hint: ${hint}`]),
+        ...warnings.flatMap(({ message, path, hint }) => [
+          `Note: ${message}${path ? ` (${path})` : ''}`,
+          `Hint: ${hint}`,
+        ]),
       ]);
     }
     return agentCheckout;
