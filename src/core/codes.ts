@@ -28,7 +28,7 @@ export const FINDING_CODES = {
   'test-retired': refused(
     'mend the code. If the old behaviour is meant to go, a person must change that test on the target.',
   ),
-  'test-weakened': refused('put the assertion back. If it is meant to go, a person must approve that.'),
+  'test-weakened': refused('put the assertion back, unless it is meant to go. That is for a person to judge.'),
   'suspect-code': refused('make the code do its job for any input, with or without a test.'),
   'test-timeout': refused('find what hangs, or raise "timeoutSeconds" in the contract.'),
   'install-failed': refused('run that command yourself, and commit a lockfile that agrees with its manifest.'),
@@ -44,7 +44,7 @@ export const FINDING_CODES = {
   'merge-conflict': refused('run `gate update` on the branch.'),
   'policy-moved': refused('run `gate update` on the branch.'),
   'model-no-plan': refused('word the goal more narrowly, or use another model.'),
-  'agent-failed': refused('read what the agent printed, then take the change up again with `gate work --continue`.'),
+  'agent-failed': refused('read what the agent printed. Its work is kept.'),
   'too-large': refused('split the change into smaller ones.'),
   'proposal-invalid': refused("make the proposal match the tool's entry in the policy."),
   'dry-run-failed': refused('mend what the dry run reports, then ask again.'),

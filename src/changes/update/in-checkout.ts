@@ -68,11 +68,16 @@ export async function leftOpen(repository: Repository, branch: string, worktree:
   const command = `gate update ${shellWord(branch)}`;
   const hint = `${paths.length > 0 ? 'resolve the conflicts' : 'look at the result'} in ${worktree}, then run \`${command} --continue\`. To give up, run \`${command} --abort\`.`;
   const findings = (paths.length > 0 ? paths : [undefined]).map((path) =>
-    finding('merge-conflict', `a ${step} of ${branch} is open in its checkout`, {
-      path,
-      state: path && !hasMarkers(join(worktree, path)) ? 'has no markers, so --continue takes it as it is' : undefined,
-      hint,
-    }),
+    finding(
+      'merge-conflict',
+      `a ${step} of ${branch} ${path ? 'has met a conflict, and ' : ''}is open in its checkout`,
+      {
+        path,
+        state:
+          path && !hasMarkers(join(worktree, path)) ? 'has no markers, so --continue takes it as it is' : undefined,
+        hint,
+      },
+    ),
   );
   return new Refusal(findings, { fields: { branch, worktree } });
 }

@@ -63,7 +63,7 @@ export function approveCommand(program: Command): void {
     .action(async (branch, options) => {
       if (!options.yes && !process.stdin.isTTY) {
         throw refusal('usage', '`gate approve` asks a person, and there is no terminal', {
-          hint: 'run it in a terminal, or add --yes once you have read the change.',
+          hint: 'run it in a terminal, or read the change with `gate show --diff` and add --yes.',
         });
       }
       const { approve } = await import('../../flows/review/approve.js');

@@ -25,7 +25,9 @@ function listLines({ changes, pruned = [] }: ListResult): string[] {
   ]);
   return [
     ...pruned.map(({ branch, commit = '' }) => `Removed: ${branch} (was ${shortId(commit)})`),
-    ...(rows.length > 0 ? tableLines(rows) : ['No open changes. Make one with `gate run` or `gate start`.']),
+    ...(rows.length > 0
+      ? tableLines(rows)
+      : ['No open changes. Make one with `gate work`, `gate start` or `gate run`.']),
   ];
 }
 

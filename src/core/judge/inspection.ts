@@ -144,7 +144,7 @@ function reviewOf({ commit, policy, forge, isRequiredCheck }: InspectionFacts, c
   const approver = approverOnForge(forge);
   const asked = isRequiredCheck
     ? REVIEW_ON_FORGE
-    : `a person reads this, and then \`--approved ${shortId(commit)}\` says so.`;
+    : `have a person read it, then run this again with \`--approved ${shortId(commit)}\`.`;
   const isSettled = approver !== null || forge === 'unseen' || contracts.every(isUnder('note'));
   return { approver, isSettled, hint: approver ? approvedOnForge(approver) : asked };
 }

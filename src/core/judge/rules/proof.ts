@@ -61,7 +61,7 @@ function retirements({ retired, baseline, test: own, split }: Comparison): Findi
 
 /** The receipt keeps only the ids of retired tests. Whoever ran them should see why they broke. */
 export function proofNotes(comparison: Comparison): Note[] {
-  const hint = 'mend the code, unless the old behaviour is meant to go. Then a person must approve.';
+  const hint = 'mend the code, unless the old behaviour is meant to go. That is for a person to judge.';
   const unfinished = whyUnfinished(comparison.baseline.outcome);
   return [
     ...retirements(comparison).map((found) => ({ ...found, hint })),
