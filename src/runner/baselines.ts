@@ -6,7 +6,7 @@ import { GATE_VERSION } from '../core/generated/version.js';
 import type { ObservedRun } from '../core/runs/run.js';
 import { recallValue, rememberValue } from '../system/cache.js';
 import type { Variables } from '../system/environment.js';
-import { ifPresent } from '../system/files.js';
+import { ifPresent, ifReadable } from '../system/files.js';
 import { stampOf } from '../system/fingerprint.js';
 import type { CheckoutOptions } from './checkout/checkout.js';
 import { originOf } from './dependencies/link.js';
@@ -38,7 +38,7 @@ export class Baselines {
     for (const folder of folders) hash.update(`${folder} ${stampOf(join(mainCheckout, folder), CACHE_FOLDER)}\n`);
     // Installing, removing or upgrading a program or a package changes the time of the folder that holds it.
     for (const folder of toolchainFolders(env))
-      hash.update(`${folder} ${ifPresent(() => statSync(folder))?.ctimeMs}\n`);
+      hash.update(`${folder} ${ifReadable(() => statSync(folder))?.ctimeMs}\n`);
     // A submodule is filled only if the main checkout has it.
     hash.update(`${ifPresent(() => readdirSync(join(repository.paths.commonDir, 'modules')))}`);
     return new Baselines(hash.digest('hex'));
@@ -57,7 +57,7 @@ export class Baselines {
 }
 
 function toolchainFolders(env: Variables): string[] {
-  const inside = (folder: string) => (ifPresent(() => readdirSync(folder)) ?? []).map((name) => join(folder, name));
+  const inside = (folder: string) => (ifReadable(() => readdirSync(folder)) ?? []).map((name) => join(folder, name));
   const onPath = (env.PATH ?? '').split(delimiter).filter(isAbsolute);
   const versions = [
     ...inside(join(env.PYENV_ROOT ?? join(homedir(), '.pyenv'), 'versions')),

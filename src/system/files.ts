@@ -26,6 +26,16 @@ export function ifPresent<T>(read: () => T): T | undefined {
   }
 }
 
+/** Undefined also where this user may not look, as in another user's folder that `su` has left on PATH. */
+export function ifReadable<T>(read: () => T): T | undefined {
+  try {
+    return ifPresent(read);
+  } catch (error) {
+    if (errorCodeOf(error) === 'EACCES') return undefined;
+    throw error;
+  }
+}
+
 export const textIfPresent = (file: string) => ifPresent(() => readFileSync(file, 'utf8'));
 
 /** True for the folder itself too. */

@@ -51,6 +51,8 @@ for (const [sandbox, user, declare] of [
     scene.openToOthers();
     projectOf(scene, sample, { ...ports, sandbox, failFirst: false }).commit(IS_FIRST);
     if (user === 'an ordinary user') scene.becomeOrdinaryUser();
+    // As `su` leaves it.
+    scene.env.PATH += ':/root/tools/bin';
     for (const result of await fourAtOnce((name) => propose(scene, sample, sample.code('1 + x', ''), '--name', name)))
       assert.is(accepted(result).changes[0].tests.passed, 5);
   });
