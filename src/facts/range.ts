@@ -11,7 +11,7 @@ import { POLICY_CODES, type Target, withPolicy } from './target/policy.js';
 import { inHistoryOf } from './work.js';
 
 /** Read side by side, to keep git's pipes full. */
-export const CHANGES_AT_ONCE = 50;
+export const CHANGES_AT_ONCE = 100;
 
 export interface History {
   graph: CommitGraph;

@@ -109,6 +109,7 @@ const SECTIONS = {
     const ms = medians(41, {
       node: [agent, ...NODE],
       agent: [agent, ...HOOK],
+      floor: [agent, 'node', '-e', "for (let n = 0; n < 3; n++) child_process.spawn('git', ['version'])"],
       schema: [gated(1000, { onAgentBranch: true, schema: { properties: { goal: { minLength: 10 } } } }), ...HOOK],
       person: [person, ...HOOK],
       lefthook: [lefthook(1000), ...HOOK],
@@ -117,6 +118,7 @@ const SECTIONS = {
     row('`node -e 0`', `${ms.node.toFixed(0)} ms`, '', '');
     ratio('pre-commit, agent branch, 1,000 files', ms.agent, ms.node, 'node', '2.0');
     ratio("the same, with a team's schema", ms.schema, ms.node, 'node', '2.0');
+    ratio('a script that only starts three gits', ms.floor, ms.node, 'node');
     ratio("pre-commit, person's branch", ms.person, ms.node, 'node', '0.6');
     ratio('lefthook, 1,000 files', ms.lefthook, ms.node, 'node');
     ratio('husky + lint-staged, 1,000 files', ms.husky, ms.agent, 'gate');

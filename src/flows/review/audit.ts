@@ -11,6 +11,9 @@ import { resolveRevision } from '../../git/read/revision.js';
 
 export type AuditResult = Report<{ changes: ChangeSummary[]; otherCommits: number; target: string }>;
 
+/** Between these, git's answers are taken in, and it is asked for more. */
+const JUDGED_AT_ONCE = 10;
+
 /** Re-verifies the changes that have landed, each under the policy of its day. */
 export async function audit(
   { request, repository }: Context,
@@ -41,9 +44,12 @@ export async function audit(
     // Git works on the next part while this one is judged.
     reading = read(done + CHANGES_AT_ONCE);
     reading.catch(() => {});
-    await request.stopIfCancelled();
-    const { mayRerun: _facts, ...verdict } = judgeRange({ displayName: tip.name, changes, agentCommits: [] }, occasion);
-    parts.push(verdict);
+    for (let at = 0; at < changes.length; at += JUDGED_AT_ONCE) {
+      await request.stopIfCancelled();
+      const some = { displayName: tip.name, changes: changes.slice(at, at + JUDGED_AT_ONCE), agentCommits: [] };
+      const { mayRerun: _facts, ...verdict } = judgeRange(some, occasion);
+      parts.push(verdict);
+    }
   }
   parts.push(judgeRange({ displayName: tip.name, changes: [], agentCommits }, occasion));
   const changes = parts.flatMap((part) => part.changes);
