@@ -56,7 +56,8 @@ export function addedTestFinder(run: ObservedRun, baseline: ObservedRun | null):
     const [before, id] = [seenIn(baseline), testIdOf(test)];
     if (sizeOf(seenIn(run).tallies.get(id)) <= sizeOf(before.tallies.get(id)) || failureAround(before, test))
       return false;
-    const countIn = ({ tests }: ObservedRun) => tests.filter(({ suite }) => suite === test.suite).length;
+    const countIn = ({ tests }: ObservedRun) =>
+      tests.filter(({ suite, name }) => suite === test.suite && name !== '').length;
     if (!grown.has(test.suite)) grown.set(test.suite, countIn(run) > countIn(baseline));
     return grown.get(test.suite) === true;
   };
