@@ -58,16 +58,19 @@ sandboxed('the receipt says whether the key was kept from the agent, for as long
   assert.is(agentSandboxOf(await work(scene, AGAIN, 'echo >> lib/add.sh')), false);
 });
 
-sandboxed("a reviewer's commit that `gate update` has signed is not claimed for a kept checkout", async (scene) => {
-  scene.project({ contract: { sandbox: 'required' } }).withRemote();
-  assert.is(agentSandboxOf(await work(scene, NEW, `${MEND}; git tag keep`)), true);
-  scene.git('push', '-q', 'origin', 'agent/add');
-  scene.git('clone', '-q', '-b', 'agent/add', scene.remote, '../reviewer');
-  scene.at('../reviewer').commit({ 'lib/add.sh': `# Adds\n${MENDED}` });
-  scene.at('../reviewer').git('push', '-q');
-  assert.is(agentSandboxOf(await scene.gate('update', 'add')), undefined);
-  assert.is(agentSandboxOf(await work(scene, AGAIN, 'true')), undefined);
-});
+test.slow('bubblewrap')(
+  "a reviewer's commit that `gate update` has signed is not claimed for a kept checkout",
+  async (scene) => {
+    scene.project({ contract: { sandbox: 'required' } }).withRemote();
+    assert.is(agentSandboxOf(await work(scene, NEW, `${MEND}; git tag keep`)), true);
+    scene.git('push', '-q', 'origin', 'agent/add');
+    scene.git('clone', '-q', '-b', 'agent/add', scene.remote, '../reviewer');
+    scene.at('../reviewer').commit({ 'lib/add.sh': `# Adds\n${MENDED}` });
+    scene.at('../reviewer').git('push', '-q');
+    assert.is(agentSandboxOf(await scene.gate('update', 'add')), undefined);
+    assert.is(agentSandboxOf(await work(scene, AGAIN, 'true')), undefined);
+  },
+);
 
 test('what the checkout lacks is said before the agent starts, with what would help', async (scene) => {
   scene.project({ contract: { link: ['deps'], install: { files: ['none'], run: ['make deps'] } } });
@@ -80,7 +83,7 @@ test('what the checkout lacks is said before the agent starts, with what would h
   assert.match(await saidBefore('unignored'), /\(deps\)\nHint: add it to \.gitignore/);
 });
 
-sandboxed('kept work survives a prune of what it builds on', async (scene) => {
+test.slow('bubblewrap')('kept work survives a prune of what it builds on', async (scene) => {
   scene.project({ contract: { sandbox: 'required' } });
   await scene.onBranch('side', () => scene.commit({ side: 'side' }));
   scene.git('tag', '-am', 'Side', 'v1', 'side');

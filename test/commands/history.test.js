@@ -80,7 +80,7 @@ test('a plan with content that never had a receipt can be attested', async (scen
   accepted(await scene.gate('attest'));
 });
 
-test("a rerun on a person's branch tests the submodules that would land", async (scene) => {
+test.slow()("a rerun on a person's branch tests the submodules that would land", async (scene) => {
   const library = scene.at('../library').repository({ check: 'true\n' });
   scene.project({ files: { 'spec/add.sh': `[ ! -e vendor/check ] || sh vendor/check || exit 1\n${ADD_TEST}` } });
   scene.git('submodule', '-q', 'add', library.dir, 'vendor');
@@ -157,7 +157,7 @@ test('the target is the twin that contains the other, or the remote one', async 
   assert.is(await target(), 'release');
 });
 
-test('a shallow clone is told what to fetch, and a partial one works', async (scene) => {
+test.slow()('a shallow clone is told what to fetch, and a partial one works', async (scene) => {
   await scene.project().change();
   moveMain(scene);
   scene.git('config', 'uploadpack.allowFilter', 'true');
@@ -272,17 +272,20 @@ test('audit judges a whole change when the range starts inside it, and refuses o
   assert.is(accepted(await scene.gate('audit', `${middle}..agent/add`)).changes[0].status, 'verified');
 });
 
-test('a queue that blends a signed file is refused after "update branch" too, which is no unplanned work', async (scene) => {
-  const padding = '#\n'.repeat(9);
-  scene.project({ files: { 'lib/add.sh': padding + BROKEN }, policy: { agentEmails: ['tester@*'] } });
-  await scene.change(plan({ path: 'lib/add.sh', replace: [{ old: 'echo 0', new: 'echo 5' }] }));
-  moveMain(scene);
-  await onChange(scene, 'merge', '-q', '--no-edit', 'main');
-  accepted(await scene.gate('verify', 'agent/add', '--agents-only', '--branch', 'mine'));
-  moveMain(scene, { 'lib/add.sh': `# theirs\n${padding}${BROKEN}` });
-  await scene.onBranch('queue', () => scene.git('merge', '-q', '--no-edit', 'agent/add'));
-  refused(await scene.gate('verify', 'queue', '--agents-only'), 'receipt-mismatch');
-});
+test.slow()(
+  'a queue that blends a signed file is refused after "update branch" too, which is no unplanned work',
+  async (scene) => {
+    const padding = '#\n'.repeat(9);
+    scene.project({ files: { 'lib/add.sh': padding + BROKEN }, policy: { agentEmails: ['tester@*'] } });
+    await scene.change(plan({ path: 'lib/add.sh', replace: [{ old: 'echo 0', new: 'echo 5' }] }));
+    moveMain(scene);
+    await onChange(scene, 'merge', '-q', '--no-edit', 'main');
+    accepted(await scene.gate('verify', 'agent/add', '--agents-only', '--branch', 'mine'));
+    moveMain(scene, { 'lib/add.sh': `# theirs\n${padding}${BROKEN}` });
+    await scene.onBranch('queue', () => scene.git('merge', '-q', '--no-edit', 'agent/add'));
+    refused(await scene.gate('verify', 'queue', '--agents-only'), 'receipt-mismatch');
+  },
+);
 
 test('a later change may edit the same file and land by a merge commit', async (scene) => {
   const start = scene.project({ contract: { failFirst: false } }).git('rev-parse', 'HEAD');
@@ -337,48 +340,54 @@ test("once a change has landed by a merge commit, a person's merge may blend its
   assert.is(accepted(await scene.gate('verify', 'main', '--agents-only', '--base', pushed)).gated, true);
 });
 
-test("an agent's empty commits and updates around a change pass a queue and an audit, and its other work does not", async (scene) => {
-  scene.project({ policy: { agentEmails: ['tester@*'] } }).git('switch', '-qc', 'agent/add');
-  const asQueue = () => scene.verify('--agents-only', '--branch', 'queue');
-  const update = (...flags) => {
-    scene.git('switch', '-q', 'main');
+test.slow()(
+  "an agent's empty commits and updates around a change pass a queue and an audit, and its other work does not",
+  async (scene) => {
+    scene.project({ policy: { agentEmails: ['tester@*'] } }).git('switch', '-qc', 'agent/add');
+    const asQueue = () => scene.verify('--agents-only', '--branch', 'queue');
+    const update = (...flags) => {
+      scene.git('switch', '-q', 'main');
+      moveMain(scene);
+      scene.git('switch', '-q', 'agent/add');
+      scene.git('merge', '-q', '--no-edit', ...flags, 'main');
+    };
+    scene.commit({}, 'Initial plan');
+    refused(await asQueue(), 'plan-missing');
+    update();
+    scene.commit({}, 'Still thinking');
+    accepted(await scene.gate('start', 'Make add add', '--here', '--file', 'lib/add.sh'));
+    scene.commit({ 'lib/add.sh': MENDED });
+    update();
+    accepted(await scene.gate('attest'));
+    scene.commit({}, 'Run the checks again');
+    update();
+    accepted(await asQueue());
+    accepted(await scene.gate('audit', 'agent/add', '--strict'));
+
+    update('--strategy=ours');
+    const [ours, stray] = [scene.git('rev-parse', 'HEAD'), scene.commit({ stray: 'x' })];
+    const result = await asQueue();
+    refused(result, 'plan-missing');
+    assert.equal(
+      result.json.findings.map(({ commit }) => commit),
+      [ours, stray],
+    );
+  },
+);
+
+test.slow()(
+  'a queue must leave the signed files after an update that has the target as its first parent',
+  async (scene) => {
+    await scene.project().change();
     moveMain(scene);
-    scene.git('switch', '-q', 'agent/add');
-    scene.git('merge', '-q', '--no-edit', ...flags, 'main');
-  };
-  scene.commit({}, 'Initial plan');
-  refused(await asQueue(), 'plan-missing');
-  update();
-  scene.commit({}, 'Still thinking');
-  accepted(await scene.gate('start', 'Make add add', '--here', '--file', 'lib/add.sh'));
-  scene.commit({ 'lib/add.sh': MENDED });
-  update();
-  accepted(await scene.gate('attest'));
-  scene.commit({}, 'Run the checks again');
-  update();
-  accepted(await asQueue());
-  accepted(await scene.gate('audit', 'agent/add', '--strict'));
-
-  update('--strategy=ours');
-  const [ours, stray] = [scene.git('rev-parse', 'HEAD'), scene.commit({ stray: 'x' })];
-  const result = await asQueue();
-  refused(result, 'plan-missing');
-  assert.equal(
-    result.json.findings.map(({ commit }) => commit),
-    [ours, stray],
-  );
-});
-
-test('a queue must leave the signed files after an update that has the target as its first parent', async (scene) => {
-  await scene.project().change();
-  moveMain(scene);
-  await scene.onBranch('reversed', () => scene.git('merge', '-q', '--no-edit', 'agent/add'));
-  moveMain(scene);
-  await scene.onBranch('queue', () => {
-    scene.git('merge', '-q', '--no-commit', 'reversed');
-    scene.commit({ 'lib/add.sh': `${MENDED}# slipped in\n` });
-  });
-  refused(await scene.gate('verify', 'queue', '--agents-only'), 'receipt-mismatch');
-});
+    await scene.onBranch('reversed', () => scene.git('merge', '-q', '--no-edit', 'agent/add'));
+    moveMain(scene);
+    await scene.onBranch('queue', () => {
+      scene.git('merge', '-q', '--no-commit', 'reversed');
+      scene.commit({ 'lib/add.sh': `${MENDED}# slipped in\n` });
+    });
+    refused(await scene.gate('verify', 'queue', '--agents-only'), 'receipt-mismatch');
+  },
+);
 
 test.run();

@@ -67,7 +67,7 @@ test.slow()('a branch that conflicts is compared with where it began', async (sc
   assert.equal([codesOf(notes).includes('merge-conflict'), shown.proving], [true, [id('doubles')]]);
 });
 
-test('a way of testing that fails is no verdict, and the hint names the flag', async (scene) => {
+test.slow()('a way of testing that fails is no verdict, and the hint names the flag', async (scene) => {
   branch(stranger(scene, manifest({ test: 'node run.js' })), HONEST);
   scene.commit({ 'test/other.test.js': "require('ava');\nrequire('node:test');\n" });
   assert.match(refused(await inspect(scene), 'results-unread').hint, '--test');
@@ -170,7 +170,7 @@ test.slow()("the hint for commits without a plan makes a change of them, from a 
   assert.is(scene.git('rev-parse', 'fix'), tip);
 });
 
-test('committed build output may be built again, but what a branch ships of it must be true', async (scene) => {
+test.slow()('committed build output may be built again, but what a branch ships of it must be true', async (scene) => {
   const { files, code, tests } = node('cp src/* dist && node --test');
   const built = (sum) => ({ 'dist/lib.js': code(sum, '')['src/lib.js'] });
   const settings = { 'tsconfig.json': '{\n  // "noEmit": true,\n  "outDir": "./dist/"\n}' };

@@ -135,7 +135,7 @@ test('a merge with an older commit of the target cannot undo its later work', as
     assert.ok(codesOf(result.json.findings).includes('history-unsupported'), result.text);
 });
 
-test("an unpushed update and a reviewer's commit come together as the hint says", async (scene) => {
+test.slow()("an unpushed update and a reviewer's commit come together as the hint says", async (scene) => {
   await signed(scene.project().withRemote());
   scene.commit({ 'NOTES.txt': 'moved' });
   scene.git('push', '-q', 'origin', 'main', 'agent/add');
@@ -177,28 +177,31 @@ test('a rebase keeps what was written in a merge, and drops no commit of a stran
   accepted(await scene.gate('merge', 'next'));
 });
 
-test("a rebase neither hides a plan that was widened in a merge, nor takes another change for the branch's own", async (scene) => {
-  await stacked(scene);
-  await signed(scene, { 'lib/c': 'c\n', 'lib/add.sh': MENDED }, 'other');
-  await scene.onBranch('agent/add', async () => accepted(await scene.gate('attest')));
-  accepted(await scene.gate('merge', 'add', '--squash'));
-  const own = tip(scene, 'agent/next');
-  const updateAfter = async (branch, files) => {
-    const commit = await scene.onBranch('agent/next', () => {
-      scene.git('reset', '-q', '--hard', own);
-      scene.git('merge', '-q', '--no-commit', '--no-ff', branch);
-      return scene.commit(files);
-    });
-    const result = await scene.gate('update', 'next', '--no-fetch');
-    assert.is(tip(scene, 'agent/next'), commit);
-    return result;
-  };
-  refused(await updateAfter('agent/other', {}), 'several-plans');
-  const wider = scene
-    .git('show', 'agent/next:.gate/next/plan.json')
-    .replace('"files": [', '"files": [{ "path": "lib/d" },');
-  refused(await updateAfter('agent/add', { '.gate/next/plan.json': wider, 'lib/d': '' }), 'plan-changed');
-});
+test.slow()(
+  "a rebase neither hides a plan that was widened in a merge, nor takes another change for the branch's own",
+  async (scene) => {
+    await stacked(scene);
+    await signed(scene, { 'lib/c': 'c\n', 'lib/add.sh': MENDED }, 'other');
+    await scene.onBranch('agent/add', async () => accepted(await scene.gate('attest')));
+    accepted(await scene.gate('merge', 'add', '--squash'));
+    const own = tip(scene, 'agent/next');
+    const updateAfter = async (branch, files) => {
+      const commit = await scene.onBranch('agent/next', () => {
+        scene.git('reset', '-q', '--hard', own);
+        scene.git('merge', '-q', '--no-commit', '--no-ff', branch);
+        return scene.commit(files);
+      });
+      const result = await scene.gate('update', 'next', '--no-fetch');
+      assert.is(tip(scene, 'agent/next'), commit);
+      return result;
+    };
+    refused(await updateAfter('agent/other', {}), 'several-plans');
+    const wider = scene
+      .git('show', 'agent/next:.gate/next/plan.json')
+      .replace('"files": [', '"files": [{ "path": "lib/d" },');
+    refused(await updateAfter('agent/add', { '.gate/next/plan.json': wider, 'lib/d': '' }), 'plan-changed');
+  },
+);
 
 test('a merge driver that names a script of the branch is not run', async (scene) => {
   const files = { '.gitattributes': '*.sh merge=own\n', 'lib/driver': `touch ${scene.top}/ran\n` };
@@ -225,7 +228,7 @@ test('a squashed parent is left behind, also by a teammate who has no record of 
   refused(await teammate.gate('update', 'next'), 'empty-change');
 });
 
-test('a teammate names the parent, since its policy is what counts', async (scene) => {
+test.slow()('a teammate names the parent, since its policy is what counts', async (scene) => {
   await stacked(scene);
   const teammate = teammateOf(scene);
   const command = commandIn(refused(await teammate.gate('update', 'next'), 'several-plans'), 'gate');
@@ -233,7 +236,7 @@ test('a teammate names the parent, since its policy is what counts', async (scen
   assert.is(accepted(await teammate.gate('verify', 'agent/next')).target, 'origin/agent/add');
 });
 
-test('a parent that has grown is merged, and one that was rebased but not pushed is followed', async (scene) => {
+test.slow()('a parent that has grown is merged, and one that was rebased but not pushed is followed', async (scene) => {
   await stacked(scene);
   scene.commit({ 'NOTES.txt': 'moved' });
   accepted(await scene.gate('update', 'add'));
@@ -278,36 +281,42 @@ test('neither a rebase nor a merge with conflicts overwrites an ignored file', a
   }
 });
 
-test('an ignored file is in the way only of what the target brings, be that a file in place of its folder', async (scene) => {
-  const files = { '.gitignore': '*.cfg\n', 'lib/own': 'own\n', 'conf/shared': 'shared\n' };
-  scene.project({ ...QUICK, files });
-  await signed(scene, { 'lib/add.sh': MENDED, 'lib/own': null });
-  scene.write({ '.git/info/exclude': 'own\n' }).commit(OTHER);
-  scene.git('switch', '-q', 'agent/add');
-  refused(await scene.write({ 'lib/own': 'kept' }).gate('update'), 'merge-conflict');
-  accepted(await scene.gate('update', '--abort'));
-  scene.git('worktree', 'add', '-q', '../main', 'main');
-  scene.at('../main').write({ conf: null }).commit({ conf: 'a file' });
-  assert.is(refused(await scene.write({ 'conf/my.cfg': 'mine' }).gate('update'), 'checkout-busy').path, 'conf');
-});
+test.slow()(
+  'an ignored file is in the way only of what the target brings, be that a file in place of its folder',
+  async (scene) => {
+    const files = { '.gitignore': '*.cfg\n', 'lib/own': 'own\n', 'conf/shared': 'shared\n' };
+    scene.project({ ...QUICK, files });
+    await signed(scene, { 'lib/add.sh': MENDED, 'lib/own': null });
+    scene.write({ '.git/info/exclude': 'own\n' }).commit(OTHER);
+    scene.git('switch', '-q', 'agent/add');
+    refused(await scene.write({ 'lib/own': 'kept' }).gate('update'), 'merge-conflict');
+    accepted(await scene.gate('update', '--abort'));
+    scene.git('worktree', 'add', '-q', '../main', 'main');
+    scene.at('../main').write({ conf: null }).commit({ conf: 'a file' });
+    assert.is(refused(await scene.write({ 'conf/my.cfg': 'mine' }).gate('update'), 'checkout-busy').path, 'conf');
+  },
+);
 
-test('a rebase drops no commit that forks from the parent, and leaves a change alone that has landed', async (scene) => {
-  await stacked(scene);
-  scene.git('branch', 'helper', 'agent/add');
-  const stray = await scene.onBranch('helper', () => scene.commit());
-  scene.git('branch', 'agent/mixed', 'agent/next');
-  await scene.onBranch('agent/mixed', () => scene.git('merge', '-q', '--no-edit', 'helper'));
-  accepted(await scene.gate('merge', 'add', '--squash'));
-  assert.is(refused(await scene.gate('update', 'mixed'), 'history-unsupported').commit, stray);
-  scene.git('checkout', 'agent/next', '--', 'lib/b', '.gate/next');
-  scene.commit();
-  scene.commit({ 'lib/b': 'later\n' });
-  const before = scene.state();
-  refused(await scene.gate('update', 'next'), 'empty-change');
-  assert.is(scene.state(), before);
-});
+test.slow()(
+  'a rebase drops no commit that forks from the parent, and leaves a change alone that has landed',
+  async (scene) => {
+    await stacked(scene);
+    scene.git('branch', 'helper', 'agent/add');
+    const stray = await scene.onBranch('helper', () => scene.commit());
+    scene.git('branch', 'agent/mixed', 'agent/next');
+    await scene.onBranch('agent/mixed', () => scene.git('merge', '-q', '--no-edit', 'helper'));
+    accepted(await scene.gate('merge', 'add', '--squash'));
+    assert.is(refused(await scene.gate('update', 'mixed'), 'history-unsupported').commit, stray);
+    scene.git('checkout', 'agent/next', '--', 'lib/b', '.gate/next');
+    scene.commit();
+    scene.commit({ 'lib/b': 'later\n' });
+    const before = scene.state();
+    refused(await scene.gate('update', 'next'), 'empty-change');
+    assert.is(scene.state(), before);
+  },
+);
 
-test('a change on a fork gets what the fork has, and what its target has', async (scene) => {
+test.slow()('a change on a fork gets what the fork has, and what its target has', async (scene) => {
   await signed(scene.project(QUICK).withRemote());
   scene.git('clone', '-q', '--bare', scene.remote, '../fork.git');
   scene.git('remote', 'add', 'fork', `${scene.top}/fork.git`);
