@@ -74,6 +74,22 @@ test.slow()(
   },
 );
 
+test.slow()(
+  'new tests beside a known failure leave it alone, whatever it says and however they are named',
+  async (scene) => {
+    const old =
+      "const title = 'red';\ntest(title, () => assert.fail(String(Math.random())));\ntest('parses dates', () => {});\n";
+    const inUtc = (body) =>
+      `require('node:test').describe('parses dates', () => {\ntest('in UTC', () => { ${body} });\n});\n`;
+    projectOf(scene, sample, { ...UNSANDBOXED, knownFailures: 'note', strength: 'note' }).commit(file(old, 'red'));
+    scene.commit(file(`test('parses dates', () => {});\n${inUtc('')}`, 'dates'));
+    const once = `if (lib.edited && !fs.existsSync('${scene.top}/tried')) throw fs.mkdirSync('${scene.top}/tried') ?? 'first';`;
+    const edited = file(`test('parses dates', () => {});\n${inUtc(once)}`, 'dates');
+    refused(await propose(scene, sample, { ...EDIT, ...edited }), 'test-failed');
+    accepted(await propose(scene, sample, { ...EDIT, ...file(`${old}test('%s', () => {});\n`, 'red') }));
+  },
+);
+
 const FIRST_TRY_FAILS = 'if (!globalThis.tried) { globalThis.tried = true; throw new Error(); }';
 const SUREFIRE = maven(`${maven().command} -Dsurefire.rerunFailingTestsCount=1`);
 const OWN_RETRIES = [

@@ -253,7 +253,11 @@ const SESSIONS = {
     { baseline: 'a+ b#1+ b#2-', test: 'a+ b#1- b#2+', contract: KNOWN },
     'test-failed b',
   ],
-  'nor excuse a row that is lost': [
+  'but a new row may shift it': [
+    { baseline: 'a+ b#1+ b#2-', test: 'a+ b#1+ b#2+ b#3-', contract: KNOWN },
+    'alreadyFailing b',
+  ],
+  'a known failure does not excuse a row that is lost': [
     { baseline: 'a+ y:b+ y:b-', test: 'a+ y:b+ y:b-', 'old-tests': 'a+ y:b~ y:b-', contract: KNOWN },
     'test-retired y::b',
   ],

@@ -50,6 +50,8 @@ export interface Tally {
   test: TestOutcome;
 }
 
+export const sizeOf = (tally?: Tally) => (tally ? tally.passed + tally.failed + tally.skipped : 0);
+
 export type Tallies = Map<string, Tally>;
 
 /** The ids of an `earlier` run are used again, since copies for a large suite would fill the memory. */

@@ -1,15 +1,17 @@
 // Which of a run's tests are the change's own work.
 import type { Located } from '../../strength/successors.js';
 import { splitForRuns, type TestJob } from '../job.js';
-import { type Tally, type TestOutcome, testIdOf } from '../results.js';
+import { sizeOf, type TestOutcome, testIdOf } from '../results.js';
 import type { ObservedRun } from '../run.js';
 import { failureAround, isInFiles, pathsOf, seenIn } from './seen.js';
+
+type Named = Pick<Located, 'ownName' | 'path'>;
 
 /** What a runner fills in: `${x}`, `%s` and `$name`. */
 const PLACEHOLDER = /\$\{.*?\}|%[a-z#]|\$\w+/;
 
 /** Runners add suites before a test's name, and rows after it. */
-export function isOutcomeOf({ ownName, path }: Pick<Located, 'ownName' | 'path'>, test: TestOutcome): boolean {
+export function isOutcomeOf({ ownName, path }: Named, test: TestOutcome): boolean {
   const parts = ownName.split(PLACEHOLDER);
   const last = parts.at(-1) ?? '';
   return (
@@ -19,20 +21,28 @@ export function isOutcomeOf({ ownName, path }: Pick<Located, 'ownName' | 'path'>
   );
 }
 
-/** Tells a test whose own text was read, and is new or edited. Of the names that fit, the longest is its own. */
+const literalsOf = ({ ownName }: Named) => ownName.split(PLACEHOLDER).filter(Boolean);
+
+/** Where a test is written. Of the titles that fit, its own reaches furthest in its name, and is the longest. */
+export function writtenAs<T extends Named>(written: T[], test: TestOutcome): T[] {
+  const fitting = written.filter((one) => isOutcomeOf(one, test));
+  const endOf = (one: T) => Math.max(0, ...literalsOf(one).map((part) => test.name.lastIndexOf(part) + part.length));
+  const compare = (a: T, b: T) => endOf(b) - endOf(a) || literalsOf(b).join('').length - literalsOf(a).join('').length;
+  const [best] = fitting.toSorted(compare);
+  return fitting.filter((one) => best && compare(best, one) === 0);
+}
+
+/** Tells a test whose own text was read, and is new or edited. */
 export function ownEditFinder({ reading }: TestJob): (test: TestOutcome) => boolean {
-  const edited = new Set<object>(reading?.editedTests);
+  const [edited, added] = [new Set<object>(reading?.editedTests), new Set<object>(reading?.addedTests)];
   const written = (reading?.files ?? []).flatMap(({ path, after }) =>
-    (after?.tests ?? []).flatMap((test) =>
-      test.isHelper ? [] : { path, ownName: test.ownName, isEdited: edited.has(test) },
-    ),
+    (after?.tests ?? []).flatMap((test) => {
+      const one = { path, ownName: test.ownName, isEdited: edited.has(test) };
+      // A title such as `%s` fits every name, and the baseline tells which tests are new.
+      return test.isHelper || (added.has(test) && literalsOf(one).length === 0) ? [] : one;
+    }),
   );
-  const lengthOf = ({ ownName }: { ownName: string }) => ownName.split(PLACEHOLDER).join('').length;
-  return (test) => {
-    const fitting = written.filter((one) => isOutcomeOf(one, test));
-    const longest = Math.max(...fitting.map(lengthOf));
-    return fitting.some((one) => one.isEdited && lengthOf(one) === longest);
-  };
+  return (test) => writtenAs(written, test).some(({ isEdited }) => isEdited);
 }
 
 /** Tells a test that the change may have added or edited. In a file that was not read, that is every test. */
@@ -45,8 +55,6 @@ export function editedTestFinder(job: TestJob): (test: TestOutcome) => boolean {
   const isEdited = ownEditFinder(job);
   return (test) => isInUnread(test) || isBesideHelper(test) || (test.name === '' ? isInEdited(test) : isEdited(test));
 }
-
-const sizeOf = (tally?: Tally) => (tally ? tally.passed + tally.failed + tally.skipped : 0);
 
 /** Tells a test that the target lacks, as one that a row in a data file adds. One with a random name adds nothing. */
 export function addedTestFinder(run: ObservedRun, baseline: ObservedRun | null): (test: TestOutcome) => boolean {

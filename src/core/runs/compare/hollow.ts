@@ -4,7 +4,7 @@ import { type Reading, touchedFunctions } from '../../strength/reading.js';
 import { STRENGTH } from '../../strength/source.js';
 import type { Located } from '../../strength/successors.js';
 import { type Steps, testRun } from '../run.js';
-import { isOutcomeOf } from './edited-tests.js';
+import { writtenAs } from './edited-tests.js';
 import type { Proof } from './proof.js';
 import type { Trees } from './trees.js';
 
@@ -23,9 +23,7 @@ export function* hollowTests(
   if (!reading || reading.stubbed.length === 0) return { proofs, hollow: [] };
   const [functions, data] = newNamesIn(reading);
   let suspects = proofs.flatMap((proof) => {
-    const written = baseline.tallies.has(proof.id)
-      ? undefined
-      : reading.addedTests.find((test) => isOutcomeOf(test, proof.test));
+    const written = baseline.tallies.has(proof.id) ? undefined : writtenAs(reading.addedTests, proof.test)[0];
     if (!written) return [];
     const claims = written.assertions.filter(({ strength, disabled }) => strength > STRENGTH.EXISTS && !disabled);
     const lackedName = MISSING.test(proof.message ?? '') && wordsOf(proof.message).some((word) => functions.has(word));

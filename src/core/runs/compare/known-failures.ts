@@ -1,13 +1,30 @@
 // Which tests may go on failing, because they fail on the target too.
 import { splitForRuns, type TestJob } from '../job.js';
-import { failedTestsOf, isFailure, quarantineFinder, type TestOutcome, talliesOf, testIdOf } from '../results.js';
+import {
+  failedTestsOf,
+  isFailure,
+  quarantineFinder,
+  sizeOf,
+  type TestOutcome,
+  talliesOf,
+  testIdOf,
+} from '../results.js';
 import { type ObservedRun, type Steps, testRun } from '../run.js';
-import { ownEditFinder } from './edited-tests.js';
+import { editedTestFinder, ownEditFinder } from './edited-tests.js';
 import { isInFiles, pathsOf, seenIn } from './seen.js';
 
-/** Lines, times and addresses differ from one run to the next. */
-const gistOf = ({ message, position }: TestOutcome) =>
-  `${position} ${message?.replace(/0x[\da-f]+|:\d+|[\d.]+ ?m?s\b/gi, '#')}`;
+/** Lines, times, threads and addresses differ from one run to the next. */
+const VARYING = /0x[\da-f]+|:[\d.]+|[\d.]+ ?m?s\b|\(\d+\) panicked|\d{4}-\d\d-\d\d[T ]\d+/gi;
+
+/** Tells a test that an edit of its file may have reached. New tests beside it have not, if no line is gone. */
+function doubtFinder(job: TestJob): (test: TestOutcome) => boolean {
+  const rewritten = (job.reading?.files ?? []).filter(({ isTestFile, before, after }) => {
+    const kept = new Set(after?.text.split('\n'));
+    return isTestFile && before?.text.split('\n').some((line) => !kept.has(line));
+  });
+  const [isEdited, isInRewritten] = [editedTestFinder(job), isInFiles(rewritten.map(({ path }) => path))];
+  return (test) => isEdited(test) || isInRewritten(test);
+}
 
 /** A test that the change edits is not among them. Where that is in doubt, it must fail with the same message. */
 export function knownFailuresIn(job: TestJob, run: ObservedRun, baseline: ObservedRun | null): Set<string> {
@@ -15,7 +32,7 @@ export function knownFailuresIn(job: TestJob, run: ObservedRun, baseline: Observ
   if (job.settings.knownFailures !== 'note' || !baseline || failures.length === 0) return new Set();
   const [before, now] = [talliesOf(baseline.tests), talliesOf(run.tests)];
   const [failedBefore, failedNow] = [baseline.tests.filter(isFailure), run.tests.filter(isFailure)];
-  const [isEdited, isInEditedFile] = [ownEditFinder(job), isInFiles(pathsOf(job.edits))];
+  const [isEdited, isInDoubt] = [ownEditFinder(job), doubtFinder(job)];
   const isInEditedTests = isInFiles(pathsOf(splitForRuns(job).tests));
   const isQuarantined = quarantineFinder(job.settings.quarantine);
   const known = failures.filter(([id, { failed, test }]) => {
@@ -24,7 +41,10 @@ export function knownFailuresIn(job: TestJob, run: ObservedRun, baseline: Observ
       return false;
     if (test.name === '' ? isInEditedTests(test) : isEdited(test)) return false;
     // A failure of no single test can have any cause, and rows of one id can change places.
-    if (!isInEditedFile(test) && test.name !== '' && earlier.passed === 0) return true;
+    if (!isInDoubt(test) && test.name !== '' && earlier.passed === 0) return true;
+    const hasSameRows = sizeOf(earlier) === sizeOf(now.get(id));
+    const gistOf = ({ message, position }: TestOutcome) =>
+      `${hasSameRows && position} ${message?.replace(VARYING, '#')}`;
     const gistsIn = (tests: TestOutcome[]) => tests.filter((other) => testIdOf(other) === id).map(gistOf);
     const gists = gistsIn(failedBefore);
     return gistsIn(failedNow).every((gist) => gists.includes(gist));

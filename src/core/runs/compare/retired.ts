@@ -2,7 +2,7 @@
 
 import type { PathChange } from '../../generated/types.js';
 import { isAddition, type Split } from '../job.js';
-import { type Tally, type TestOutcome, testIdOf, WHOLE_COMMAND } from '../results.js';
+import { sizeOf, type Tally, type TestOutcome, testIdOf, WHOLE_COMMAND } from '../results.js';
 import { keyOf, type ObservedRun, type Steps, testRun, whyUnfinished } from '../run.js';
 import { flakyIn, withRetries } from './retries.js';
 import {
@@ -134,7 +134,6 @@ function unproven(baseline: Seen, oldTests: Seen): [id: string, Tally][] {
 
 /** While no row is added or lost, numbers tell rows apart, and one that starts to run makes up for none that stops. */
 function skipsAnotherRow(before: Tally, now: Tally): boolean {
-  const sizeOf = ({ passed, failed, skipped }: Tally) => passed + failed + skipped;
   const wasSkipped = new Set(before.skippedPositions);
   return sizeOf(before) === sizeOf(now) && Boolean(now.skippedPositions?.some((row) => !wasSkipped.has(row)));
 }
