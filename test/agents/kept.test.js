@@ -54,12 +54,15 @@ for (const [name, [script, reason]] of Object.entries(SIDE_WORK)) {
   });
 }
 
-sandboxed("a person's rewrite of the branch between two runs is no reason to keep the checkout", async (scene) => {
-  scene.project({ contract: { sandbox: 'required' } }).git('tag', 'v1');
-  refused(await start(scene, `${MEND}; git commit -qam Mend; exit 1`), 'agent-failed');
-  checkoutOf(scene).git('commit', '-q', '--amend', '-m', 'Reworded');
-  assert.is(accepted(await start(scene, 'true', AGAIN)).worktree, undefined);
-});
+test.slow('bubblewrap')(
+  "a person's rewrite of the branch between two runs is no reason to keep the checkout",
+  async (scene) => {
+    scene.project({ contract: { sandbox: 'required' } }).git('tag', 'v1');
+    refused(await start(scene, `${MEND}; git commit -qam Mend; exit 1`), 'agent-failed');
+    checkoutOf(scene).git('commit', '-q', '--amend', '-m', 'Reworded');
+    assert.is(accepted(await start(scene, 'true', AGAIN)).worktree, undefined);
+  },
+);
 
 for (const sandbox of ['required', 'off']) {
   sandboxed(`a commit, a tag or a stash in a submodule is kept, with the sandbox ${sandbox}`, async (scene) => {

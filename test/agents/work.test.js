@@ -123,7 +123,7 @@ for (const signal of ['SIGKILL', 'SIGINT']) {
   );
 }
 
-sandboxed('several run at once, and a signed change can be taken up again', async (scene) => {
+test.slow('bubblewrap')('several run at once, and a signed change can be taken up again', async (scene) => {
   project(scene);
   const results = await Promise.all(
     ['add', 'two'].map((name) => work(scene, `${MEND}; git commit -qam ${name}`, NEW.with(2, name))),
@@ -134,25 +134,28 @@ sandboxed('several run at once, and a signed change can be taken up again', asyn
   assert.match(scene.git('show', 'agent/add:lib/add.sh'), '# Make add add');
 });
 
-sandboxed('an unfinished rebase is not signed, and the agent finds it as it was', async (scene) => {
+test.slow('bubblewrap')('an unfinished rebase is not signed, and the agent finds it as it was', async (scene) => {
   const script = `${MEND}; git commit -qam Mend; GIT_SEQUENCE_EDITOR="sed -i s/^pick/edit/" git rebase -i HEAD~1`;
   assert.match(refused(await work(project(scene), script), 'checkout-busy').message, 'rebase');
   accepted(await work(scene, 'git rebase --continue', AGAIN));
 });
 
-sandboxed("the user's filter works on an agent's files, and is never the agent's own script", async (scene) => {
-  project(
-    scene,
-    {},
-    { 'lib/filter.sh': 'tr a-z A-Z\n', '.gitattributes': '*.dat filter=own\n', 'lib/a.dat': 'a\n', 'b.dat': 'b\n' },
-  );
-  scene.git('config', 'filter.own.smudge', 'sh lib/filter.sh');
-  scene.git('config', 'filter.own.clean', 'tr A-Z a-z');
-  const script = `${MEND}; grep B b.dat && echo NEW > lib/a.dat; echo 'touch ${scene.top}/sprung; cat' > lib/filter.sh`;
-  accepted(await work(scene, script, [...NEW, '--file', 'lib/a.dat', '--file', 'lib/filter.sh']));
-  accepted(await work(scene, 'grep NEW lib/a.dat', AGAIN));
-  assert.equal([scene.git('show', 'agent/add:lib/a.dat'), scene.has('../sprung')], ['new', false]);
-});
+test.slow('bubblewrap')(
+  "the user's filter works on an agent's files, and is never the agent's own script",
+  async (scene) => {
+    project(
+      scene,
+      {},
+      { 'lib/filter.sh': 'tr a-z A-Z\n', '.gitattributes': '*.dat filter=own\n', 'lib/a.dat': 'a\n', 'b.dat': 'b\n' },
+    );
+    scene.git('config', 'filter.own.smudge', 'sh lib/filter.sh');
+    scene.git('config', 'filter.own.clean', 'tr A-Z a-z');
+    const script = `${MEND}; grep B b.dat && echo NEW > lib/a.dat; echo 'touch ${scene.top}/sprung; cat' > lib/filter.sh`;
+    accepted(await work(scene, script, [...NEW, '--file', 'lib/a.dat', '--file', 'lib/filter.sh']));
+    accepted(await work(scene, 'grep NEW lib/a.dat', AGAIN));
+    assert.equal([scene.git('show', 'agent/add:lib/a.dat'), scene.has('../sprung')], ['new', false]);
+  },
+);
 
 test.slow('bubblewrap')("a repository inside an agent's state folder stays as it is", async (scene) => {
   const inner = project(scene.at('../home/.claude/skills/mine'));

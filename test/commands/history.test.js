@@ -123,7 +123,7 @@ test('evidence that was deleted may be brought back, and work that comes with it
   refused(await scene.gate('audit'), 'empty-change', 'content-mismatch', 'receipt-mismatch');
 });
 
-test('personal git settings change no answer', async (scene) => {
+test.slow()('personal git settings change no answer', async (scene) => {
   const settings = `[i18n]\nlogOutputEncoding = UTF-16\ncommitEncoding = Shift_JIS\n[diff]\norderFile = /missing\n[color]\nui = always
     [trace2]\nnormalTarget = 1\nperfTarget = 2\n[core]\nignoreStat = true\nabbrev = 4\nquotePath = true\n[log]\nshowSignature = true\n[format]\npretty = oneline
     [status]\nshowUntrackedFiles = no\nshowStash = true\nbranch = true\n[merge]\nff = false\n[branch "main"]\nmergeOptions = -s ours\n`;
@@ -287,7 +287,7 @@ test.slow()(
   },
 );
 
-test('a later change may edit the same file and land by a merge commit', async (scene) => {
+test.slow()('a later change may edit the same file and land by a merge commit', async (scene) => {
   const start = scene.project({ contract: { failFirst: false } }).git('rev-parse', 'HEAD');
   await scene.change();
   scene.git('merge', '-q', 'agent/add');
@@ -303,7 +303,7 @@ test('merge leaves a target alone that is being rebased', async (scene) => {
   refused(await scene.gate('merge', 'add'), 'checkout-busy');
 });
 
-test('a shallow clone that lacks the signed base says so', async (scene) => {
+test.slow()('a shallow clone that lacks the signed base says so', async (scene) => {
   await scene.project().change();
   for (let count = 0; count < 3; count++) moveMain(scene);
   await onChange(scene, 'rebase', '-q', 'main');
@@ -328,7 +328,7 @@ test('attest signs nothing that audit would refuse under the policy at its base'
   accepted(await scene.gate('audit', '--strict'));
 });
 
-test("once a change has landed by a merge commit, a person's merge may blend its files", async (scene) => {
+test.slow()("once a change has landed by a merge commit, a person's merge may blend its files", async (scene) => {
   const padding = '#\n'.repeat(9);
   await scene
     .project({ files: { 'lib/add.sh': padding + BROKEN } })

@@ -44,7 +44,7 @@ test('with no policy it names the proof, catches a deleted test, and changes not
   refused(await inspect(scene, '--approved', 'fix'), 'usage');
 });
 
-test('the working tree counts whole, and an approval of HEAD does not cover it', async (scene) => {
+test.slow()('the working tree counts whole, and an approval of HEAD does not cover it', async (scene) => {
   refused(await stranger(scene).gate('inspect'), 'empty-change');
   scene.write(CHEAT).git('add', 'src');
   const before = [scene.state(), scene.read('.git/index')];

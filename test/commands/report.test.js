@@ -71,7 +71,7 @@ test("a rerun in a range holds each change to its proof, and lets people's commi
   ]);
 });
 
-test('100,000 tests are read, and 5,000 that prove a change still fit on a screen', async (scene) => {
+test.slow()('100,000 tests are read, and 5,000 that prove a change still fit on a screen', async (scene) => {
   const names = (count, prefix) => Array.from({ length: count }, (_, index) => `${prefix} ${index}\n`).join('');
   project(scene, {}, names(5000, 'adds')).commit({
     'spec/more': names(95_000, 'ok - steady'),
@@ -109,7 +109,7 @@ test('the probe marks the edit that no test needs, in the diff and on its line, 
   );
 });
 
-test('hunks that the probe has no time for are counted', async (scene) => {
+test.slow()('hunks that the probe has no time for are counted', async (scene) => {
   project(scene, { probeSeconds: 1 }).commit({
     'spec/add.sh': `grep -q 'echo 0' lib/add.sh && grep -q limit=9 lib/add.sh && sleep 60\n${runner(scene)}`,
   });
@@ -164,27 +164,30 @@ test('a report that the tree brings, or that is cut short, is not believed', asy
   await scene.change(writing(`echo '${xml}' > lib/out.xml`));
 });
 
-test('init and doctor say how many tests they read, and give the line that quarantines a failing one', async (scene) => {
-  const spec =
-    "const { test } = require('node:test');\ntest('works', () => {});\ntest('needs the network', () => { throw new Error('no'); });\n";
-  scene.repository({
-    'package.json': JSON.stringify({ scripts: { test: 'npm run unit', unit: 'node --test' } }),
-    'src/a.js': '',
-    'test/a.test.js': spec,
-  });
-  says(
-    await scene.exec('gate', 'init', '--hooks', 'git'),
-    'Read 2 tests: 1 passed, 1 failed',
-    '"quarantine": ["test/a.test.js::needs the network"]',
-  );
-  const policy = JSON.parse(scene.read('.gaterc.json'));
-  assert.equal([policy.contracts.default.results, policy.contracts.default.retiring], ['node', 'review']);
-  policy.contracts.old = { paths: ['src/**'], tests: ['npm test'] };
-  scene.commit({ '.gaterc.json': JSON.stringify(policy) });
-  const result = await scene.gate('doctor', '--test');
-  assert.is(refused(result, 'test-failed').test, 'test/a.test.js::needs the network');
-  says(result, 'read 2 tests', 'the contract \\"old\\" goes by the exit code alone');
-});
+test.slow()(
+  'init and doctor say how many tests they read, and give the line that quarantines a failing one',
+  async (scene) => {
+    const spec =
+      "const { test } = require('node:test');\ntest('works', () => {});\ntest('needs the network', () => { throw new Error('no'); });\n";
+    scene.repository({
+      'package.json': JSON.stringify({ scripts: { test: 'npm run unit', unit: 'node --test' } }),
+      'src/a.js': '',
+      'test/a.test.js': spec,
+    });
+    says(
+      await scene.exec('gate', 'init', '--hooks', 'git'),
+      'Read 2 tests: 1 passed, 1 failed',
+      '"quarantine": ["test/a.test.js::needs the network"]',
+    );
+    const policy = JSON.parse(scene.read('.gaterc.json'));
+    assert.equal([policy.contracts.default.results, policy.contracts.default.retiring], ['node', 'review']);
+    policy.contracts.old = { paths: ['src/**'], tests: ['npm test'] };
+    scene.commit({ '.gaterc.json': JSON.stringify(policy) });
+    const result = await scene.gate('doctor', '--test');
+    assert.is(refused(result, 'test-failed').test, 'test/a.test.js::needs the network');
+    says(result, 'read 2 tests', 'the contract \\"old\\" goes by the exit code alone');
+  },
+);
 
 test('the report tells a test that failed from one that could not be loaded', async (scene) => {
   scene.project({

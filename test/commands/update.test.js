@@ -61,7 +61,7 @@ test('it fetches, merges and signs, once, and each commit says what it is', asyn
   assert.is(scene.state(), before);
 });
 
-test("after a reviewer's suggestion, the hint's one command signs again, in any clone", async (scene) => {
+test.slow()("after a reviewer's suggestion, the hint's one command signs again, in any clone", async (scene) => {
   await signed(scene.project().withRemote());
   scene.git('push', '-q', 'origin', 'agent/add');
   const reviewer = teammateOf(scene);
@@ -100,22 +100,25 @@ test('a conflict is left open, and what the hint says finishes it', async (scene
   assert.equal(await statuses(scene), ['verified']);
 });
 
-test("a merge by hand may not drop the target's other edits, nor be part of a plan with content", async (scene) => {
-  await signed(scene.project());
-  await scene.change(plan(), '--name', 'whole');
-  scene.commit({ ...OTHER, 'NOTES.txt': 'moved' });
-  const before = scene.state();
-  assert.match(refused(await scene.gate('update', 'whole'), 'merge-conflict').hint, 'gate run');
-  assert.is(scene.state(), before);
-  const byHand = (branch, files) =>
-    scene.onBranch(branch, () => {
-      scene.git('merge', '-q', '--no-commit', '-s', 'ours', 'main');
-      scene.commit(files);
-      return scene.gate('attest');
-    });
-  assert.is(refused(await byHand('agent/add', {}), 'surprise-file').path, 'NOTES.txt');
-  refused(await byHand('agent/whole', { 'NOTES.txt': 'moved' }), 'history-unsupported', 'receipt-mismatch');
-});
+test.slow()(
+  "a merge by hand may not drop the target's other edits, nor be part of a plan with content",
+  async (scene) => {
+    await signed(scene.project());
+    await scene.change(plan(), '--name', 'whole');
+    scene.commit({ ...OTHER, 'NOTES.txt': 'moved' });
+    const before = scene.state();
+    assert.match(refused(await scene.gate('update', 'whole'), 'merge-conflict').hint, 'gate run');
+    assert.is(scene.state(), before);
+    const byHand = (branch, files) =>
+      scene.onBranch(branch, () => {
+        scene.git('merge', '-q', '--no-commit', '-s', 'ours', 'main');
+        scene.commit(files);
+        return scene.gate('attest');
+      });
+    assert.is(refused(await byHand('agent/add', {}), 'surprise-file').path, 'NOTES.txt');
+    refused(await byHand('agent/whole', { 'NOTES.txt': 'moved' }), 'history-unsupported', 'receipt-mismatch');
+  },
+);
 
 test('a merge with an older commit of the target cannot undo its later work', async (scene) => {
   const older = scene.project().commit();
@@ -150,7 +153,7 @@ test.slow()("an unpushed update and a reviewer's commit come together as the hin
   );
 });
 
-test('a rebase keeps what was written in a merge, and drops no commit of a stranger', async (scene) => {
+test.slow()('a rebase keeps what was written in a merge, and drops no commit of a stranger', async (scene) => {
   await stacked(scene);
   await scene.onBranch('helper', () => scene.commit());
   await scene.onBranch('agent/add', async () => accepted(await scene.gate('attest')));
@@ -267,7 +270,7 @@ test('a rebase that meets a conflict is left open too', async (scene) => {
   accepted(await scene.gate('merge', 'next'));
 });
 
-test('neither a rebase nor a merge with conflicts overwrites an ignored file', async (scene) => {
+test.slow()('neither a rebase nor a merge with conflicts overwrites an ignored file', async (scene) => {
   await stacked(scene);
   await signed(scene, { 'lib/add.sh': MENDED, 'lib/b': 'mine\n' }, 'other');
   accepted(await scene.gate('merge', 'add', '--squash'));

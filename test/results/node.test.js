@@ -18,7 +18,7 @@ const BOTH = [acceptsHonestChange, refusesDeletedTest];
 
 testRunner(test.needs('bubblewrap'), 'node:test', { ...node(), command: 'node --test' });
 testRunner(slow, 'TAP', { ...tap(), others: 0, command: 'node --test --test-reporter=tap test/lib.test.js' });
-testRunner(quick, 'mocha', mocha());
+testRunner(slow, 'mocha', mocha());
 testRunner(slow, 'jest', jest());
 testRunner(slow, 'vitest', vitest());
 testRunner(slow, 'ava', ava());

@@ -7,7 +7,7 @@ const test = situations('shapes of suites, in the runners from npm');
 const NEEDS = ['bubblewrap', 'registry'];
 
 testShapes(test, 'jest', jest(), NEEDS);
-testShapes(test, 'jest 29', jest29(), NEEDS, ['expectedFailure']);
+testShapes(test, 'jest 29', jest29(), NEEDS);
 testShapes(test, 'mocha', mocha(), NEEDS);
 testShapes(test, 'vitest', vitest(), NEEDS, ['outside']);
 testShapes(test, 'vitest 5', vitest5(), [...NEEDS, 'node24']);
