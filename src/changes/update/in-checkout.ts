@@ -30,12 +30,15 @@ async function unmergedIn({ request }: Repository, checkout: string): Promise<st
   return [...new Set(entries.map((entry) => entry.slice(entry.indexOf('\t') + 1)))];
 }
 
-/** Git overwrites an ignored file without a word. `range` is what will be written, as `git diff` takes it. */
-export async function requireRoomFor({ request }: Repository, checkout: string, range: string): Promise<void> {
+/** Git overwrites an ignored file without a word. `ranges` are what will be written, as `git diff` takes them. */
+export async function requireRoomFor({ request }: Repository, checkout: string, ranges: string[]): Promise<void> {
   const list = async (...args: string[]) => fieldsOf(await git(gitIn(request, checkout), args));
   const ignored = await list('ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory');
   const [entries, folders] = [new Set(ignored), new Set(ignored.flatMap(ancestorsOf))];
-  const written = await list('diff', '-z', '--name-only', '--no-renames', '--diff-filter=d', range, '--');
+  const written: string[] = [];
+  for (const range of ranges)
+    for (const path of await list('diff', '-z', '--name-only', '--no-renames', '--diff-filter=d', range, '--'))
+      written.push(path);
   const isInTheWay = (path: string) =>
     folders.has(path) ||
     [path, ...ancestorsOf(path)].some(

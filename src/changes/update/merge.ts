@@ -25,7 +25,7 @@ export async function mergeTarget(context: Context, target: Target, head: Branch
   if (!isOpenPlan(change.plan)) throw new Refusal(conflictFindings(branch, landing, NEW_RUN));
   const { checkout, isNew } = await checkoutOf(repository, head);
   if (isNew) await prepareCheckout(context, checkout, change.contract);
-  await requireRoomFor(repository, checkout, `HEAD...${target.commit}`);
+  await requireRoomFor(repository, checkout, [`HEAD...${target.commit}`]);
   const flags = ['--no-commit', '--no-ff', '--no-squash', '--no-autostash', '--no-verify-signatures'];
   await runGuarded(repository, checkout, ['merge', ...flags, '-m', message, target.commit]);
   throw await leftOpen(repository, branch, checkout, 'merge');

@@ -38,8 +38,8 @@ export async function rebaseOnto(
       ? await asOneCommit(repository, target, head, rewritten)
       : undefined;
   const { checkout, isNew } = await checkoutOf(repository, head);
-  for (const commit of isNew ? [] : [target.commit, ...line.map(({ id }) => id)])
-    await requireRoomFor(repository, checkout, `HEAD..${commit}`);
+  const ranges = [target.commit, ...line.map(({ id }) => id)].map((commit) => `HEAD..${commit}`);
+  if (!isNew) await requireRoomFor(repository, checkout, ranges);
   // The branch stays where it is until the rebase has ended, so that giving up loses nothing.
   const env = whole ? { GIT_SEQUENCE_EDITOR: `echo pick ${whole} >` } : undefined;
   const args = ['rebase', ...FLAGS, ...(whole ? ['--interactive'] : []), '--onto', target.commit, upstream];

@@ -1,17 +1,9 @@
 // Which tests may go on failing, because they fail on the target too.
 import { splitForRuns, type TestJob } from '../job.js';
-import {
-  failedTestsOf,
-  isFailure,
-  quarantineFinder,
-  sizeOf,
-  type TestOutcome,
-  talliesOf,
-  testIdOf,
-} from '../results.js';
+import { failedTestsOf, isFailure, quarantineFinder, sizeOf, type TestOutcome, testIdOf } from '../results.js';
 import { type ObservedRun, type Steps, testRun } from '../run.js';
 import { editedTestFinder, ownEditFinder } from './edited-tests.js';
-import { isInFiles, pathsOf, seenIn } from './seen.js';
+import { hasPassedIn, isInFiles, pathsOf, seenIn } from './seen.js';
 
 /** Lines, times, threads and addresses differ from one run to the next. */
 const VARYING = /0x[\da-f]+|:[\d.]+|[\d.]+ ?m?s\b|\(\d+\) panicked|\d{4}-\d\d-\d\d[T ]\d+/gi;
@@ -30,7 +22,7 @@ function doubtFinder(job: TestJob): (test: TestOutcome) => boolean {
 export function knownFailuresIn(job: TestJob, run: ObservedRun, baseline: ObservedRun | null): Set<string> {
   const failures = failedTestsOf(run.tests);
   if (job.settings.knownFailures !== 'note' || !baseline || failures.length === 0) return new Set();
-  const [before, now] = [talliesOf(baseline.tests), talliesOf(run.tests)];
+  const [before, now] = [seenIn(baseline).tallies, seenIn(run).tallies];
   const [failedBefore, failedNow] = [baseline.tests.filter(isFailure), run.tests.filter(isFailure)];
   const [isEdited, isInDoubt] = [ownEditFinder(job), doubtFinder(job)];
   const isInEditedTests = isInFiles(pathsOf(splitForRuns(job).tests));
@@ -61,13 +53,7 @@ export function* flakyOnTarget(job: TestJob, baseline: ObservedRun, ids: Set<str
   for (let retry = 1; retry <= job.settings.retries; retry++) {
     const failures = failedTestsOf(baseline.tests).filter(([id]) => ids.has(id) && !flaky.has(id));
     if (failures.length === 0) break;
-    const passingIn = (run: ObservedRun) => {
-      const { tallies, outcome } = seenIn(run);
-      return failures.filter(
-        ([id, { test }]) =>
-          (test.name === '' ? outcome.ending === 'complete' : tallies.get(id)?.passed) && !tallies.get(id)?.failed,
-      );
-    };
+    const passingIn = (run: ObservedRun) => failures.filter(([id, { test }]) => hasPassedIn(seenIn(run), id, test));
     const selection = failures.map(([, { test }]) => test);
     const whole = testRun(job, 'baseline', [], { retry });
     const canNarrow = baseline.canNarrow && selection.every(({ name }) => name !== '');

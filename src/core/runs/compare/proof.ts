@@ -9,6 +9,7 @@ import {
   failureAround,
   filesHolding,
   hasFailure,
+  hasPassedIn,
   isComplete,
   isInFiles,
   pathsOf,
@@ -62,10 +63,8 @@ export function* findProof(
   // A test that the change leaves alone may have failed by chance.
   const isInDoubt = ({ id, test, how }: Proof) => how === 'failed' && !isEdited(test) && !flaky.has(id);
   for (let retry = 1; retry <= job.settings.retries && search.request && search.proofs.some(isInDoubt); retry++) {
-    const { tallies, outcome } = see(yield { ...search.request, ahead: undefined, retry });
-    const hasPassed = ({ id, test }: Proof) =>
-      (test.name === '' ? outcome.ending === 'complete' : tallies.get(id)?.passed) && !tallies.get(id)?.failed;
-    for (const { id } of search.proofs.filter(isInDoubt).filter(hasPassed)) flaky.add(id);
+    const seen = see(yield { ...search.request, ahead: undefined, retry });
+    for (const { id, test } of search.proofs.filter(isInDoubt)) if (hasPassedIn(seen, id, test)) flaky.add(id);
   }
   return {
     ...search,

@@ -63,6 +63,10 @@ export function suitesIn({ tallies }: Seen, holds = (_tally: Tally, _id: string)
 
 export const isComplete = ({ outcome }: Seen) => outcome.ending === 'complete';
 
+/** A file has no entry of its own when nothing goes wrong in it, so for a file a complete run will do. */
+export const hasPassedIn = (seen: Seen, id: string, { name }: TestOutcome) =>
+  (name === '' ? isComplete(seen) : Boolean(seen.tallies.get(id)?.passed)) && !seen.tallies.get(id)?.failed;
+
 export const hasFailure = (seen: Seen) => talliesWhere(seen, ({ failed }) => failed > 0).length > 0;
 
 /** The suites that hold a test, the nearest first: its file and that file's folders, or its class and that class's module. */
