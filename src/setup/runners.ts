@@ -6,6 +6,8 @@ import { patternFinder } from '../core/runs/results.js';
 import { quote } from '../core/text.js';
 import type { Project } from './project.js';
 
+export const DJANGO_RUNNER = /\b(execute_from_command_line|get_runner|DiscoverRunner)\b|\bcall_command\(\s*['"]test/;
+
 /** What a command that starts each runner looks like. The first match counts. */
 const SIGNS: [RunnerName, RegExp][] = [
   ['vitest', /\bvitest\b/],
@@ -15,7 +17,8 @@ const SIGNS: [RunnerName, RegExp][] = [
   ['node', /\b(node|tsx)\b[^&|;\n]* --test(\s|$)/],
   ['tap', /(^|[\s"'])(tape|tap|bats --tap)(?![\w-])/],
   ['pytest', /\bpy\.?test\b/],
-  ['unittest', /-m unittest\b|\bmanage\.py test\b/],
+  ['unittest', /-m unittest\b|\b(manage\.py|django(-admin)?) test\b/],
+  ['unittest', DJANGO_RUNNER],
   ['go', /\bgo( -C[ =]\S+)? test\b|\bgotestsum\b|\(GO\w*\) test\b/],
   ['cargo', /\bcargo( \+\S+)? test\b/],
   ['ctest', /\bctest\b/],
@@ -23,7 +26,7 @@ const SIGNS: [RunnerName, RegExp][] = [
   ['gradle', /\bgradlew?\b/],
 ];
 
-/** The runner behind a test command. It follows package scripts, a Makefile and shell scripts. */
+/** The runner behind a test command. It follows package scripts, a Makefile, and shell and Python scripts. */
 export function runnerBehind(project: Project, command: string): RunnerName | undefined {
   const seen = new Set([command]);
   for (const text of seen) {
@@ -60,7 +63,7 @@ export function noteOnUnreadResults(contractName: string, runner: RunnerName | u
 
 function calledBy({ files, read }: Project, command: string): string[] {
   const words = command.split(/[\s"';&|]+/).map((word) => word.replace(/^\.\/|^npm:/, ''));
-  const scripts = words.filter((word) => word.endsWith('.sh') && files.includes(word)).map(read);
+  const scripts = words.filter((word) => /\.(sh|py)$/.test(word) && files.includes(word)).map(read);
   // Of a Makefile, only the recipes of the targets that are named.
   const recipes = words.includes('make')
     ? [...read('Makefile').matchAll(/^([\w-]+):.*\n((?:\t.*\n?)*)/gm)].flatMap(([, target = '', recipe = '']) =>

@@ -90,6 +90,22 @@ test.slow()(
   },
 );
 
+test.slow()(
+  'a new test that fails as a known failure does is refused, and the cause is put in doubt',
+  async (scene) => {
+    const failing = (name, cause) => `test('${name}', () => { throw new Error('${cause}'); });\n`;
+    const old = failing('old', 'no settings');
+    projectOf(scene, sample, { ...UNSANDBOXED, knownFailures: 'note', strength: 'note' }).commit(file(old, 'red'));
+    const added = file(old + failing('alike', 'no settings') + failing('other', 'wrong sum'), 'red');
+    const result = await propose(scene, sample, { ...EDIT, ...added });
+    refused(result, 'test-failed');
+    assert.equal(
+      result.json.findings.map(({ state }) => state),
+      ['fails as another test does on the target', undefined],
+    );
+  },
+);
+
 const FIRST_TRY_FAILS = 'if (!globalThis.tried) { globalThis.tried = true; throw new Error(); }';
 const SUREFIRE = maven(`${maven().command} -Dsurefire.rerunFailingTestsCount=1`);
 const OWN_RETRIES = [

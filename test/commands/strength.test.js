@@ -148,6 +148,24 @@ const INLINE = [
   ],
 ];
 
+test.needs('bubblewrap', 'pytest')(
+  'a doctest goes back to its own definition, among several of one name',
+  async (scene) => {
+    const runner = pytest('python3 -m pytest -q --doctest-modules');
+    const doc = (indent, call, value) => `${indent}"""\n${indent}>>> ${call}\n${indent}${value}\n${indent}"""\n`;
+    const source = (sum, size) =>
+      'from typing import overload\n@overload\ndef inc(\n    x: int\n) -> int: ...\n' +
+      `def inc(x):\n${doc('    ', 'inc(2)', 3)}    return ${sum}\n` +
+      `class Box:\n    @property\n    def size(self):\n${size.doc ?? ''}        return ${size.value}\n` +
+      '    @size.setter\n    def size(self, value):\n        pass\n';
+    const old = { doc: doc('        ', 'Box().size', 1), value: 1 };
+    projectOf(scene, runner, { strength: 'note', failFirst: false }).commit({ 'inline.py': source('x + 1', old) });
+    accepted(await propose(scene, runner, { 'inline.py': source('1 + x', old) }));
+    const broken = await propose(scene, runner, { 'inline.py': source('x + 1', { value: 2 }) }, '--name', 'broken');
+    assert.match(refused(broken, 'test-retired').test, 'Box.size');
+  },
+);
+
 for (const [declare, runner, path, source, files] of INLINE) {
   declare(
     `${runner.results}: inline tests are run as the target wrote them, and a new one can prove`,

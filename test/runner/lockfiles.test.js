@@ -92,13 +92,26 @@ const DJANGO = {
     'from django.test import TestCase\nimport shop\nclass Price(TestCase):\n    def test_it(self): self.assertEqual(shop.PRICE, 1)\n    def test_other(self): pass\n',
 };
 
-test.slow('registry', 'bubblewrap')('a fresh clone of a Django project needs no set-up', async (offline) => {
-  const scene = offline.online().repository(DJANGO);
-  scene.write({
-    'shop/__init__.py': 'PRICE = 22\n',
-    'shop/tests.py': DJANGO['shop/tests.py'].replace(/.*test_it.*\n/, ''),
+const { 'manage.py': MANAGE, 'settings.py': SETTINGS, ...APP } = DJANGO;
+const DJANGO_SHAPES = {
+  site: DJANGO,
+  'library with a script': {
+    ...APP,
+    'settings.py': SETTINGS,
+    'runtests.py': MANAGE.replace('sys.argv', "['runtests.py', 'test']"),
+  },
+  'library with test settings': { ...APP, 'tests/settings.py': `${SETTINGS}INSTALLED_APPS = ['shop']\n` },
+};
+
+for (const [shape, files] of Object.entries(DJANGO_SHAPES)) {
+  test.slow('registry', 'bubblewrap')(`a fresh clone of a Django ${shape} needs no set-up`, async (offline) => {
+    const scene = offline.online().repository(files);
+    scene.write({
+      'shop/__init__.py': 'PRICE = 22\n',
+      'shop/tests.py': DJANGO['shop/tests.py'].replace(/.*test_it.*\n/, ''),
+    });
+    assert.is(refused(await scene.gate('inspect'), 'test-retired').test, 'shop/tests.py::Price.test_it');
   });
-  assert.is(refused(await scene.gate('inspect'), 'test-retired').test, 'shop/tests.py::Price.test_it');
-});
+}
 
 test.run();

@@ -1,21 +1,29 @@
 import { type InlinePlace, type Source, withReplacements } from './source.js';
 
+/** A name can be defined twice, as for two systems. */
+function byKey(places: InlinePlace[] = []): Map<string, InlinePlace> {
+  const keyed = new Map<string, InlinePlace>();
+  for (const place of places) {
+    let { key } = place;
+    while (keyed.has(key)) key += '+';
+    keyed.set(key, place);
+  }
+  return keyed;
+}
+
+const withoutExamples = (doc: string) => doc.replaceAll('>>>', '').replace(/```\S*\n([\s\S]*?)```/g, '```text\n$1```');
+
 /** One version of a file, with the inline tests of the other. */
 export function withTestsOf(code: Source, other: Source | undefined): string {
-  const theirs = new Map(other?.inline.map((place) => [place.key, place]));
+  const theirs = byKey(other?.inline);
   const textOf = (place: InlinePlace | undefined) => (place ? (other?.text.slice(place.start, place.end) ?? '') : '');
-  const swapped = code.inline.flatMap((own) => {
-    const place = theirs.get(own.key);
-    theirs.delete(own.key);
-    // A docstring may be all that its function holds.
-    const text =
-      !place && !own.isFree
-        ? code.text
-            .slice(own.start, own.end)
-            .replaceAll('>>>', '')
-            .replace(/```\S*\n([\s\S]*?)```/g, '```text\n$1```')
-        : textOf(place);
-    return own.tests === (place?.tests ?? '') ? [] : { start: own.start, end: own.end, text };
+  const swapped = [...byKey(code.inline)].flatMap(([key, { start, end, tests, isFree, gap = '' }]) => {
+    const place = theirs.get(key);
+    theirs.delete(key);
+    if (tests === (place?.tests ?? '')) return [];
+    // A docstring may be all that its function holds, so its prose stays.
+    const text = isFree || textOf(place) ? textOf(place) + gap : withoutExamples(code.text.slice(start, end));
+    return { start, end, text };
   });
   const appended = [...theirs.values()]
     .filter(({ isFree, tests }) => isFree && tests !== '')

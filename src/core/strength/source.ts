@@ -96,6 +96,8 @@ export interface InlinePlace {
   tests: string;
   /** It belongs to no function, so it can go at the end of a file that lacks it. */
   isFree: boolean;
+  /** Of an empty place: what must follow the text that fills it. */
+  gap?: string;
 }
 
 export interface Source {

@@ -5,10 +5,12 @@ import { dig } from '../../core/input/document.js';
 import { parseToml } from '../../core/input/toml.js';
 import { shellWord } from '../../core/text.js';
 import type { Project } from '../project.js';
+import { DJANGO_RUNNER } from '../runners.js';
 import { type Recogniser, TEST_SUPPORT } from './preset.js';
 
 const SIGN = /^(pyproject\.toml|setup\.(py|cfg)|requirements[^/]*\.txt|manage\.py|tox\.ini)$|(^|\/)test_[^/]*\.py$/;
 const REQUIREMENTS = /^([\w.-]*requirements[\w.-]*|(requirements|tests?)\/[\w.-]*)\.txt$/;
+const TEST_SETTINGS = /^(test_settings|tests?\/(\w+\/)?(test_)?settings(\/__init__)?)\.py$/;
 
 /** The name under which a table of extras or groups lists what the tests need. */
 const forTests = (table: unknown) => ['tests', 'test', 'testing', 'dev'].find((name) => dig(table, name));
@@ -81,27 +83,34 @@ function installOf(project: Project, pyproject: unknown, venv: string): Install 
   };
 }
 
-/** Django's own runner makes the test database, unless the project has set pytest up to do that. */
+/** Django's own runner makes the test database. A site has a manage.py, and a library has settings among its tests. */
+function djangoTestOf({ files, read }: Project, pytestSettings: string, ofTox: string | undefined): string | undefined {
+  const mentionsSettings = /^(?=[\s\S]*pytest)[\s\S]*DJANGO_SETTINGS_MODULE/;
+  if (/pytest.django/.test(pytestSettings) || mentionsSettings.test(read('pytest.ini') + read('pyproject.toml')))
+    return undefined;
+  const managed = (file: string) => `${file} test --noinput${file.includes('/') ? ` ${dirname(file)}` : ''}`;
+  const site = files.find((file) => /^((?!tests?\/|examples?\/|demo\/)[\w-]+\/)?manage\.py$/.test(file));
+  if (site) return managed(site);
+  // A conftest.py can set Django up by itself.
+  if (files.some((file) => /^(tests?\/)?conftest\.py$/.test(file))) return undefined;
+  const script = files.find((file) => /^(tests?\/)?run_?tests\.py$/.test(file) && DJANGO_RUNNER.test(read(file)));
+  if (script) return script;
+  const manage = files.find((file) => /^tests?\/manage\.py$/.test(file));
+  if (manage) return managed(manage);
+  const file = files.find((path) => TEST_SETTINGS.test(path) && read(path).includes('INSTALLED_APPS'));
+  const settings = ofTox ?? file?.replace(/(\/__init__)?\.py$/, '').replaceAll('/', '.');
+  return settings && `-m django test --noinput --settings ${settings}`;
+}
+
 function testCommandOf(project: Project, python: string): string {
   const { files, read } = project;
-  const settings = [
-    'pyproject.toml',
-    'pytest.ini',
-    'setup.cfg',
-    'tox.ini',
-    ...files.filter((file) => REQUIREMENTS.test(file)),
-  ];
-  const mentions = (pattern: RegExp) => settings.some((file) => pattern.test(read(file)));
-  const manage = files.find((file) => /^((?!tests?\/|examples?\/|demo\/)[\w-]+\/)?manage\.py$/.test(file));
-  if (
-    manage &&
-    !mentions(/pytest.django/) &&
-    !/^(?=[\s\S]*pytest)[\s\S]*DJANGO_SETTINGS_MODULE/.test(read('pytest.ini') + read('pyproject.toml'))
-  )
-    return `${python} ${manage} test --noinput${manage.includes('/') ? ` ${dirname(manage)}` : ''}`;
+  const lists = files.filter((file) => REQUIREMENTS.test(file));
+  const settings = ['pyproject.toml', 'pytest.ini', 'setup.cfg', 'tox.ini', ...lists].map(read).join('\n');
   const variables = toxSetting(project, 'set_?env').flatMap(
     (line) => /^(DJANGO_\w+) *= *([\w.]+)$/.exec(line)?.slice(1).join('=') ?? [],
   );
+  const django = djangoTestOf(project, settings, /\bDJANGO_SETTINGS_MODULE=(\S+)/.exec(variables.join(' '))?.[1]);
+  if (django) return `${python} ${django}`;
   const lock = read('uv.lock') + read('poetry.lock');
   const runner = lock === '' || /^name = "pytest"/m.test(lock) ? 'pytest -q' : 'unittest';
   return [...(variables.length > 0 ? ['env', ...variables] : []), `${python} -m ${runner}`].join(' ');
@@ -127,7 +136,7 @@ export const python: Recogniser = (project) => {
   )?.[1];
   return {
     kind: 'python',
-    name: test.includes('manage.py') ? 'Django' : 'Python',
+    name: /-m (pytest|unittest)/.test(test) ? 'Python' : 'Django',
     install,
     test,
     checks: [
@@ -139,7 +148,7 @@ export const python: Recogniser = (project) => {
     testPaths: ['**/{test,tests}/**', '**/{test_*,*_test,tests,conftest}.py', TEST_SUPPORT],
     extensions: ['py', 'pyi'],
     excluded: [
-      '**/{conftest,setup,noxfile,pytest,sitecustomize,manage}.py',
+      '**/{conftest,setup,noxfile,pytest,runtests,run_tests,sitecustomize,manage}.py',
       '**/{pyproject.toml,setup.cfg,pytest.ini,tox.ini}',
     ],
     link: venv ? [venv, ...(versionFile && !files.includes(versionFile) ? [versionFile] : [])] : undefined,

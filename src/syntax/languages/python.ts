@@ -15,6 +15,10 @@ const docstringOf = (body: SyntaxNode | undefined) => {
   return first?.type === 'expression_statement' && first.children[0]?.type === 'string' ? first : undefined;
 };
 
+/** Undefined for a statement on the last line of its definition's head. */
+const indentOf = (statement: SyntaxNode, owner: SyntaxNode) =>
+  /(?:^|\n)([ \t]*)$/.exec(owner.text.slice(0, statement.start - owner.start))?.[1];
+
 function testAt(node: SyntaxNode): TestNode | undefined {
   const name = DEFINITION.test(node.type) ? (node.field('name')?.text ?? '') : '';
   const isSuite = node.type === 'class_definition';
@@ -42,7 +46,7 @@ function functionAt(node: SyntaxNode): FunctionNode | undefined {
   const first = body.children[docstringOf(body) ? 1 : 0];
   const mayBeEmpty = node.around(DEFINITION) !== undefined || decoratorsOf(node).length > 0;
   if (!first || /^(pass|\.\.\.|raise NotImplementedError.*)$/.test(first.text)) return { name, body, mayBeEmpty };
-  const indent = first.line > node.line ? /[ \t]*$/.exec(node.text.slice(0, first.start - node.start))?.[0] : undefined;
+  const indent = indentOf(first, node);
   const returning = (value: string) =>
     inserted(first, first.start, `return${value}${indent === undefined ? '; ' : `\n${indent}`}`);
   return {
@@ -57,18 +61,19 @@ function inlineIn({ root }: SyntaxTree): InlinePlace[] {
   return root.all().flatMap((node) => {
     const body = node === root ? root : DEFINITION.test(node.type) ? node.field('body') : undefined;
     const [first, doc] = [body?.children[0], docstringOf(body)];
-    if (!first || (node !== root && first.line === node.line)) return [];
+    const indent = first && (node === root ? '' : indentOf(first, node));
+    // These share the name of the definition whose docstring counts.
+    const isVariant = decoratorsOf(node).some(({ text }) => /\b(overload|setter|deleter)$/.test(text.trim()));
+    if (!first || indent === undefined || isVariant) return [];
     const names: string[] = [];
     for (let owner: SyntaxNode | undefined = node; owner; owner = owner.around(DEFINITION))
       names.push(owner.field('name')?.text ?? '');
-    // The place takes in the line's end and the next line's indent, so that an empty one can be filled.
-    const next = doc ? body?.children[1]?.start : first.start;
     const examples = doc?.text.match(/^\s*>>>.*(?:\n.*\S.*)*/gm) ?? [];
-    const end = next ?? doc?.end ?? first.start;
     return {
-      key: `doc ${names} ${next === undefined}`,
+      key: `doc ${names}`,
       start: first.start,
-      end,
+      end: doc?.end ?? first.start,
+      gap: doc ? '' : `\n${indent}`,
       tests: examples.join('\n').replace(/\s+|"""/g, ''),
       isFree: false,
     };

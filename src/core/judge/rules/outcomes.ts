@@ -78,10 +78,15 @@ function noTestFailed(
   const unexcused = failedTestsOf(run.tests).filter(([id, { test }]) => !quarantineOf(test) && !known.has(id));
   const failedBefore = new Map(baseline && !baseline.remembered ? failedTestsOf(baseline.tests) : []);
   const message = `${counted(unexcused.length, 'test')} failed in ${quote(run.command)}`;
+  const knownMessages = new Set([...failedBefore].flatMap(([id, { test }]) => (known.has(id) && test.message) || []));
   return unexcused.slice(0, MAX_NAMED).map(([id, { test }]) =>
     finding('test-failed', message, {
       test: id,
       excerpt: test.message ?? undefined,
+      ...(knownMessages.has(test.message ?? '') && {
+        state: 'fails as another test does on the target',
+        hint: 'the cause may be the test command or this machine. `gate inspect --test "COMMAND"` tries another command.',
+      }),
       ...(REFUSED_CONNECTION.test(test.message ?? '') && { hint: SERVICES_HINT }),
       ...(failedBefore.has(id) &&
         !REFUSED_CONNECTION.test(test.message ?? '') && {
