@@ -21,9 +21,13 @@ const CACHE_FOLDER = /\/(\.cache|\.vite|\.vite-temp|__pycache__)(\/|$)/;
 
 /** The results of trees that this machine has tested. A damaged or missing entry costs a run, and nothing else. */
 export class Baselines {
-  private constructor(readonly environmentKey: string) {}
+  /** `machineKey` leaves out the target's own install, since a compiler knows when a package has changed. */
+  private constructor(
+    readonly machineKey: string,
+    private readonly installKey: string | undefined,
+  ) {}
 
-  /** The key holds all that a run sees besides its tree. `sandbox` is its name, and `env` what commands get. */
+  /** The keys hold all that a run sees besides its tree. `sandbox` is its name, and `env` what commands get. */
   static open(
     { repository, settings, mainCheckout, linked }: CheckoutOptions,
     sandbox: string,
@@ -31,7 +35,7 @@ export class Baselines {
   ): Baselines {
     const hash = crypto()
       .createHash('sha256')
-      .update(JSON.stringify([GATE_VERSION, settings, mainCheckout, sandbox, env, linked.installed?.key]));
+      .update(JSON.stringify([GATE_VERSION, settings, mainCheckout, sandbox, env]));
     const isUsers = (path: string) => originOf(mainCheckout, linked, path) === mainCheckout;
     const [folders, files] = [linked.folders.filter(isUsers), linked.files.filter(isUsers)];
     for (const file of files) hash.update(`${file} ${statSync(join(mainCheckout, file)).ctimeMs}\n`);
@@ -41,18 +45,18 @@ export class Baselines {
       hash.update(`${folder} ${ifReadable(() => statSync(folder))?.ctimeMs}\n`);
     // A submodule is filled only if the main checkout has it.
     hash.update(`${ifPresent(() => readdirSync(join(repository.paths.commonDir, 'modules')))}`);
-    return new Baselines(hash.digest('hex'));
+    return new Baselines(hash.digest('hex'), linked.installed?.key);
   }
 
   recall(tree: string, command: string): ObservedRun | undefined {
-    const run = recallValue<ObservedRun>('runs', [this.environmentKey, tree, command], MAX_AGE_MS);
+    const run = recallValue<ObservedRun>('runs', [this.machineKey, this.installKey, tree, command], MAX_AGE_MS);
     return run && { ...run, role: 'baseline', remembered: true };
   }
 
   remember(run: ObservedRun): void {
     if (run.tests.length > MAX_TESTS || run.narrowed || run.outcome.ending !== 'complete' || run.leftovers.length > 0)
       return;
-    rememberValue('runs', [this.environmentKey, run.treeId, run.command], run, MAX_KEPT);
+    rememberValue('runs', [this.machineKey, this.installKey, run.treeId, run.command], run, MAX_KEPT);
   }
 }
 

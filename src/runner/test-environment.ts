@@ -111,7 +111,7 @@ export class TestEnvironment {
       mayRemember && (settings.results || mount)
         ? Baselines.open(options, way, commandEnvironment(settings.env, settings))
         : undefined;
-    const builds = mount && (await BuildCache.open(request, mount, workspace, baselines?.environmentKey, baseTree));
+    const builds = mount && (await BuildCache.open(request, mount, workspace, baselines?.machineKey, baseTree));
     return new TestEnvironment(options, choice, source, dependencies, { baseTree, baselines, builds });
   }
 

@@ -141,6 +141,24 @@ test.slow('go', 'bubblewrap')("Go's cached passes do not come along with its bui
   assert.match(excerpt, 'FAIL: TestRun');
 });
 
+test.slow('cargo', 'overlays')(
+  "build output outlasts an edit of the target's manifest, and is not stale",
+  async (scene) => {
+    const sample = cargo();
+    const manifest = (feature) => ({
+      'Cargo.toml': `${sample.files['Cargo.toml']}[features]\ntwo = []\ndefault = [${feature}]\n`,
+    });
+    const code = sample.code('x + if cfg!(feature = "two") { 2 } else { 1 }', '');
+    scene.repository({ ...manifest(''), ...code, ...sample.tests(['adds', 'inc', 2, 3], ['holds', 'inc', 0, 1]) });
+    sample.prepare(scene);
+    accepted(await scene.write({ 'README.md': 'a' }).gate('inspect'));
+    scene.commit({ ...manifest('"two"'), ...sample.tests(['adds', 'inc', 2, 4], ['holds', 'inc', 0, 1]) });
+    const { tests } = accepted(await scene.write({ 'README.md': 'b' }).gate('inspect'));
+    assert.equal(tests.alreadyFailing, [sample.id('holds')]);
+    assert.is(cacheOf(scene, 'folders').filter((entry) => scene.has(join(entry, 'output'))).length, 1);
+  },
+);
+
 layered('the cache keeps to its limit, doctor shows it, and clean empties it', async (scene) => {
   project(scene, {}, { large: 'x'.repeat(2 ** 21) });
   accepted(await runAs(scene.with({ GATE_CACHE_MB: '1' }), 'one'));
