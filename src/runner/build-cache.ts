@@ -14,7 +14,7 @@ import type { TestJob } from '../core/runs/job.js';
 import type { CachedFolder } from '../system/cached-folders.js';
 import { claimFolder } from '../system/cached-folders.js';
 import { copyFolder } from '../system/copy.js';
-import { entriesBelow, textIfPresent } from '../system/files.js';
+import { entriesBelow, ifPresent, isInside, realLocation, textIfPresent } from '../system/files.js';
 import { stampOf } from '../system/fingerprint.js';
 import type { RequestScope } from '../system/request.js';
 import { removeTree } from '../system/temp-folders.js';
@@ -101,7 +101,8 @@ export class BuildCache {
     if (this.seed) await copyFolder(this.request, this.seed, folder);
     else mkdirSync(folder);
     const build = { folder, ...this.mount(folder, checkout) };
-    (build.variable === 'GRADLE_USER_HOME' ? cacheOnlyCompiling : forgetTestResults)(folder);
+    if (build.variable === undefined) forgetPrograms(folder);
+    else (build.variable === 'GOCACHE' ? forgetTestResults : cacheOnlyCompiling)(folder);
     const result = await work(build);
     if (isTargetCode && (!this.seed || this.isOutdated))
       [this.seed, this.isRenewed, this.isOutdated] = [folder, true, false];
@@ -128,6 +129,16 @@ function forgetTestResults(folder: string): void {
   const expiry = join(folder, 'testexpire.txt');
   rmSync(expiry, { force: true });
   writeFileSync(expiry, `${Date.now() + 1}000000\n`);
+}
+
+/** Cargo never removes a program that the project has dropped, and a test could start it. It links the others again. */
+function forgetPrograms(folder: string): void {
+  for (const inner of ['debug', 'debug/examples', 'release', 'release/examples'].map((name) => join(folder, name))) {
+    // The target's code wrote this folder, and may have left a link to any other.
+    if (!isInside(realLocation(folder), realLocation(inner))) continue;
+    for (const entry of ifPresent(() => readdirSync(inner, { withFileTypes: true })) ?? [])
+      if (entry.isFile() && !/-[\da-f]{16}\b/.test(entry.name)) rmSync(join(inner, entry.name));
+  }
 }
 
 const ONLY_COMPILING = `startParameter.buildCacheEnabled = true

@@ -18,7 +18,6 @@ const SIGNS: [RunnerName, RegExp][] = [
   ['tap', /(^|[\s"'])(tape|tap|bats --tap)(?![\w-])/],
   ['pytest', /\bpy\.?test\b/],
   ['unittest', /-m unittest\b|\b(manage\.py|django(-admin)?) test\b/],
-  ['unittest', DJANGO_RUNNER],
   ['go', /\bgo( -C[ =]\S+)? test\b|\bgotestsum\b|\(GO\w*\) test\b/],
   ['cargo', /\bcargo( \+\S+)? test\b/],
   ['ctest', /\bctest\b/],
@@ -26,7 +25,7 @@ const SIGNS: [RunnerName, RegExp][] = [
   ['gradle', /\bgradlew?\b/],
 ];
 
-/** The runner behind a test command. It follows package scripts, a Makefile, and shell and Python scripts. */
+/** The runner behind a test command. It follows package scripts, a Makefile, shell scripts and a runtests.py. */
 export function runnerBehind(project: Project, command: string): RunnerName | undefined {
   const seen = new Set([command]);
   for (const text of seen) {
@@ -61,9 +60,15 @@ export function noteOnUnreadResults(contractName: string, runner: RunnerName | u
   return note('results-unread', message, { hint });
 }
 
+/** The command that does what a Python script does. Its text may name any program. */
+const commandLike = (script: string) =>
+  /^\s*import pytest\b/m.test(script) ? 'pytest' : DJANGO_RUNNER.test(script) ? 'django test' : '';
+
 function calledBy({ files, read }: Project, command: string): string[] {
   const words = command.split(/[\s"';&|]+/).map((word) => word.replace(/^\.\/|^npm:/, ''));
-  const scripts = words.filter((word) => /\.(sh|py)$/.test(word) && files.includes(word)).map(read);
+  const scripts = words
+    .filter((word) => /\.sh$|(^|\/)run_?tests\.py$/.test(word) && files.includes(word))
+    .map((file) => (file.endsWith('.sh') ? read(file) : commandLike(read(file))));
   // Of a Makefile, only the recipes of the targets that are named.
   const recipes = words.includes('make')
     ? [...read('Makefile').matchAll(/^([\w-]+):.*\n((?:\t.*\n?)*)/gm)].flatMap(([, target = '', recipe = '']) =>

@@ -20,6 +20,30 @@ test("the policy passes the project's formatter, and the manifest still fits its
   assert.ok(notes.some(({ hint }) => hint.includes('pnpm add --save-dev husky')));
 });
 
+const TEST_SETTINGS = {
+  'tests/app/settings.py': 'INSTALLED_APPS = []\n',
+  'tests/test_settings.py': '# INSTALLED_APPS',
+};
+const DJANGO_LIBRARIES = [
+  ['-m pytest -q', 'pytest', { 'requirements.txt': 'six\n' }],
+  ['-m pytest -q', 'pytest', { 'setup.cfg': '[tool:pytest]\nDJANGO_SETTINGS_MODULE = a\n', 'manage.py': '' }],
+  ['-m pytest -q', 'pytest', { 'requirements.txt': 'Django\npytest\n' }],
+  ['-m django test --noinput --settings tests.app.settings', 'unittest', {}],
+  ['tests/manage.py test --noinput tests', 'unittest', { 'tests/manage.py': '' }],
+  ['runtests.py', 'unittest', { 'runtests.py': '# Not for pytest.\nfrom django.test.utils import get_runner\n' }],
+];
+
+test.slow()("Django's runner is chosen for a library only where pytest is not in use", async (scene) => {
+  scene.repository({ 'NOTES.txt': '' });
+  for (const [command, runner, files] of DJANGO_LIBRARIES) {
+    scene.write({ 'requirements.txt': 'Django\n', ...TEST_SETTINGS, ...files });
+    accepted(await scene.gate('init', '--no-trial', '--hooks', 'git'));
+    const { tests, results } = JSON.parse(scene.read('.gaterc.json')).contracts.default;
+    assert.equal([tests, results], [[`.venv/bin/python ${command}`], runner]);
+    scene.git('clean', '-qfd');
+  }
+});
+
 test("changelog fragments and editor settings need nobody, and migrations and a linter's settings need a person", async (scene) => {
   scene.repository({ 'app/models.py': '', 'app/tests.py': '', 'manage.py': '', '.changeset/old.md': '' });
   accepted(await scene.gate('init', '--no-trial', '--hooks', 'git'));

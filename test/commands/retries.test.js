@@ -106,6 +106,26 @@ test.slow()(
   },
 );
 
+test.slow()('a known failure is told from a new test of its title in another suite', async (scene) => {
+  const suite = (name, body) => `describe('${name}', () => { test('empty', () => { ${body} }); });\n`;
+  const old = `const { describe } = require('node:test');\n${suite('old', 'assert.fail();')}`;
+  projectOf(scene, sample, { ...UNSANDBOXED, knownFailures: 'note', strength: 'note' }).commit(file(old, 'red'));
+  accepted(await propose(scene, sample, { ...EDIT, ...file(old + suite('new', ''), 'red') }));
+});
+
+test.slow('bubblewrap', 'pytest')('mending a failing row, and adding one, excuses no other row', async (scene) => {
+  const runner = pytest();
+  const rows = (...numbers) =>
+    `import pytest, rule\nCASES = [\n${numbers.map((n) => `    {'n': ${n}},\n`).join('')}]\n` +
+    "@pytest.mark.parametrize('case', CASES)\ndef test_ok(case):\n    result = rule.ok(case)\n    assert result\n";
+  const files = (failing, ...numbers) => ({
+    'rule.py': `def ok(case):\n    return case['n'] != ${failing}\n`,
+    'tests/test_rows.py': rows(...numbers),
+  });
+  projectOf(scene, runner, { failFirst: false, knownFailures: 'note', strength: 'note' }).commit(files(0, 0, 1));
+  assert.match(refused(await propose(scene, runner, files(1, 0, 1, 2)), 'test-retired').test, 'test_ok');
+});
+
 const FIRST_TRY_FAILS = 'if (!globalThis.tried) { globalThis.tried = true; throw new Error(); }';
 const SUREFIRE = maven(`${maven().command} -Dsurefire.rerunFailingTestsCount=1`);
 const OWN_RETRIES = [

@@ -166,6 +166,41 @@ test.needs('bubblewrap', 'pytest')(
   },
 );
 
+const documented = (value, examples) =>
+  `def f(x):\n    """\n${examples.replace(/^/gm, '    ')}\n    """\n    return ${value}\n`;
+const ONE = documented('x + 1', '>>> f(1)\n2');
+const DOCTEST_EDITS = {
+  'only its spaces are rewritten': [
+    documented('x * 2', ">>> f('a ')\n'a a '"),
+    documented('x.strip() * 2', ">>> f('a ')\n'aa'"),
+    'test-retired',
+  ],
+  'its lines end in CRLF': [
+    ...[ONE, documented('x + 2', '>>> f(1)\n3')].map((text) => text.replaceAll('\n', '\r\n')),
+    'test-retired',
+  ],
+  'it was failing, and is rewritten': [
+    documented('x + 1', '>>> f(1)\n2\n>>> f(0)\n5'),
+    documented('x + 9', '>>> f(1)\n77\n>>> f(0)\n5'),
+    'test-failed',
+  ],
+  'a twin of its function is added above it': [
+    ONE,
+    `if False:\n    def f(x):\n        return 0\nelse:\n${ONE.replace(/^(?=.)/gm, '    ')}`,
+  ],
+};
+
+for (const [name, [before, after, code]] of Object.entries(DOCTEST_EDITS)) {
+  test.slow('bubblewrap', 'pytest')(`a doctest is judged as the target wrote it, if ${name}`, async (scene) => {
+    const runner = pytest('python3 -m pytest -q --doctest-modules');
+    projectOf(scene, runner, { strength: 'note', failFirst: false, knownFailures: 'note' }).commit({
+      'inline.py': before,
+    });
+    const result = await propose(scene, runner, { 'inline.py': after });
+    assert.equal(codesOf(result.json.findings), code ? [code] : []);
+  });
+}
+
 for (const [declare, runner, path, source, files] of INLINE) {
   declare(
     `${runner.results}: inline tests are run as the target wrote them, and a new one can prove`,

@@ -284,6 +284,15 @@ test.slow()('neither a rebase nor a merge with conflicts overwrites an ignored f
   }
 });
 
+test.slow()('an ignored file in an ignored folder is in the way of a folder of its name', async (scene) => {
+  scene.project({ ...QUICK, files: { '.gitignore': 'build/\n' } });
+  await signed(scene, { 'lib/add.sh': MENDED });
+  scene.write({ 'build/x/y': 'theirs' }).git('add', '-f', 'build');
+  scene.commit();
+  scene.git('switch', '-q', 'agent/add');
+  assert.is(refused(await scene.write({ 'build/x': 'mine' }).gate('update'), 'checkout-busy').path, 'build/x/y');
+});
+
 test.slow()(
   'an ignored file is in the way only of what the target brings, be that a file in place of its folder',
   async (scene) => {

@@ -159,6 +159,23 @@ test.slow('cargo', 'overlays')(
   },
 );
 
+test.slow('cargo', 'overlays')(
+  'a program that the change drops is not left over from the build of the target',
+  async (scene) => {
+    const sample = cargo();
+    const starts = sample.test('starts', 'std::process::Command::new("target/debug/tool").status().unwrap();');
+    scene.repository({
+      ...sample.files,
+      ...sample.code('x', ''),
+      ...sample.file(starts),
+      'src/bin/tool.rs': 'fn main() {}\n',
+    });
+    sample.prepare(scene);
+    accepted(await scene.write({ 'README.md': 'a' }).gate('inspect'));
+    refused(await scene.write({ 'src/bin/tool.rs': null }).gate('inspect'), 'test-failed');
+  },
+);
+
 layered('the cache keeps to its limit, doctor shows it, and clean empties it', async (scene) => {
   project(scene, {}, { large: 'x'.repeat(2 ** 21) });
   accepted(await runAs(scene.with({ GATE_CACHE_MB: '1' }), 'one'));

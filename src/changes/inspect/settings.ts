@@ -40,7 +40,7 @@ export async function contractsFor(
     const results = runner || contract.results;
     if (!results && !target.policy) {
       throw refusal('results-unread', `gate can't tell which test runner ${quote(tests[0])} starts`, {
-        detail: 'It followed the package scripts, the Makefile and the other scripts that this command names.',
+        detail: 'It followed the package scripts, the Makefile and the shell scripts that this command names.',
         hint: 'name the runner itself, such as `gate inspect --test "npx vitest run"`.',
       });
     }

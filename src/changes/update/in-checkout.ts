@@ -39,11 +39,15 @@ export async function requireRoomFor({ request }: Repository, checkout: string, 
   for (const range of ranges)
     for (const path of await list('diff', '-z', '--name-only', '--no-renames', '--diff-filter=d', range, '--'))
       written.push(path);
+  // From the top down, since nothing lies below a file.
+  const isTaken = (path: string) =>
+    [...ancestorsOf(path), path].some((entry) => {
+      const stats = lstatSync(join(checkout, entry), { throwIfNoEntry: false });
+      return stats && (entry === path || !stats.isDirectory());
+    });
   const isInTheWay = (path: string) =>
     folders.has(path) ||
-    [path, ...ancestorsOf(path)].some(
-      (entry) => entries.has(entry) || (entries.has(`${entry}/`) && existsSync(join(checkout, path))),
-    );
+    [path, ...ancestorsOf(path)].some((entry) => entries.has(entry) || (entries.has(`${entry}/`) && isTaken(path)));
   const path = written.find(isInTheWay);
   if (path !== undefined)
     throw refusal('checkout-busy', `an ignored file in ${checkout} is in the way of one that the target has`, {

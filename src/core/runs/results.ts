@@ -44,8 +44,9 @@ export interface Tally {
   skipped: number;
   /** Among the skipped. */
   expectedFailures: number;
-  /** The numbered rows that were skipped. */
+  /** The numbered rows that were skipped, and that failed. */
   skippedPositions?: string[];
+  failedPositions?: string[];
   /** One of them: a failed one, if there is one. */
   test: TestOutcome;
 }
@@ -75,9 +76,9 @@ export function talliesOf(
     const counted = isFailure(test) ? 'failed' : test.status === 'passed' ? 'passed' : 'skipped';
     if (counted === 'failed' && tally.failed === 0) tally.test = test;
     if (test.status === 'expected-failure') tally.expectedFailures++;
-    if (counted === 'skipped' && test.position !== undefined) {
-      tally.skippedPositions ??= [];
-      tally.skippedPositions.push(test.position);
+    if (counted !== 'passed' && test.position !== undefined) {
+      tally[`${counted}Positions`] ??= [];
+      tally[`${counted}Positions`]?.push(test.position);
     }
     tally[counted]++;
     if (!known) tallies.set(tally.id, tally);

@@ -1,9 +1,9 @@
 import { type InlinePlace, type Source, withReplacements } from './source.js';
 
-/** A name can be defined twice, as for two systems. */
+/** A name can be defined twice, as for two systems. Those with tests are paired first. */
 function byKey(places: InlinePlace[] = []): Map<string, InlinePlace> {
   const keyed = new Map<string, InlinePlace>();
-  for (const place of places) {
+  for (const place of places.toSorted((a, b) => Number(a.tests === '') - Number(b.tests === ''))) {
     let { key } = place;
     while (keyed.has(key)) key += '+';
     keyed.set(key, place);

@@ -84,36 +84,35 @@ function installOf(project: Project, pyproject: unknown, venv: string): Install 
 }
 
 /** Django's own runner makes the test database. A site has a manage.py, and a library has settings among its tests. */
-function djangoTestOf({ files, read }: Project, pytestSettings: string, ofTox: string | undefined): string | undefined {
-  const mentionsSettings = /^(?=[\s\S]*pytest)[\s\S]*DJANGO_SETTINGS_MODULE/;
-  if (/pytest.django/.test(pytestSettings) || mentionsSettings.test(read('pytest.ini') + read('pyproject.toml')))
-    return undefined;
+function djangoTestOf({ files, read }: Project, hasSettings: boolean): string | undefined {
+  const lists = files.filter((file) => REQUIREMENTS.test(file));
+  const manifests = ['pyproject.toml', 'pytest.ini', 'setup.cfg', 'setup.py', 'tox.ini', ...lists].map(read);
+  const mentions = (pattern: RegExp) => manifests.some((text) => pattern.test(text));
+  if (mentions(/pytest.django|^\[(tool[.:])?pytest\b.*(\r?\n(?!\[).*)*DJANGO_SETTINGS_MODULE/m)) return undefined;
   const managed = (file: string) => `${file} test --noinput${file.includes('/') ? ` ${dirname(file)}` : ''}`;
   const site = files.find((file) => /^((?!tests?\/|examples?\/|demo\/)[\w-]+\/)?manage\.py$/.test(file));
   if (site) return managed(site);
-  // A conftest.py can set Django up by itself.
-  if (files.some((file) => /^(tests?\/)?conftest\.py$/.test(file))) return undefined;
   const script = files.find((file) => /^(tests?\/)?run_?tests\.py$/.test(file) && DJANGO_RUNNER.test(read(file)));
   if (script) return script;
+  // Django's runner would pass over the tests that are written for pytest.
+  if (mentions(/\bpytest\b/) || !mentions(/django/i) || files.some((file) => /(^|\/)conftest\.py$/.test(file)))
+    return undefined;
   const manage = files.find((file) => /^tests?\/manage\.py$/.test(file));
   if (manage) return managed(manage);
-  const file = files.find((path) => TEST_SETTINGS.test(path) && read(path).includes('INSTALLED_APPS'));
-  const settings = ofTox ?? file?.replace(/(\/__init__)?\.py$/, '').replaceAll('/', '.');
-  return settings && `-m django test --noinput --settings ${settings}`;
+  if (hasSettings) return '-m django test --noinput';
+  const file = files.find((path) => TEST_SETTINGS.test(path) && /^INSTALLED_APPS\b/m.test(read(path)));
+  return file && `-m django test --noinput --settings ${file.replace(/(\/__init__)?\.py$/, '').replaceAll('/', '.')}`;
 }
 
 function testCommandOf(project: Project, python: string): string {
-  const { files, read } = project;
-  const lists = files.filter((file) => REQUIREMENTS.test(file));
-  const settings = ['pyproject.toml', 'pytest.ini', 'setup.cfg', 'tox.ini', ...lists].map(read).join('\n');
   const variables = toxSetting(project, 'set_?env').flatMap(
     (line) => /^(DJANGO_\w+) *= *([\w.]+)$/.exec(line)?.slice(1).join('=') ?? [],
   );
-  const django = djangoTestOf(project, settings, /\bDJANGO_SETTINGS_MODULE=(\S+)/.exec(variables.join(' '))?.[1]);
-  if (django) return `${python} ${django}`;
-  const lock = read('uv.lock') + read('poetry.lock');
-  const runner = lock === '' || /^name = "pytest"/m.test(lock) ? 'pytest -q' : 'unittest';
-  return [...(variables.length > 0 ? ['env', ...variables] : []), `${python} -m ${runner}`].join(' ');
+  const hasSettings = variables.some((variable) => variable.startsWith('DJANGO_SETTINGS_MODULE='));
+  const lock = project.read('uv.lock') + project.read('poetry.lock');
+  const usual = lock === '' || /^name = "pytest"/m.test(lock) ? '-m pytest -q' : '-m unittest';
+  const prefix = variables.length > 0 ? ['env', ...variables] : [];
+  return [...prefix, python, djangoTestOf(project, hasSettings) ?? usual].join(' ');
 }
 
 export const python: Recogniser = (project) => {

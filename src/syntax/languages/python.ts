@@ -68,13 +68,13 @@ function inlineIn({ root }: SyntaxTree): InlinePlace[] {
     const names: string[] = [];
     for (let owner: SyntaxNode | undefined = node; owner; owner = owner.around(DEFINITION))
       names.push(owner.field('name')?.text ?? '');
-    const examples = doc?.text.match(/^\s*>>>.*(?:\n.*\S.*)*/gm) ?? [];
+    const examples = doc?.text.replaceAll('\r', '').match(/>>>.*(?:\n.*\S.*)*/g) ?? [];
     return {
       key: `doc ${names}`,
       start: first.start,
       end: doc?.end ?? first.start,
       gap: doc ? '' : `\n${indent}`,
-      tests: examples.join('\n').replace(/\s+|"""/g, ''),
+      tests: examples.map((example) => example.replace(/\s*"""$/, '').replaceAll(`\n${indent}`, '\n')).join('\n'),
       isFree: false,
     };
   });

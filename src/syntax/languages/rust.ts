@@ -76,7 +76,8 @@ function inlineIn({ root, text }: SyntaxTree): InlinePlace[] {
       .join('\n')
       .trimStart();
     const examples = doc.match(/```[\s\S]*?```/g) ?? [];
-    return { key, start: end - doc.length, end, tests: examples.join('').replace(/\s+/g, ''), isFree: false };
+    const tests = examples.join('').replace(/\r?\n[ \t]*/g, '\n');
+    return { key, start: end - doc.length, end, tests, isFree: false };
   };
   const items = root
     .all((node) => !modules.has(node) && node.type !== 'function_item')

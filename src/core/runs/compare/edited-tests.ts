@@ -5,13 +5,13 @@ import { sizeOf, type TestOutcome, testIdOf } from '../results.js';
 import type { ObservedRun } from '../run.js';
 import { failureAround, isInFiles, pathsOf, seenIn } from './seen.js';
 
-type Named = Pick<Located, 'ownName' | 'path'>;
+type Named = Pick<Located, 'name' | 'ownName' | 'path'>;
 
 /** What a runner fills in: `${x}`, `%s` and `$name`. */
 const PLACEHOLDER = /\$\{.*?\}|%[a-z#]|\$\w+/;
 
 /** Runners add suites before a test's name, and rows after it. */
-export function isOutcomeOf({ ownName, path }: Named, test: TestOutcome): boolean {
+export function isOutcomeOf({ ownName, path }: Omit<Named, 'name'>, test: TestOutcome): boolean {
   const parts = ownName.split(PLACEHOLDER);
   const last = parts.at(-1) ?? '';
   return (
@@ -23,13 +23,22 @@ export function isOutcomeOf({ ownName, path }: Named, test: TestOutcome): boolea
 
 const literalsOf = ({ ownName }: Named) => ownName.split(PLACEHOLDER).filter(Boolean);
 
+const wordsOf = (name: string) =>
+  name
+    .split(/::|[\s.>›]/)
+    .filter(Boolean)
+    .join(' ');
+
 /** Where a test is written. Of the titles that fit, its own reaches furthest in its name, and is the longest. */
 export function writtenAs<T extends Named>(written: T[], test: TestOutcome): T[] {
   const fitting = written.filter((one) => isOutcomeOf(one, test));
   const endOf = (one: T) => Math.max(0, ...literalsOf(one).map((part) => test.name.lastIndexOf(part) + part.length));
   const compare = (a: T, b: T) => endOf(b) - endOf(a) || literalsOf(b).join('').length - literalsOf(a).join('').length;
   const [best] = fitting.toSorted(compare);
-  return fitting.filter((one) => best && compare(best, one) === 0);
+  const tied = fitting.filter((one) => best && compare(best, one) === 0);
+  // Two suites of one file may each have a test of this title.
+  const inItsSuite = tied.filter(({ name }) => wordsOf(name) === wordsOf(test.name));
+  return inItsSuite.length > 0 ? inItsSuite : tied;
 }
 
 /** Tells a test whose own text was read, and is new or edited. */
@@ -37,7 +46,7 @@ export function ownEditFinder({ reading }: TestJob): (test: TestOutcome) => bool
   const [edited, added] = [new Set<object>(reading?.editedTests), new Set<object>(reading?.addedTests)];
   const written = (reading?.files ?? []).flatMap(({ path, after }) =>
     (after?.tests ?? []).flatMap((test) => {
-      const one = { path, ownName: test.ownName, isEdited: edited.has(test) };
+      const one = { path, name: test.name, ownName: test.ownName, isEdited: edited.has(test) };
       // A title such as `%s` fits every name, and the baseline tells which tests are new.
       return test.isHelper || (added.has(test) && literalsOf(one).length === 0) ? [] : one;
     }),

@@ -86,7 +86,7 @@ export function retiredTests(trees: Trees, split: Split, oldTests: OldTests): Re
   const isKnown = ({ id, test }: RetiredTest) => {
     const [before, now] = [trees.baseline.tallies.get(id), oldTests.tallies.get(id)];
     const isNoWorse = (now?.failed ?? 0) <= (before?.failed ?? 0) && (now?.passed ?? 0) >= (before?.passed ?? 0);
-    return trees.known.has(testIdOf(test)) && isNoWorse;
+    return trees.known.has(testIdOf(test)) && isNoWorse && !hasAnotherRow('failedPositions', before, now);
   };
   const counts = (retired: RetiredTest) => !trees.quarantineOf(retired.test) && !isKnown(retired);
   const missing = missingTests(trees, split, oldTests).filter(counts);
@@ -128,14 +128,14 @@ function unproven(baseline: Seen, oldTests: Seen): [id: string, Tally][] {
   return talliesUnlike(baseline, oldTests, (before, id) => {
     const now = oldTests.tallies.get(id);
     if (now?.failed || (before.test.name === '' && before.failed > 0)) return false;
-    return (now?.passed ?? 0) < before.passed + before.failed || (now !== undefined && skipsAnotherRow(before, now));
+    return (now?.passed ?? 0) < before.passed + before.failed || hasAnotherRow('skippedPositions', before, now);
   });
 }
 
-/** While no row is added or lost, numbers tell rows apart, and one that starts to run makes up for none that stops. */
-function skipsAnotherRow(before: Tally, now: Tally): boolean {
-  const wasSkipped = new Set(before.skippedPositions);
-  return sizeOf(before) === sizeOf(now) && Boolean(now.skippedPositions?.some((row) => !wasSkipped.has(row)));
+/** While no row is added or lost, numbers tell rows apart, and one that starts to pass makes up for none that stops. */
+function hasAnotherRow(kind: 'skippedPositions' | 'failedPositions', before?: Tally, now?: Tally): boolean {
+  const earlier = new Set(before?.[kind]);
+  return sizeOf(before) === sizeOf(now) && Boolean(now?.[kind]?.some((row) => !earlier.has(row)));
 }
 
 /** A bystander was cut off by another file's fault, is not edited, and passes in the change's own run. */
