@@ -108,7 +108,7 @@ test.slow()(
 
 test.slow()('a known failure is told from a new test of its title in another suite', async (scene) => {
   const suite = (name, body) => `describe('${name}', () => { test('empty', () => { ${body} }); });\n`;
-  const old = `const { describe } = require('node:test');\n${suite('old', 'assert.fail();')}`;
+  const old = suite('old', 'assert.fail();');
   projectOf(scene, sample, { ...UNSANDBOXED, knownFailures: 'note', strength: 'note' }).commit(file(old, 'red'));
   accepted(await propose(scene, sample, { ...EDIT, ...file(old + suite('new', ''), 'red') }));
 });

@@ -288,7 +288,7 @@ test.slow()('an ignored file in an ignored folder is in the way of a folder of i
   scene.project({ ...QUICK, files: { '.gitignore': 'build/\n' } });
   await signed(scene, { 'lib/add.sh': MENDED });
   scene.write({ 'build/x/y': 'theirs' }).git('add', '-f', 'build');
-  scene.commit();
+  scene.commit({ 'lib/add.sh': 'in conflict\n' });
   scene.git('switch', '-q', 'agent/add');
   assert.is(refused(await scene.write({ 'build/x': 'mine' }).gate('update'), 'checkout-busy').path, 'build/x/y');
 });
