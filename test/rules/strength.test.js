@@ -34,6 +34,13 @@ for (const [path, rows, files] of LAZY_CHANGES) {
   });
 }
 
+test('a new check for an error is not shown as the looser form of a lost assertion', async (scene) => {
+  const text = (...checks) =>
+    `package a\nfunc TestA(t *testing.T) {\n${checks.map((check) => `if ${check} { t.Fatal() }\n`).join('')}}\n`;
+  const step = [text('inc(1) != 2'), text('err := open(); err != nil', 'err := save(); err != nil')];
+  assert.equal(await remarksOn(scene, 'a_test.go', [step]), ['gone']);
+});
+
 test('a file as people save it is read like a clean one, or is named', async (scene) => {
   const [
     path,

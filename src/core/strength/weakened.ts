@@ -96,7 +96,9 @@ function lossOf(old: Located, next: Located | undefined, successors: Successors)
     const { disabled } = same.assertions.find(({ key, disabled: why }) => why && key === first.key) ?? {};
     if (disabled) return { how: disabled.how, before: first, after: disabled };
     const others = without(same.assertions, old.assertions);
-    const weaker = others.find((now) => overlaps(now, first)) ?? others.find((now) => !isAsStrong(now, first));
+    // Among several new ones, a mere check for an error has taken no other's place.
+    const rivals = others.filter(({ strength }) => strength !== STRENGTH.INCIDENTAL || others.length === 1);
+    const weaker = others.find((now) => overlaps(now, first)) ?? rivals.find((now) => !isAsStrong(now, first));
     return { how: weaker ? 'looser' : 'gone', before: first, after: weaker };
   }
   if (same.rows.length >= old.rows.length) return undefined;
