@@ -33,7 +33,7 @@ export function workingFolder({ checkout, settings: { cwd = '' } }: CommandConte
   if (checkout.hasFolder(cwd)) return resolve(checkout.path, cwd);
   throw refusal('setup-failed', 'the tested tree has no folder where the contract runs its commands', {
     path: cwd,
-    hint: 'correct "cwd" in the contract.',
+    hint: 'correct "cwd" in the contract. gate can\'t test a change that moves or deletes a whole project.',
   });
 }
 

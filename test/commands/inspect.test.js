@@ -106,6 +106,20 @@ test.slow()('only the projects that a branch touches are tested', async (scene) 
   refused(await inspect(branch(scene, { ...HONEST, 'api/NOTES.txt': 'more' })), 'test-failed');
 });
 
+test.slow('overlays')('a change that deletes the folder above a project is told that', async (scene) => {
+  const manifestFile = 'apps/api/package.json';
+  const testFile = 'apps/api/it.test.js';
+  scene.repository({
+    'NOTES.txt': '',
+    [manifestFile]: manifest()['package.json'],
+    [testFile]: "require('node:test')('it', () => {});\n",
+  });
+  assert.is(
+    refused(await inspect(branch(scene, { [manifestFile]: null, [testFile]: null })), 'setup-failed').path,
+    'apps/api',
+  );
+});
+
 test.slow()('shared code is tested by every project, and a test outside them all is no pass', async (scene) => {
   const project = (name, sum) => ({
     [`${name}/package.json`]: manifest()['package.json'],

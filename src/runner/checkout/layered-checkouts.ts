@@ -148,7 +148,8 @@ export async function layeredCheckouts(
         return layer && join(layer, file);
       },
       hasFolder: (folder) =>
-        !statsOf(edits, toRaw(folder))?.isCharacterDevice() && lower.some((layer) => hasOwnFolder(layer, folder)),
+        ![...ancestorsOf(folder), folder].some((entry) => statsOf(edits, toRaw(entry))?.isCharacterDevice()) &&
+        lower.some((layer) => hasOwnFolder(layer, folder)),
       leftovers: () => differencesIn(written, files, (wanted) => overlays.list([...lower, written], wanted), tolerance),
     };
     return { checkout, edits, scratch: [edits, gitDir] };
