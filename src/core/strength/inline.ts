@@ -2,11 +2,11 @@ import { type InlinePlace, type Source, withReplacements } from './source.js';
 
 /** A name can be defined twice, as for two systems. Those with tests are paired first. */
 function byKey(places: InlinePlace[] = []): Map<string, InlinePlace> {
-  const keyed = new Map<string, InlinePlace>();
+  const [keyed, counts] = [new Map<string, InlinePlace>(), new Map<string, number>()];
   for (const place of places.toSorted((a, b) => Number(a.tests === '') - Number(b.tests === ''))) {
-    let { key } = place;
-    while (keyed.has(key)) key += '+';
-    keyed.set(key, place);
+    const count = (counts.get(place.key) ?? 0) + 1;
+    counts.set(place.key, count);
+    keyed.set(`${count} ${place.key}`, place);
   }
   return keyed;
 }
