@@ -14,7 +14,7 @@ import type { TestJob } from '../core/runs/job.js';
 import type { CachedFolder } from '../system/cached-folders.js';
 import { claimFolder } from '../system/cached-folders.js';
 import { copyFolder } from '../system/copy.js';
-import { entriesBelow, ifPresent, isInside, realLocation, textIfPresent } from '../system/files.js';
+import { entriesBelow, hasOwnFolder, textIfPresent } from '../system/files.js';
 import { stampOf } from '../system/fingerprint.js';
 import type { RequestScope } from '../system/request.js';
 import { removeTree } from '../system/temp-folders.js';
@@ -133,11 +133,11 @@ function forgetTestResults(folder: string): void {
 
 /** Cargo never removes a program that the project has dropped, and a test could start it. It links the others again. */
 function forgetPrograms(folder: string): void {
-  for (const inner of ['debug', 'debug/examples', 'release', 'release/examples'].map((name) => join(folder, name))) {
+  for (const inner of ['debug', 'debug/examples', 'release', 'release/examples']) {
     // The target's code wrote this folder, and may have left a link to any other.
-    if (!isInside(realLocation(folder), realLocation(inner))) continue;
-    for (const entry of ifPresent(() => readdirSync(inner, { withFileTypes: true })) ?? [])
-      if (entry.isFile() && !/-[\da-f]{16}\b/.test(entry.name)) rmSync(join(inner, entry.name));
+    if (!hasOwnFolder(folder, inner)) continue;
+    for (const entry of readdirSync(join(folder, inner), { withFileTypes: true }))
+      if (entry.isFile() && !/-[\da-f]{16}\b/.test(entry.name)) rmSync(join(folder, inner, entry.name));
   }
 }
 

@@ -11,8 +11,9 @@ const VARYING = /0x[\da-f]+|:[\d.]+|[\d.]+ ?m?s\b|\(\d+\) panicked|\d{4}-\d\d-\d
 /** Tells a test that an edit of its file may have reached. New tests beside it have not, if no line is gone. */
 function doubtFinder(job: TestJob): (test: TestOutcome) => boolean {
   const rewritten = (job.reading?.files ?? []).filter(({ path, isTestFile, before, after }) => {
+    if (!isTestFile && !job.reading?.inline.has(path)) return false;
     const kept = new Set(after?.text.split('\n'));
-    return (isTestFile || job.reading?.inline.has(path)) && before?.text.split('\n').some((line) => !kept.has(line));
+    return before?.text.split('\n').some((line) => !kept.has(line));
   });
   const [isEdited, isInRewritten] = [editedTestFinder(job), isInFiles(rewritten.map(({ path }) => path))];
   return (test) => isEdited(test) || isInRewritten(test);
