@@ -131,13 +131,26 @@ function forgetTestResults(folder: string): void {
   writeFileSync(expiry, `${Date.now() + 1}000000\n`);
 }
 
-/** Cargo never removes a program that the project has dropped, and a test could start it. It links the others again. */
+const HASH = /-[\da-f]{16}\b/;
+
+/**
+ * Cargo never removes a program that the project has dropped, and a test could start it. It links the others again.
+ * What a build script has put beside them must stay, since that script may not run again.
+ */
 function forgetPrograms(folder: string): void {
-  for (const inner of ['debug', 'debug/examples', 'release', 'release/examples']) {
-    // The target's code wrote this folder, and may have left a link to any other.
-    if (!hasOwnFolder(folder, inner)) continue;
-    for (const entry of readdirSync(join(folder, inner), { withFileTypes: true }))
-      if (entry.isFile() && !/-[\da-f]{16}\b/.test(entry.name)) rmSync(join(folder, inner, entry.name));
+  // The target's code wrote this folder, and may have left a link to any other.
+  const filesIn = (inner: string) =>
+    hasOwnFolder(folder, inner)
+      ? readdirSync(join(folder, inner), { withFileTypes: true }).flatMap((entry) => (entry.isFile() ? entry.name : []))
+      : [];
+  const crateOf = (name: string) => name.replace(HASH, '').replaceAll('-', '_');
+  for (const profile of ['debug', 'release']) {
+    const examples = `${profile}/examples`;
+    const built = [...filesIn(`${profile}/deps`), ...filesIn(examples).filter((name) => HASH.test(name))];
+    const crates = new Set(built.map(crateOf));
+    for (const inner of [profile, examples])
+      for (const name of filesIn(inner))
+        if (!HASH.test(name) && crates.has(crateOf(name))) rmSync(join(folder, inner, name));
   }
 }
 

@@ -160,19 +160,25 @@ test.slow('cargo', 'overlays')(
 );
 
 test.slow('cargo', 'overlays')(
-  'a program that the change drops is not left over from the build of the target',
+  "a program that the change drops is not left over from the target's build, and a build script's file is",
   async (scene) => {
     const sample = cargo();
-    const starts = sample.test('starts', 'std::process::Command::new("target/debug/tool").status().unwrap();');
+    const starts = sample.test(
+      'starts',
+      'std::process::Command::new("target/debug/my-tool").status().unwrap();',
+      'std::fs::read("target/debug/data.txt").unwrap();',
+    );
     scene.repository({
       ...sample.files,
       ...sample.code('x', ''),
       ...sample.file(starts),
-      'src/bin/tool.rs': 'fn main() {}\n',
+      'src/bin/my-tool.rs': 'fn main() {}\n',
+      'build.rs':
+        'fn main() { println!("cargo:rerun-if-changed=Cargo.toml"); std::fs::write("target/debug/data.txt", "").unwrap(); }\n',
     });
     sample.prepare(scene);
     accepted(await scene.write({ 'README.md': 'a' }).gate('inspect'));
-    refused(await scene.write({ 'src/bin/tool.rs': null }).gate('inspect'), 'test-failed');
+    refused(await scene.write({ 'src/bin/my-tool.rs': null }).gate('inspect'), 'test-failed');
   },
 );
 
