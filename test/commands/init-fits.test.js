@@ -28,9 +28,18 @@ const DJANGO_LIBRARIES = [
   ['-m pytest -q', 'pytest', { 'requirements.txt': 'six\n' }],
   ['-m pytest -q', 'pytest', { 'setup.cfg': '[tool:pytest]\nDJANGO_SETTINGS_MODULE = a\n', 'manage.py': '' }],
   ['-m pytest -q', 'pytest', { 'requirements.txt': 'Django\npytest\n' }],
-  ['-m django test --noinput --settings tests.app.settings', 'unittest', {}],
+  ['-m pytest -q', 'pytest', { 'manage.py': '', 'conftest.py': 'django.setup()\n' }],
+  [
+    '-m django test --noinput --settings tests.app.settings',
+    'unittest',
+    { 'setup.cfg': '# flake8-pytest-style\n', 'example_site/manage.py': '' },
+  ],
   ['tests/manage.py test --noinput tests', 'unittest', { 'tests/manage.py': '' }],
-  ['runtests.py', 'unittest', { 'runtests.py': '# Not for pytest.\nfrom django.test.utils import get_runner\n' }],
+  [
+    'runtests.py',
+    'unittest',
+    { 'runtests.py': '# Not for pytest.\nfrom django.test.utils import get_runner\n', 'web/manage.py': '' },
+  ],
 ];
 
 test.slow()("Django's runner is chosen for a library only where pytest is not in use", async (scene) => {

@@ -89,14 +89,16 @@ function djangoTestOf({ files, read }: Project, hasSettings: boolean): string | 
   const manifests = ['pyproject.toml', 'pytest.ini', 'setup.cfg', 'setup.py', 'tox.ini', ...lists].map(read);
   const mentions = (pattern: RegExp) => manifests.some((text) => pattern.test(text));
   if (mentions(/pytest.django|^\[(tool[.:])?pytest\b.*(\r?\n(?!\[).*)*DJANGO_SETTINGS_MODULE/m)) return undefined;
+  const conftests = files.filter((file) => /(^|\/)conftest\.py$/.test(file));
+  if (conftests.some((file) => /\bdjango\.setup\(/.test(read(file)))) return undefined;
   const managed = (file: string) => `${file} test --noinput${file.includes('/') ? ` ${dirname(file)}` : ''}`;
-  const site = files.find((file) => /^((?!tests?\/|examples?\/|demo\/)[\w-]+\/)?manage\.py$/.test(file));
-  if (site) return managed(site);
+  if (files.includes('manage.py')) return managed('manage.py');
   const script = files.find((file) => /^(tests?\/)?run_?tests\.py$/.test(file) && DJANGO_RUNNER.test(read(file)));
   if (script) return script;
+  const site = files.find((file) => /^(?!tests?\/|example|demo|sandbox)[\w-]+\/manage\.py$/.test(file));
+  if (site) return managed(site);
   // Django's runner would pass over the tests that are written for pytest.
-  if (mentions(/\bpytest\b/) || !mentions(/django/i) || files.some((file) => /(^|\/)conftest\.py$/.test(file)))
-    return undefined;
+  if (mentions(/(?<![\w-])pytest\b/) || !mentions(/django/i) || conftests.length > 0) return undefined;
   const manage = files.find((file) => /^tests?\/manage\.py$/.test(file));
   if (manage) return managed(manage);
   if (hasSettings) return '-m django test --noinput';
