@@ -106,6 +106,20 @@ test.slow()(
   },
 );
 
+test.slow()(
+  'a file that fails on the target is tried again alone, and is no known failure if it then passes',
+  async (scene) => {
+    const count = `fs.appendFileSync('${scene.top}/count', 'x');`;
+    const red = (condition) => file(`if (${condition}) throw new Error('red');\n${sample.test('loads', '')}`, 'red');
+    projectOf(scene, sample, { ...UNSANDBOXED, knownFailures: 'note' }).commit(red('true'));
+    const { runs } = accepted(await propose(scene, sample, EDIT)).changes[0];
+    assert.equal(runs.filter(({ narrowed }) => narrowed).length, 2);
+    assert.equal(runs.filter(({ narrowed }) => !narrowed).length, 2);
+    scene.commit(red(`lib.edited || (() => { ${count} return fs.statSync('${scene.top}/count').size === 1; })()`));
+    refused(await propose(scene, sample, EDIT, '--name', 'breaks'), 'test-failed');
+  },
+);
+
 test.slow()('a known failure is told from a new test of its title in another suite', async (scene) => {
   const suite = (name, body) => `describe('${name}', () => { test('empty', () => { ${body} }); });\n`;
   const old = suite('old', 'assert.fail();');

@@ -169,6 +169,10 @@ test.needs('bubblewrap', 'pytest')(
 const documented = (value, examples) =>
   `def f(x):\n    """\n${examples.replace(/^/gm, '    ')}\n    """\n    return ${value}\n`;
 const ONE = documented('x + 1', '>>> f(1)\n2');
+const twins = (first, second) =>
+  `if False:\n${first.replace(/^(?=.)/gm, '    ')}else:\n${second.replace(/^(?=.)/gm, '    ')}`;
+const [BARE, ZERO] = ['def f(x):\n    return 0\n', documented('0', '>>> f(1)\n0')];
+const FAILING = documented('x', '>>> f(0)\n5');
 const DOCTEST_EDITS = {
   'only its spaces are rewritten': [
     documented('x * 2', ">>> f('a ')\n'a a '"),
@@ -184,10 +188,13 @@ const DOCTEST_EDITS = {
     documented('x + 9', '>>> f(1)\n77\n>>> f(0)\n5'),
     'test-failed',
   ],
-  'a twin of its function is added above it': [
-    ONE,
-    `if False:\n    def f(x):\n        return 0\nelse:\n${ONE.replace(/^(?=.)/gm, '    ')}`,
+  'it was failing, and its lines move': [
+    `def g(x):\n    return x\n${FAILING}`,
+    `${ONE.replaceAll('f(', 'g(')}${FAILING}`,
   ],
+  'a twin of its function is added above it': [ONE, twins(BARE, ONE)],
+  'its twin gets a doctest': [twins(BARE, ONE), twins(ZERO, ONE)],
+  'its twin is removed': [twins(ZERO, ONE), ONE],
 };
 
 for (const [name, [before, after, code]] of Object.entries(DOCTEST_EDITS)) {
@@ -198,6 +205,44 @@ for (const [name, [before, after, code]] of Object.entries(DOCTEST_EDITS)) {
     });
     const result = await propose(scene, runner, { 'inline.py': after });
     assert.equal(codesOf(result.json.findings), code ? [code] : []);
+  });
+}
+
+const rustDoc = (prefix, ...lines) => ['```', ...lines, '```'].map((line) => `${prefix} ${line}\n`).join('');
+const rustInc = (step) => `pub fn inc(x: i32) -> i32 { x + ${step} }\n`;
+const gives = (x, y) => `assert_eq!(lib::inc(${x}), ${y});`;
+const worksIf = (holds) => `#[cfg(test)]\nmod tests {\n#[test]\nfn works() {\nassert!(${holds});\n}\n}\n`;
+const RED_DOCTEST = rustDoc('///', gives(1, 2), gives(0, 5)) + rustInc(1);
+const MODULES = { 'src/lib.rs': 'mod a;\nmod b;\n', 'src/a.rs': worksIf('1 > 2'), 'src/b.rs': worksIf('2 > 1') };
+const RUST_EDITS = {
+  "a crate's doctest with CRLF is rewritten": [
+    ...[1, 2].map((step) => ({
+      'src/lib.rs': (rustDoc('//!', gives(0, step)) + rustInc(step)).replaceAll('\n', '\r\n'),
+    })),
+    'test-retired',
+  ],
+  'a failing doctest is rewritten': [
+    { 'src/lib.rs': RED_DOCTEST },
+    { 'src/lib.rs': rustDoc('///', gives(1, 77), gives(0, 5)) + rustInc(9) },
+    'test-failed',
+  ],
+  'a failing doctest moves down': [
+    { 'src/lib.rs': `pub fn other() {}\n${RED_DOCTEST}` },
+    { 'src/lib.rs': `${rustDoc('///', 'lib::other();')}pub fn other() { inc(1); }\n${RED_DOCTEST}` },
+  ],
+  "a failing test's namesake in another module is edited": [MODULES, { 'src/b.rs': worksIf('3 > 1') }],
+  'a failing test is edited': [MODULES, { 'src/a.rs': worksIf('1 > 3') }, 'test-failed'],
+};
+
+for (const [name, [before, after, code]] of Object.entries(RUST_EDITS)) {
+  test.slow('bubblewrap', 'cargo')(`cargo: an inline test is judged by its own text, if ${name}`, async (scene) => {
+    const runner = cargo();
+    projectOf(scene, runner, { strength: 'note', failFirst: false, knownFailures: 'note' }).commit({
+      'tests/it.rs': null,
+      ...before,
+    });
+    runner.prepare(scene);
+    assert.equal(codesOf((await propose(scene, runner, after)).json.findings), code ? [code] : []);
   });
 }
 

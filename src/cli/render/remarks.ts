@@ -1,6 +1,7 @@
 import { EXIT, FINDING_CODES } from '../../core/codes.js';
 import type { Finding, Note, Remarks } from '../../core/findings.js';
 import type { Remark } from '../../core/generated/types.js';
+import { groupBy } from '../../core/group-by.js';
 import { shortId } from '../../core/text.js';
 
 const MAX_PLACES = 20;
@@ -15,12 +16,7 @@ export function headingOf({ code }: Finding): string {
 
 /** Remarks that differ only in their place are told once. */
 export function grouped<T extends Remark>(remarks: readonly T[]): [T, ...T[]][] {
-  const groups = new Map<string, [T, ...T[]]>();
-  for (const remark of remarks) {
-    const key = `${remark.code} ${remark.message}`;
-    if (!groups.get(key)?.push(remark)) groups.set(key, [remark]);
-  }
-  return [...groups.values()];
+  return [...groupBy(remarks, ({ code, message }) => `${code} ${message}`).values()];
 }
 
 /** A test's id, or a path with its line. */

@@ -1,32 +1,45 @@
+import { groupBy } from '../group-by.js';
 import { type InlinePlace, type Source, withReplacements } from './source.js';
 
-/** A name can be defined twice, as for two systems. Those with tests are paired first. */
-function byKey(places: InlinePlace[] = []): Map<string, InlinePlace> {
-  const [keyed, counts] = [new Map<string, InlinePlace>(), new Map<string, number>()];
-  for (const place of places.toSorted((a, b) => Number(a.tests === '') - Number(b.tests === ''))) {
-    const count = (counts.get(place.key) ?? 0) + 1;
-    counts.set(place.key, count);
-    keyed.set(`${count} ${place.key}`, place);
+/** A name can be defined twice, as for two systems. Equal tests are paired first, then any tests, then the rest. */
+const LIKENESSES: ((place: InlinePlace) => string)[] = [
+  ({ key, tests }) => tests && `${key}\n${tests}`,
+  ({ key, tests }) => tests && key,
+  ({ key }) => key,
+];
+
+function partnersOf(ours: InlinePlace[], theirs: InlinePlace[]): Map<InlinePlace, InlinePlace> {
+  const partners = new Map<InlinePlace, InlinePlace>();
+  for (const likenessOf of LIKENESSES) {
+    const taken = new Set(partners.values());
+    const free = groupBy(
+      theirs.filter((place) => !taken.has(place) && likenessOf(place)),
+      likenessOf,
+    );
+    for (const place of ours) {
+      const partner = partners.get(place) ?? free.get(likenessOf(place))?.shift();
+      if (partner) partners.set(place, partner);
+    }
   }
-  return keyed;
+  return partners;
 }
 
 const withoutExamples = (doc: string) => doc.replaceAll('>>>', '').replace(/```\S*\n([\s\S]*?)```/g, '```text\n$1```');
 
 /** One version of a file, with the inline tests of the other. */
 export function withTestsOf(code: Source, other: Source | undefined): string {
-  const theirs = byKey(other?.inline);
+  const partners = partnersOf(code.inline, other?.inline ?? []);
   const textOf = (place: InlinePlace | undefined) => (place ? (other?.text.slice(place.start, place.end) ?? '') : '');
-  const swapped = [...byKey(code.inline)].flatMap(([key, { start, end, tests, isFree, gap = '' }]) => {
-    const place = theirs.get(key);
-    theirs.delete(key);
+  const swapped = code.inline.flatMap((own) => {
+    const [{ start, end, tests, isFree, gap = '' }, place] = [own, partners.get(own)];
     if (tests === (place?.tests ?? '')) return [];
     // A docstring may be all that its function holds, so its prose stays.
     const text = isFree || textOf(place) ? textOf(place) + gap : withoutExamples(code.text.slice(start, end));
     return { start, end, text };
   });
-  const appended = [...theirs.values()]
-    .filter(({ isFree, tests }) => isFree && tests !== '')
+  const taken = new Set(partners.values());
+  const appended = (other?.inline ?? [])
+    .filter((place) => place.isFree && place.tests !== '' && !taken.has(place))
     .map((place) => `\n${textOf(place)}\n`);
   return withReplacements(code.text, swapped) + appended.join('');
 }

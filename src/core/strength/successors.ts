@@ -1,3 +1,4 @@
+import { groupBy } from '../group-by.js';
 import type { EditedSource, Row, TestCase } from './source.js';
 
 export interface Located extends TestCase {
@@ -36,8 +37,7 @@ export class Successors {
 
     const free = new Set(after);
     const pairBy = (keyOf: (test: Located) => string) => {
-      const waiting = new Map<string, Located[]>();
-      for (const test of free) if (!waiting.get(keyOf(test))?.push(test)) waiting.set(keyOf(test), [test]);
+      const waiting = groupBy(free, keyOf);
       for (const old of before.filter((test) => !this.paired.has(test))) {
         const next = waiting.get(keyOf(old))?.shift();
         if (next && free.delete(next)) this.paired.set(old, next);

@@ -85,7 +85,7 @@ function inlineIn({ root, text }: SyntaxTree): InlinePlace[] {
       (node) =>
         /^(function|struct|enum|trait|const|type)_item$|^macro_definition$/.test(node.type) && !modules.has(node),
     );
-  const header = /^(?:[ \t]*\/\/!.*\n)+/m.exec(text);
+  const header = /^(?:[ \t]*\/\/!.*\r?\n)+/m.exec(text);
   return [
     ...(header ? [documented('doc', header.index + header[0].length, '//!')] : []),
     ...items.map((node) => {

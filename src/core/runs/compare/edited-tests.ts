@@ -42,7 +42,10 @@ export function writtenAs<T extends Named>(written: T[], test: TestOutcome): T[]
 }
 
 /** Tells a test whose own text was read, and is new or edited. */
-export function ownEditFinder({ reading }: TestJob): (test: TestOutcome) => boolean {
+export function ownEditFinder(
+  { reading }: TestJob,
+  mayLieIn = (_path: string, _test: TestOutcome) => true,
+): (test: TestOutcome) => boolean {
   const [edited, added] = [new Set<object>(reading?.editedTests), new Set<object>(reading?.addedTests)];
   const written = (reading?.files ?? []).flatMap(({ path, after }) =>
     (after?.tests ?? []).flatMap((test) => {
@@ -51,7 +54,7 @@ export function ownEditFinder({ reading }: TestJob): (test: TestOutcome) => bool
       return test.isHelper || (added.has(test) && literalsOf(one).length === 0) ? [] : one;
     }),
   );
-  return (test) => writtenAs(written, test).some(({ isEdited }) => isEdited);
+  return (test) => writtenAs(written, test).some(({ isEdited, path }) => isEdited && mayLieIn(path, test));
 }
 
 /** Tells a test that the change may have added or edited. In a file that was not read, that is every test. */

@@ -1,12 +1,30 @@
 // Which tests may go on failing, because they fail on the target too.
 import { splitForRuns, type TestJob } from '../job.js';
-import { failedTestsOf, isFailure, quarantineFinder, sizeOf, type TestOutcome, testIdOf } from '../results.js';
+import {
+  failedTestsOf,
+  isFailure,
+  quarantineFinder,
+  sizeOf,
+  type Tally,
+  type TestOutcome,
+  testIdOf,
+} from '../results.js';
 import { type ObservedRun, type Steps, testRun } from '../run.js';
 import { editedTestFinder, ownEditFinder } from './edited-tests.js';
 import { hasPassedIn, isInFiles, pathsOf, seenIn } from './seen.js';
 
-/** Lines, times, threads and addresses differ from one run to the next. */
-const VARYING = /0x[\da-f]+|:[\d.]+|[\d.]+ ?m?s\b|\(\d+\) panicked|\d{4}-\d\d-\d\d[T ]\d+/gi;
+/** Lines, times, threads, addresses and rustdoc's folder differ from one run to the next. */
+const VARYING =
+  /0x[\da-f]+|(:|\bline )[\d.]+|^\d{3,}\b|[\d.]+ ?m?s\b|\(\d+\) panicked|\d{4}-\d\d-\d\d[T ]\d+|rustdoctest\w+/gim;
+
+const lacksFile = ({ file, isInline }: TestOutcome) => file === null && isInline === true;
+
+/** Cargo names no file for an inline test. But a doctest's suite is its file, and a unit test's name holds its module. */
+function isLikelyIn(path: string, { suite, name }: TestOutcome): boolean {
+  const [module = '', modules] = [/(\w+)(\/mod)?\.\w+$/.exec(path)?.[1], name.split(/::|\./)];
+  if (suite.endsWith('.rs')) return `/${path}`.endsWith(`/${suite}`);
+  return modules.includes(module) || (['lib', 'main', suite].includes(module) && modules.length <= 2);
+}
 
 /** Tells a test that an edit of its file may have reached. New tests beside it have not, if no line is gone. */
 function doubtFinder(job: TestJob): (test: TestOutcome) => boolean {
@@ -16,7 +34,8 @@ function doubtFinder(job: TestJob): (test: TestOutcome) => boolean {
     return before?.text.split('\n').some((line) => !kept.has(line));
   });
   const [isEdited, isInRewritten] = [editedTestFinder(job), isInFiles(rewritten.map(({ path }) => path))];
-  return (test) => isEdited(test) || isInRewritten(test);
+  return (test) =>
+    isEdited(test) || isInRewritten(test) || (lacksFile(test) && rewritten.some(({ path }) => isLikelyIn(path, test)));
 }
 
 /** A test that the change edits is not among them. Where that is in doubt, it must fail with the same message. */
@@ -25,7 +44,8 @@ export function knownFailuresIn(job: TestJob, run: ObservedRun, baseline: Observ
   if (job.settings.knownFailures !== 'note' || !baseline || failures.length === 0) return new Set();
   const [before, now] = [seenIn(baseline).tallies, seenIn(run).tallies];
   const [failedBefore, failedNow] = [baseline.tests.filter(isFailure), run.tests.filter(isFailure)];
-  const [isEdited, isInDoubt] = [ownEditFinder(job), doubtFinder(job)];
+  const isEdited = ownEditFinder(job, (path, test) => !lacksFile(test) || isLikelyIn(path, test));
+  const isInDoubt = doubtFinder(job);
   const isInEditedTests = isInFiles(pathsOf(splitForRuns(job).tests));
   const isQuarantined = quarantineFinder(job.settings.quarantine);
   const known = failures.filter(([id, { failed, test }]) => {
@@ -54,12 +74,17 @@ export function* flakyOnTarget(job: TestJob, baseline: ObservedRun, ids: Set<str
   for (let retry = 1; retry <= job.settings.retries; retry++) {
     const failures = failedTestsOf(baseline.tests).filter(([id]) => ids.has(id) && !flaky.has(id));
     if (failures.length === 0) break;
-    const passingIn = (run: ObservedRun) => failures.filter(([id, { test }]) => hasPassedIn(seenIn(run), id, test));
     const selection = failures.map(([, { test }]) => test);
     const whole = testRun(job, 'baseline', [], { retry });
-    const canNarrow = baseline.canNarrow && selection.every(({ name }) => name !== '');
-    if (canNarrow && passingIn(yield { ...whole, selection }).length === 0) continue;
-    for (const [id] of passingIn(yield whole)) flaky.add(id);
+    if (baseline.canNarrow && selection.every(({ suite, name }) => suite !== '' || name !== '')) {
+      const alone = seenIn(yield { ...whole, selection });
+      // A run that leaves a file's tests out need not meet that file's failure, so only a new failure counts.
+      const failsAlone = ([id, { test }]: [string, Tally]) =>
+        test.name === '' ? alone.tallies.get(id)?.failed : !hasPassedIn(alone, id, test);
+      if (failures.every(failsAlone)) continue;
+    }
+    const again = seenIn(yield whole);
+    for (const [id, { test }] of failures) if (hasPassedIn(again, id, test)) flaky.add(id);
   }
   return flaky;
 }
