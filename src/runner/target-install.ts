@@ -91,11 +91,14 @@ export async function chooseDependencies(
 async function installInto(
   folder: string,
   given: CheckoutOptions,
-  { run: commands }: Install,
+  { files, run: commands }: Install,
   sandbox: Sandbox | null,
 ) {
   const options = { ...given, editedPaths: [], linked: { folders: [], files: [] } };
   const { request } = options.repository;
+  const remedy = given.editedPaths.some(coveredPaths(files))
+    ? "If it mends that, a person must merge it without gate, since the target's tests can't run"
+    : `Mend what it reports${options.settings.link.length > 0 ? ', or install the dependencies in your checkout' : ''}`;
   mkdirSync(folder, { recursive: true });
   for (const name of readdirSync(folder)) removeTree(join(folder, name));
   const source = await copiedCheckouts(options, folder);
@@ -113,9 +116,7 @@ async function installInto(
       throw refusal('setup-failed', `on the target, the install ${quote(command)} failed: ${fault}`, {
         excerpt: tail || undefined,
         hint:
-          outcome.ending === 'not-started'
-            ? 'install that package manager.'
-            : `the change is not to blame. Mend what it reports${options.settings.link.length > 0 ? ', or install the dependencies in your checkout' : ''}.`,
+          outcome.ending === 'not-started' ? 'install that package manager.' : `the change is not to blame. ${remedy}.`,
       });
     }
     const home = `${checkout.home}`;

@@ -79,6 +79,8 @@ test.slow('registry')(
 test('an install that fails on the target is no verdict on the branch', async (scene) => {
   scene.repository({ ...START, ...manifest('2.0.0'), 'package-lock.json': '{}' }).write(NEEDS_NEWER);
   assert.match(refused(await scene.gate('inspect'), 'setup-failed').message, 'on the target');
+  const mended = scene.write({ 'package-lock.json': null });
+  assert.match(refused(await mended.gate('inspect'), 'setup-failed').hint, 'a person must merge it without gate');
 });
 
 const DJANGO = {
