@@ -7,7 +7,9 @@ import { join } from 'node:path';
 const wanted = process.argv.slice(2);
 const files = readdirSync(import.meta.dirname, { recursive: true })
   .filter((file) => file.endsWith('.test.js') && (wanted.length === 0 || wanted.some((part) => file.includes(part))))
-  .sort();
+  .sort()
+  // The longest start first, so that no core is idle at the end.
+  .sort((a, b) => b.startsWith('shapes') - a.startsWith('shapes'));
 const totals = { passed: 0, failed: 0, skipped: 0 };
 
 async function runFile(file) {

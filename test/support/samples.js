@@ -516,6 +516,9 @@ function java(parts, shapes) {
   });
 }
 
+/** For a run this short, an optimising compiler doubles the work. */
+const SHORT_RUN = '-XX:TieredStopAtLevel=1 -XX:+UseSerialGC';
+
 const plugin = (name, version) =>
   `<plugin><artifactId>maven-${name}-plugin</artifactId><version>${version}</version></plugin>`;
 
@@ -526,7 +529,12 @@ export function maven(command = 'mvn --batch-mode --offline -Dmaven.repo.local=/
 <dependencies><dependency><groupId>junit</groupId><artifactId>junit</artifactId><version>4.x</version></dependency></dependencies>
 <build><plugins>${plugin('resources', '3.3.0')}${plugin('compiler', '3.10.1')}${plugin('surefire', '2.22.3')}</plugins></build></project>\n`;
   return java(
-    { results: 'maven', command, exitCodes: ['no-tests-ran', 'test-failed'], files: { 'pom.xml': pom } },
+    {
+      results: 'maven',
+      command,
+      exitCodes: ['no-tests-ran', 'test-failed'],
+      files: { 'pom.xml': pom, '.mvn/jvm.config': SHORT_RUN },
+    },
     {
       serial: { command: `${command} -Dsurefire.runOrder=alphabetical` },
       parallel: { command: `${command} -DforkCount=2` },
@@ -543,7 +551,11 @@ export function gradle(command = 'gradle --offline test') {
       results: 'gradle',
       command,
       sharesExitCode: true,
-      files: { 'settings.gradle': "rootProject.name = 'lib'\n", 'build.gradle': build },
+      files: {
+        'settings.gradle': "rootProject.name = 'lib'\n",
+        'build.gradle': build,
+        'gradle.properties': `org.gradle.jvmargs=${SHORT_RUN} -Xmx512m\n`,
+      },
     },
     {
       parallel: { files: { 'build.gradle': `${build}test { maxParallelForks = 2 }\n` } },
