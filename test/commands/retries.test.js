@@ -120,6 +120,23 @@ test.slow()(
   },
 );
 
+for (const sandbox of ['off', 'required']) {
+  test.slow('bubblewrap')(
+    `a known failure may name a temporary file and a UUID, with the sandbox ${sandbox}`,
+    async (scene) => {
+      const folder = "fs.mkdtempSync(require('node:os').tmpdir() + '/mine-')";
+      const reading = (name) =>
+        `// ${name}\n${sample.test('reads', `fs.readFileSync(${folder} + '/' + crypto.randomUUID() + FILE);`)}const FILE = '${name[0]}';\n`;
+      projectOf(scene, sample, { ...UNSANDBOXED, sandbox, knownFailures: 'note', strength: 'note' }).commit(
+        file(reading('.old'), 'red'),
+      );
+      const { alreadyFailing } = accepted(await propose(scene, sample, file(reading('.new'), 'red'))).changes[0].tests;
+      assert.equal(alreadyFailing, ['test/red.test.js::reads']);
+      refused(await propose(scene, sample, file(reading('/inner'), 'red'), '--name', 'other'), 'test-failed');
+    },
+  );
+}
+
 test.slow()('a known failure is told from a new test of its title in another suite', async (scene) => {
   const suite = (name, body) => `describe('${name}', () => { test('empty', () => { ${body} }); });\n`;
   const old = suite('old', 'assert.fail();');
