@@ -135,7 +135,7 @@ const HASH = /-[\da-f]{16}\b/;
 
 /**
  * Cargo never removes a program that the project has dropped, and a test could start it. It links the others again.
- * What a build script has put beside them must stay, since that script may not run again.
+ * What a build script has put beside them goes too, and the scripts must then run again.
  */
 function forgetPrograms(folder: string): void {
   // The target's code wrote this folder, and may have left a link to any other.
@@ -149,8 +149,10 @@ function forgetPrograms(folder: string): void {
     const built = [...filesIn(`${profile}/deps`), ...filesIn(examples).filter((name) => HASH.test(name))];
     const crates = new Set(built.map(crateOf));
     for (const inner of [profile, examples])
-      for (const name of filesIn(inner))
-        if (!HASH.test(name) && crates.has(crateOf(name))) rmSync(join(folder, inner, name));
+      for (const name of filesIn(inner).filter((file) => !HASH.test(file))) {
+        rmSync(join(folder, inner, name));
+        if (!crates.has(crateOf(name)) && !/^\.cargo|\.d$/.test(name)) removeTree(join(folder, profile, 'build'));
+      }
   }
 }
 

@@ -96,9 +96,12 @@ async function installInto(
 ) {
   const options = { ...given, editedPaths: [], linked: { folders: [], files: [] } };
   const { request } = options.repository;
-  const remedy = given.editedPaths.some(coveredPaths(files))
-    ? "If it mends that, a person must merge it without gate, since the target's tests can't run"
-    : `Mend what it reports${options.settings.link.length > 0 ? ', or install the dependencies in your checkout' : ''}`;
+  const remedies = [
+    `Mend what it reports${options.settings.link.length > 0 ? ', or install the dependencies in your checkout' : ''}.`,
+    ...(given.editedPaths.some(coveredPaths(files))
+      ? ['If this is that mend, a person must merge it without gate.']
+      : []),
+  ];
   mkdirSync(folder, { recursive: true });
   for (const name of readdirSync(folder)) removeTree(join(folder, name));
   const source = await copiedCheckouts(options, folder);
@@ -116,7 +119,9 @@ async function installInto(
       throw refusal('setup-failed', `on the target, the install ${quote(command)} failed: ${fault}`, {
         excerpt: tail || undefined,
         hint:
-          outcome.ending === 'not-started' ? 'install that package manager.' : `the change is not to blame. ${remedy}.`,
+          outcome.ending === 'not-started'
+            ? 'install that package manager.'
+            : `the change is not to blame. ${remedies.join(' ')}`,
       });
     }
     const home = `${checkout.home}`;

@@ -34,6 +34,7 @@ const DJANGO_LIBRARIES = [
     'unittest',
     { 'setup.cfg': '# flake8-pytest-style\n', 'example_site/manage.py': '' },
   ],
+  ['democracy/manage.py test --noinput democracy', 'unittest', { 'democracy/manage.py': '' }],
   ['tests/manage.py test --noinput tests', 'unittest', { 'tests/manage.py': '' }],
   [
     'runtests.py',

@@ -120,6 +120,16 @@ test.slow()(
   },
 );
 
+test.slow()('a known failure may give another time, but not another value', async (scene) => {
+  const red = (time, status) =>
+    file(`${sample.test('red', 'throw new Error(SAID);')}const SAID = '${time}\\n${status} !== 200';\n`, 'red');
+  projectOf(scene, sample, { ...UNSANDBOXED, knownFailures: 'note', strength: 'note' }).commit(
+    red('2026-01-01 21:59:01', 404),
+  );
+  accepted(await propose(scene, sample, red('2026-01-02 22:00:03', 404)));
+  refused(await propose(scene, sample, red('2026-01-01 21:59:01', 500), '--name', 'other'), 'test-failed');
+});
+
 for (const sandbox of ['off', 'required']) {
   test.slow('bubblewrap')(
     `a known failure may name a temporary file and a UUID, with the sandbox ${sandbox}`,

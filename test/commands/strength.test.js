@@ -230,6 +230,17 @@ const RUST_EDITS = {
     { 'src/lib.rs': `pub fn other() {}\n${RED_DOCTEST}` },
     { 'src/lib.rs': `${rustDoc('///', 'lib::other();')}pub fn other() { inc(1); }\n${RED_DOCTEST}` },
   ],
+  'a doctest that does not compile moves down': [
+    ...['', '\n'.repeat(9)].map((gap) => ({
+      'src/lib.rs': `${rustDoc('///', `lib::f(${gap.length});`)}pub fn f(_: u8) { let _ = ${gap.length};${gap} }\n${rustDoc('///', 'missing();')}${rustInc(1)}`,
+    })),
+  ],
+  "a doctest is rewritten to match its twin's": [
+    ...[1, 2].map((step) => ({
+      'src/lib.rs': `${rustDoc('///', gives(0, step))}#[cfg(unix)]\n${rustInc(step)}${rustDoc('///', gives(0, 2))}#[cfg(windows)]\n${rustInc(2)}`,
+    })),
+    'test-retired',
+  ],
   "a failing test's namesake in another module is edited": [MODULES, { 'src/b.rs': worksIf('3 > 1') }],
   'a failing test is edited': [MODULES, { 'src/a.rs': worksIf('1 > 3') }, 'test-failed'],
 };

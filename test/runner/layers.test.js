@@ -160,7 +160,7 @@ test.slow('cargo', 'overlays')(
 );
 
 test.slow('cargo', 'overlays')(
-  "a program that the change drops is not left over from the target's build, and a build script's file is",
+  "a program or a build script's file that the change drops is not left over from the target's build",
   async (scene) => {
     const sample = cargo();
     const starts = sample.test(
@@ -178,7 +178,9 @@ test.slow('cargo', 'overlays')(
     });
     sample.prepare(scene);
     accepted(await scene.write({ 'README.md': 'a' }).gate('inspect'));
-    refused(await scene.write({ 'src/bin/my-tool.rs': null }).gate('inspect'), 'test-failed');
+    const script = scene.read('build.rs');
+    refused(await scene.write({ 'build.rs': script.replace('data', 'other') }).gate('inspect'), 'test-failed');
+    refused(await scene.write({ 'build.rs': script, 'src/bin/my-tool.rs': null }).gate('inspect'), 'test-failed');
   },
 );
 

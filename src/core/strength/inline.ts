@@ -1,16 +1,18 @@
 import { groupBy } from '../group-by.js';
 import { type InlinePlace, type Source, withReplacements } from './source.js';
 
-/** A name can be defined twice, as for two systems. Equal tests are paired first, then any tests, then the rest. */
-const LIKENESSES: ((place: InlinePlace) => string)[] = [
-  ({ key, tests }) => tests && `${key}\n${tests}`,
-  ({ key, tests }) => tests && key,
-  ({ key }) => key,
-];
-
+/** A name can be defined twice, as for two systems. The likest definitions are paired first. */
 function partnersOf(ours: InlinePlace[], theirs: InlinePlace[]): Map<InlinePlace, InlinePlace> {
+  const twins = [ours, theirs].flatMap((places) => [...groupBy(places, ({ key }) => key).values()]);
+  const ordinals = new Map(twins.flatMap((places) => places.map((place, index) => [place, index] as const)));
+  const likenesses: ((place: InlinePlace) => string)[] = [
+    (place) => place.tests && `${place.key}\n${place.tests}\n${ordinals.get(place)}`,
+    ({ key, tests }) => tests && `${key}\n${tests}`,
+    ({ key, tests }) => tests && key,
+    ({ key }) => key,
+  ];
   const partners = new Map<InlinePlace, InlinePlace>();
-  for (const likenessOf of LIKENESSES) {
+  for (const likenessOf of likenesses) {
     const taken = new Set(partners.values());
     const free = groupBy(
       theirs.filter((place) => !taken.has(place) && likenessOf(place)),

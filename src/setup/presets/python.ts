@@ -95,7 +95,9 @@ function djangoTestOf({ files, read }: Project, hasSettings: boolean): string | 
   if (files.includes('manage.py')) return managed('manage.py');
   const script = files.find((file) => /^(tests?\/)?run_?tests\.py$/.test(file) && DJANGO_RUNNER.test(read(file)));
   if (script) return script;
-  const site = files.find((file) => /^(?!tests?\/|example|demo|sandbox)[\w-]+\/manage\.py$/.test(file));
+  const site = files.find((file) =>
+    /^(?!tests?\/|(examples?|demo|sandbox)([_-]\w+|project|site|app)?\/)[\w-]+\/manage\.py$/.test(file),
+  );
   if (site) return managed(site);
   // Django's runner would pass over the tests that are written for pytest.
   if (mentions(/(?<![\w-])pytest\b/) || !mentions(/django/i) || conftests.length > 0) return undefined;

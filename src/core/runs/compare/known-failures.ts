@@ -16,10 +16,14 @@ import { hasPassedIn, isInFiles, pathsOf, seenIn } from './seen.js';
 /** What differs from one run to the next: lines and ports, times, threads and addresses, temporary files and UUIDs. */
 const VARYING = [
   /[^\s'"]*\/(tmp|gate-\w+|plangate-[\w-]+\/\d+)\/[^\s'"/]+|\b[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}\b/gi,
-  /(:|\bline )[\d.]+|^\d{3,}\b|[\d.]+ ?m?s\b|\d{4}-\d\d-\d\d[T ]\d+|\(\d+\) panicked|0x[\da-f]+/gim,
+  /(:|\bline )[\d.]+|[\d.]+ ?m?s\b|\d{4}-\d\d-\d\d[T ]\d+|\(\d+\) panicked|0x[\da-f]+/gi,
 ];
 
-const steadyPartOf = (message: string) => VARYING.reduce((text, pattern) => text.replace(pattern, '#'), message);
+/** pytest and rustc list a failing doctest with its line numbers. */
+const MARGIN = /^\d{3,}\b|^[ \d]*(\||-->|= )/gm;
+
+const steadyPartOf = ({ message, isInline }: TestOutcome) =>
+  [...VARYING, ...(isInline ? [MARGIN] : [])].reduce((text, pattern) => text.replace(pattern, '#'), message ?? '');
 
 const lacksFile = ({ file, isInline }: TestOutcome) => file === null && isInline === true;
 
@@ -60,7 +64,7 @@ export function knownFailuresIn(job: TestJob, run: ObservedRun, baseline: Observ
     // A failure of no single test can have any cause, and rows of one id can change places.
     if (!isInDoubt(test) && test.name !== '' && earlier.passed === 0) return true;
     const hasSameRows = sizeOf(earlier) === sizeOf(now.get(id));
-    const gistOf = ({ message, position }: TestOutcome) => `${hasSameRows && position} ${steadyPartOf(message ?? '')}`;
+    const gistOf = (outcome: TestOutcome) => `${hasSameRows && outcome.position} ${steadyPartOf(outcome)}`;
     const gistsIn = (tests: TestOutcome[]) => tests.filter((other) => testIdOf(other) === id).map(gistOf);
     const gists = gistsIn(failedBefore);
     return gistsIn(failedNow).every((gist) => gists.includes(gist));
