@@ -26,7 +26,7 @@ export interface FunctionNode extends Pick<FunctionDefinition, 'name' | 'stubs' 
 export interface Language {
   files: RegExp;
   grammarFor(path: string): string;
-  /** Respells, at the same length, what is valid but beyond the grammar. */
+  /** Respells what is valid but beyond the grammar. Nothing may move. */
   respell?(text: string): string;
   isCompiled: boolean;
   /** Between a suite's name and a test's. */

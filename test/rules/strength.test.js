@@ -41,6 +41,11 @@ test('a new check for an error is not shown as the looser form of a lost asserti
   assert.equal(await remarksOn(scene, 'a_test.go', [step]), ['gone']);
 });
 
+test('a Go file is read though no line break follows its last type', async (scene) => {
+  const text = (call) => `package a\nfunc TestA(t *testing.T) {\nif inc(1) != 2 { t.${call}() }\n}\ntype row struct{}`;
+  assert.equal(await remarksOn(scene, 'a_test.go', [[text('Fatal'), text('Log')]]), ['gone']);
+});
+
 test('a file as people save it is read like a clean one, or is named', async (scene) => {
   const [
     path,

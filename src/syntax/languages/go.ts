@@ -37,6 +37,8 @@ function functionAt(node: SyntaxNode): FunctionNode | undefined {
 export const go: Language = {
   files: /\.go$/,
   grammarFor: () => 'go',
+  // The grammar wants a line break after a file's last type.
+  respell: (text) => `${text}\n`,
   isCompiled: true,
   separator: '/',
   testAt,
