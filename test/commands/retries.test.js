@@ -1,7 +1,7 @@
 import * as assert from 'uvu/assert';
 import { accepted, codesOf, refused } from '../support/expect.js';
 import { projectOf, propose } from '../support/proof.js';
-import { jest, maven, mocha, node, pytest, vitest } from '../support/samples.js';
+import { go, jest, maven, mocha, node, pytest, vitest } from '../support/samples.js';
 import { situations } from '../support/situations.js';
 
 const test = situations('flaky tests');
@@ -128,6 +128,29 @@ test.slow()('a known failure may give another time, but not another value', asyn
   );
   accepted(await propose(scene, sample, red('2026-01-02 22:00:03', 404)));
   refused(await propose(scene, sample, red('2026-01-01 21:59:01', 500), '--name', 'other'), 'test-failed');
+});
+
+test.slow('go')('a table may gain a row beside its known failure, if that row passes', async (scene) => {
+  const runner = go();
+  const table = (...rows) =>
+    runner.file(
+      runner.test(
+        'table',
+        'for name, y := range map[string]int{',
+        '"old": 3,',
+        ...rows,
+        '} {',
+        't.Run(name, func(t *testing.T) { if inc(2) != y { t.Fatal("wrong") } })',
+        '}',
+      ),
+    );
+  projectOf(scene, runner, { failFirst: false, knownFailures: 'note', strength: 'note' }).commit(table('"red": 4,'));
+  runner.prepare(scene);
+  const { tests: found } = accepted(await propose(scene, runner, table('"red": 4,', '"new": 3,'))).changes[0];
+  assert.ok(found.alreadyFailing.includes(`${runner.id('table')}/red`));
+  const withStatement = { 'lib_test.go': table('"red": 4,')['lib_test.go'].replace('t.Run', 't.Log(y)\nt.Run') };
+  for (const edits of [table('"red": 4,', '"new": 5,'), table('"red": 5,', '"new": 3,'), withStatement])
+    refused(await propose(scene, runner, edits, '--name', 'other'), 'test-failed');
 });
 
 for (const sandbox of ['off', 'required']) {

@@ -41,11 +41,8 @@ export function writtenAs<T extends Named>(written: T[], test: TestOutcome): T[]
   return inItsSuite.length > 0 ? inItsSuite : tied;
 }
 
-/** Tells a test whose own text was read, and is new or edited. */
-export function ownEditFinder(
-  { reading }: TestJob,
-  mayLieIn = (_path: string, _test: TestOutcome) => true,
-): (test: TestOutcome) => boolean {
+/** Gives the places in the edited files where a test may be written. */
+export function placeFinder({ reading }: TestJob): (test: TestOutcome) => (Named & { isEdited: boolean })[] {
   const [edited, added] = [new Set<object>(reading?.editedTests), new Set<object>(reading?.addedTests)];
   const written = (reading?.files ?? []).flatMap(({ path, after }) =>
     (after?.tests ?? []).flatMap((test) => {
@@ -54,7 +51,7 @@ export function ownEditFinder(
       return test.isHelper || (added.has(test) && literalsOf(one).length === 0) ? [] : one;
     }),
   );
-  return (test) => writtenAs(written, test).some(({ isEdited, path }) => isEdited && mayLieIn(path, test));
+  return (test) => writtenAs(written, test);
 }
 
 /** Tells a test that the change may have added or edited. In a file that was not read, that is every test. */
@@ -64,7 +61,8 @@ export function editedTestFinder(job: TestJob): (test: TestOutcome) => boolean {
   const isInUnread = isInFiles(pathsOf(job.edits).filter((path) => !read.has(path)));
   const isInEdited = isInFiles(pathsOf(splitForRuns(job).tests));
   const isBesideHelper = isInFiles(reading?.editedTests.flatMap(({ isHelper, path }) => (isHelper ? path : [])) ?? []);
-  const isEdited = ownEditFinder(job);
+  const placesOf = placeFinder(job);
+  const isEdited = (test: TestOutcome) => placesOf(test).some((place) => place.isEdited);
   return (test) => isInUnread(test) || isBesideHelper(test) || (test.name === '' ? isInEdited(test) : isEdited(test));
 }
 

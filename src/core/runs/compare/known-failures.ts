@@ -10,7 +10,7 @@ import {
   testIdOf,
 } from '../results.js';
 import { type ObservedRun, type Steps, testRun } from '../run.js';
-import { editedTestFinder, ownEditFinder } from './edited-tests.js';
+import { addedTestFinder, editedTestFinder, placeFinder } from './edited-tests.js';
 import { hasPassedIn, isInFiles, pathsOf, seenIn } from './seen.js';
 
 /** What differs from one run to the next: lines and ports, times, threads and addresses, temporary files and UUIDs. */
@@ -35,15 +35,14 @@ function isLikelyIn(path: string, { suite, name }: TestOutcome): boolean {
 }
 
 /** Tells a test that an edit of its file may have reached. New tests beside it have not, if no line is gone. */
-function doubtFinder(job: TestJob): (test: TestOutcome) => boolean {
+function rewriteFinder(job: TestJob): (test: TestOutcome) => boolean {
   const rewritten = (job.reading?.files ?? []).filter(({ path, isTestFile, before, after }) => {
     if (!isTestFile && !job.reading?.inline.has(path)) return false;
     const kept = new Set(after?.text.split('\n'));
     return before?.text.split('\n').some((line) => !kept.has(line));
   });
-  const [isEdited, isInRewritten] = [editedTestFinder(job), isInFiles(rewritten.map(({ path }) => path))];
-  return (test) =>
-    isEdited(test) || isInRewritten(test) || (lacksFile(test) && rewritten.some(({ path }) => isLikelyIn(path, test)));
+  const isInRewritten = isInFiles(rewritten.map(({ path }) => path));
+  return (test) => isInRewritten(test) || (lacksFile(test) && rewritten.some(({ path }) => isLikelyIn(path, test)));
 }
 
 /** A test that the change edits is not among them. Where that is in doubt, it must fail with the same message. */
@@ -52,8 +51,16 @@ export function knownFailuresIn(job: TestJob, run: ObservedRun, baseline: Observ
   if (job.settings.knownFailures !== 'note' || !baseline || failures.length === 0) return new Set();
   const [before, now] = [seenIn(baseline).tallies, seenIn(run).tallies];
   const [failedBefore, failedNow] = [baseline.tests.filter(isFailure), run.tests.filter(isFailure)];
-  const isEdited = ownEditFinder(job, (path, test) => !lacksFile(test) || isLikelyIn(path, test));
-  const isInDoubt = doubtFinder(job);
+  const [placesOf, isRewritten, mayBeEdited] = [placeFinder(job), rewriteFinder(job), editedTestFinder(job)];
+  // A new row in a table is no edit of the other rows.
+  const grown = new Set(run.tests.filter(addedTestFinder(run, baseline)).flatMap(placesOf));
+  const isEdited = (test: TestOutcome) =>
+    placesOf(test).some(
+      (place) =>
+        place.isEdited &&
+        (!lacksFile(test) || isLikelyIn(place.path, test)) &&
+        (!grown.has(place) || isRewritten(test)),
+    );
   const isInEditedTests = isInFiles(pathsOf(splitForRuns(job).tests));
   const isQuarantined = quarantineFinder(job.settings.quarantine);
   const known = failures.filter(([id, { failed, test }]) => {
@@ -62,7 +69,7 @@ export function knownFailuresIn(job: TestJob, run: ObservedRun, baseline: Observ
       return false;
     if (test.name === '' ? isInEditedTests(test) : isEdited(test)) return false;
     // A failure of no single test can have any cause, and rows of one id can change places.
-    if (!isInDoubt(test) && test.name !== '' && earlier.passed === 0) return true;
+    if (!mayBeEdited(test) && !isRewritten(test) && test.name !== '' && earlier.passed === 0) return true;
     const hasSameRows = sizeOf(earlier) === sizeOf(now.get(id));
     const gistOf = (outcome: TestOutcome) => `${hasSameRows && outcome.position} ${steadyPartOf(outcome)}`;
     const gistsIn = (tests: TestOutcome[]) => tests.filter((other) => testIdOf(other) === id).map(gistOf);
