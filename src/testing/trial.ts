@@ -1,5 +1,5 @@
 import { type Finding, Refusal, type Remarks } from '../core/findings.js';
-import { REFUSED_CONNECTION, SERVICES_HINT } from '../core/judge/rules/outcomes.js';
+import { NEEDS_NETWORK, REFUSED_CONNECTION, SERVICES_HINT } from '../core/judge/rules/outcomes.js';
 import { judgeRuns } from '../core/judge/runs.js';
 import { allOf } from '../core/judge/verdict.js';
 import type { TestSettings } from '../core/runs/job.js';
@@ -9,8 +9,6 @@ import { counted, listed } from '../core/text.js';
 import type { Repository } from '../git/repository.js';
 import { runTests } from './run-tests.js';
 
-const NEEDS_NETWORK =
-  /ENOTFOUND|EAI_AGAIN|ENETUNREACH|name resolution|[Nn]etwork is unreachable|Could not resolve host|dial tcp/;
 const NEEDS_PACKAGE = /Cannot find (module|package) '[^./]|ModuleNotFoundError|no matching package|cannot find module/;
 
 /** Runs the tests once as the gate will, with no change. Each finding's hint is the line to add to the contract. */

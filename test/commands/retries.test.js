@@ -153,6 +153,12 @@ test.slow('go')('a table may gain a row beside its known failure, if that row pa
     refused(await propose(scene, runner, edits, '--name', 'other'), 'test-failed');
 });
 
+test.slow('bubblewrap')('a new test that lacks the network is told so', async (scene) => {
+  projectOf(scene, sample, { failFirst: false });
+  const online = file(sample.test('online', "throw new Error('connect ENETUNREACH');"), 'online');
+  assert.match(refused(await propose(scene, sample, online), 'test-failed').hint, '"network": true');
+});
+
 for (const sandbox of ['off', 'required']) {
   test.slow('bubblewrap')(
     `a known failure may name a temporary file and a UUID, with the sandbox ${sandbox}`,

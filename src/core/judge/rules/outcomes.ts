@@ -7,6 +7,10 @@ import { counted, quote } from '../../text.js';
 export const REFUSED_CONNECTION = /ECONNREFUSED|[Cc]onnection refused|Is the server running/;
 export const SERVICES_HINT =
   'the tests can reach no server outside their sandbox. Start the one that they need under "services" in the contract.';
+export const NEEDS_NETWORK =
+  /ENOTFOUND|EAI_AGAIN|ENETUNREACH|name resolution|[Nn]etwork is unreachable|Could not resolve host|dial tcp/;
+const NETWORK_HINT =
+  'the sandbox has no network. A person can set "network": true in the contract, or add this test to "quarantine".';
 
 const MAX_NAMED = 100;
 const TAIL_LINES = 15;
@@ -78,6 +82,7 @@ function noTestFailed(
   const unexcused = failedTestsOf(run.tests).filter(([id, { test }]) => !quarantineOf(test) && !known.has(id));
   const failedBefore = new Map(baseline && !baseline.remembered ? failedTestsOf(baseline.tests) : []);
   const message = `${counted(unexcused.length, 'test')} failed in ${quote(run.command)}`;
+  const isOffline = settings.sandbox !== 'off' && !settings.network;
   const knownMessages = new Set([...failedBefore].flatMap(([id, { test }]) => (known.has(id) && test.message) || []));
   return unexcused.slice(0, MAX_NAMED).map(([id, { test }]) =>
     finding('test-failed', message, {
@@ -87,6 +92,7 @@ function noTestFailed(
         state: 'fails as another test does on the target',
         hint: 'the cause may be the test command or this machine. `gate inspect --test "COMMAND"` tries another command.',
       }),
+      ...(isOffline && NEEDS_NETWORK.test(test.message ?? '') && { hint: NETWORK_HINT }),
       ...(REFUSED_CONNECTION.test(test.message ?? '') && { hint: SERVICES_HINT }),
       ...(failedBefore.has(id) &&
         !REFUSED_CONNECTION.test(test.message ?? '') && {
