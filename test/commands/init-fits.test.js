@@ -32,7 +32,7 @@ const DJANGO_LIBRARIES = [
   [
     '-m django test --noinput --settings tests.app.settings',
     'unittest',
-    { 'setup.cfg': '# flake8-pytest-style\n', 'example_site/manage.py': '' },
+    { 'setup.cfg': '# flake8-pytest-style\n', 'example-django-app/manage.py': '', 'demoproj/manage.py': '' },
   ],
   ['democracy/manage.py test --noinput democracy', 'unittest', { 'democracy/manage.py': '' }],
   ['tests/manage.py test --noinput tests', 'unittest', { 'tests/manage.py': '' }],

@@ -153,6 +153,34 @@ test.slow('go')('a table may gain a row beside its known failure, if that row pa
     refused(await propose(scene, runner, edits, '--name', 'other'), 'test-failed');
 });
 
+test.slow()("a new subtest may join a known failure, but can't take its place", async (scene) => {
+  const table = (title, rows, unused = 1) =>
+    file(
+      `const UNUSED = ${unused};
+test('table', async (t) => {
+  for (const [name, n] of [
+    ${rows.join(',\n    ')}
+  ]) await t.test(${title}, () => assert.ok(n < 5, 'wrong'));
+});\n`,
+      'table',
+    );
+  const [template, rows] = [`\`row \${name}\``, ["['a', 2]", "['b', 6]"]];
+  projectOf(scene, sample, { ...UNSANDBOXED, knownFailures: 'note', strength: 'note' }).commit(table(template, rows));
+  accepted(await propose(scene, sample, table(template, [...rows, "['c', 3]"], 2)));
+  const twins = ["['a', 2]", "['a', lib.edited ? 2 : 6]"];
+  scene.commit(table('name', twins));
+  const swapped = { ...EDIT, ...table('name', [...twins, "['a', 7]"]) };
+  refused(await propose(scene, sample, swapped, '--name', 'swapped'), 'test-failed');
+});
+
+test.slow('pytest')('a doctest in a text file may go on failing when it moves down', async (scene) => {
+  const runner = pytest();
+  const page = (gap) => ({ 'test_page.txt': `${gap}Some prose.\n\n>>> 1 + 1\n3\n` });
+  projectOf(scene, runner, { failFirst: false, knownFailures: 'note', strength: 'note' }).commit(page(''));
+  const { tests: found } = accepted(await propose(scene, runner, page('\n'.repeat(12)))).changes[0];
+  assert.equal(found.alreadyFailing, ['test_page.txt::test_page.txt']);
+});
+
 test.slow('bubblewrap')('a new test that lacks the network is told so', async (scene) => {
   projectOf(scene, sample, { failFirst: false });
   const online = file(sample.test('online', "throw new Error('connect ENETUNREACH');"), 'online');

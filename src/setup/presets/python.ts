@@ -96,7 +96,7 @@ function djangoTestOf({ files, read }: Project, hasSettings: boolean): string | 
   const script = files.find((file) => /^(tests?\/)?run_?tests\.py$/.test(file) && DJANGO_RUNNER.test(read(file)));
   if (script) return script;
   const site = files.find((file) =>
-    /^(?!tests?\/|(examples?|demo|sandbox)([_-]\w+|project|site|app)?\/)[\w-]+\/manage\.py$/.test(file),
+    /^(?!tests?\/|(example|demo|sandbox)s?([_-][\w-]+|\d+|proj\w*|site|app)?\/)[\w-]+\/manage\.py$/.test(file),
   );
   if (site) return managed(site);
   // Django's runner would pass over the tests that are written for pytest.

@@ -10,7 +10,7 @@ export const SERVICES_HINT =
 export const NEEDS_NETWORK =
   /ENOTFOUND|EAI_AGAIN|ENETUNREACH|name resolution|[Nn]etwork is unreachable|Could not resolve host|dial tcp/;
 const NETWORK_HINT =
-  'the sandbox has no network. A person can set "network": true in the contract, or add this test to "quarantine".';
+  'a sandbox has no network. If this test needs one, a person can set "network": true in the contract, or add the test to "quarantine".';
 
 const MAX_NAMED = 100;
 const TAIL_LINES = 15;

@@ -5,7 +5,7 @@ import { sizeOf, type TestOutcome, testIdOf } from '../results.js';
 import type { ObservedRun } from '../run.js';
 import { failureAround, isInFiles, pathsOf, seenIn } from './seen.js';
 
-type Named = Pick<Located, 'name' | 'ownName' | 'path'>;
+export type Named = Pick<Located, 'name' | 'ownName' | 'path'>;
 
 /** What a runner fills in: `${x}`, `%s` and `$name`. */
 const PLACEHOLDER = /\$\{.*?\}|%[a-z#]|\$\w+/;

@@ -1,4 +1,5 @@
 // Which tests may go on failing, because they fail on the target too.
+import type { Source } from '../../strength/source.js';
 import { splitForRuns, type TestJob } from '../job.js';
 import {
   failedTestsOf,
@@ -10,7 +11,7 @@ import {
   testIdOf,
 } from '../results.js';
 import { type ObservedRun, type Steps, testRun } from '../run.js';
-import { addedTestFinder, editedTestFinder, placeFinder } from './edited-tests.js';
+import { addedTestFinder, editedTestFinder, isOutcomeOf, type Named, placeFinder } from './edited-tests.js';
 import { hasPassedIn, isInFiles, pathsOf, seenIn } from './seen.js';
 
 /** What differs from one run to the next: lines and ports, times, threads and addresses, temporary files and UUIDs. */
@@ -19,11 +20,12 @@ const VARYING = [
   /(:|\bline )[\d.]+|[\d.]+ ?m?s\b|\d{4}-\d\d-\d\d[T ]\d+|\(\d+\) panicked|0x[\da-f]+/gi,
 ];
 
-/** pytest and rustc list a failing doctest with its line numbers. */
-const MARGIN = /^\d{3,}\b|^[ \d]*(\||-->|= )/gm;
+/** rustc and pytest list a failing doctest with its line numbers. */
+const marginOf = ({ suite, isInline }: TestOutcome) =>
+  isInline && suite.endsWith('.rs') ? /^[ \d]*(\||-->|= )/gm : /^\d{3,}\b(?=.*>>>)/gms;
 
-const steadyPartOf = ({ message, isInline }: TestOutcome) =>
-  [...VARYING, ...(isInline ? [MARGIN] : [])].reduce((text, pattern) => text.replace(pattern, '#'), message ?? '');
+const steadyPartOf = (test: TestOutcome) =>
+  [...VARYING, marginOf(test)].reduce((text, pattern) => text.replace(pattern, '#'), test.message ?? '');
 
 const lacksFile = ({ file, isInline }: TestOutcome) => file === null && isInline === true;
 
@@ -34,15 +36,40 @@ function isLikelyIn(path: string, { suite, name }: TestOutcome): boolean {
   return modules.includes(module) || (['lib', 'main', suite].includes(module) && modules.length <= 2);
 }
 
+/** A new row may add a comma to the row before it, or align it anew. */
+function losesLine(before: string | undefined, after: string | undefined): boolean {
+  const linesOf = (text?: string) => text?.split('\n').map((line) => line.trimEnd().replace(/,$|(\S ) +/g, '$1')) ?? [];
+  const kept = new Set(linesOf(after));
+  return linesOf(before).some((line) => !kept.has(line));
+}
+
 /** Tells a test that an edit of its file may have reached. New tests beside it have not, if no line is gone. */
-function rewriteFinder(job: TestJob): (test: TestOutcome) => boolean {
-  const rewritten = (job.reading?.files ?? []).filter(({ path, isTestFile, before, after }) => {
-    if (!isTestFile && !job.reading?.inline.has(path)) return false;
-    const kept = new Set(after?.text.split('\n'));
-    return before?.text.split('\n').some((line) => !kept.has(line));
-  });
+function rewriteFinder({ reading }: TestJob): (test: TestOutcome) => boolean {
+  const rewritten = (reading?.files ?? []).filter(
+    ({ path, isTestFile, before, after }) =>
+      (isTestFile || reading?.inline.has(path)) && losesLine(before?.text, after?.text),
+  );
   const isInRewritten = isInFiles(rewritten.map(({ path }) => path));
   return (test) => isInRewritten(test) || (lacksFile(test) && rewritten.some(({ path }) => isLikelyIn(path, test)));
+}
+
+/** Tells a test whose own text is edited. A new row of another name in its table is no edit, if no line of it is gone. */
+function ownEditFinder(job: TestJob, run: ObservedRun, baseline: ObservedRun): (test: TestOutcome) => boolean {
+  const [placesOf, isAdded] = [placeFinder(job), addedTestFinder(run, baseline)];
+  const hasOnlyGrown = (place: Named) => {
+    const file = job.reading?.files.find(({ path }) => path === place.path);
+    const textIn = (source?: Source) =>
+      source?.tests.flatMap(({ name, fingerprint }) => (name === place.name ? fingerprint : [])).join('\n');
+    return (
+      !losesLine(textIn(file?.before), textIn(file?.after)) &&
+      run.tests.some((row) => isOutcomeOf(place, row) && isAdded(row))
+    );
+  };
+  return (test) =>
+    placesOf(test).some(
+      (place) =>
+        place.isEdited && (!lacksFile(test) || isLikelyIn(place.path, test)) && (isAdded(test) || !hasOnlyGrown(place)),
+    );
 }
 
 /** A test that the change edits is not among them. Where that is in doubt, it must fail with the same message. */
@@ -51,16 +78,11 @@ export function knownFailuresIn(job: TestJob, run: ObservedRun, baseline: Observ
   if (job.settings.knownFailures !== 'note' || !baseline || failures.length === 0) return new Set();
   const [before, now] = [seenIn(baseline).tallies, seenIn(run).tallies];
   const [failedBefore, failedNow] = [baseline.tests.filter(isFailure), run.tests.filter(isFailure)];
-  const [placesOf, isRewritten, mayBeEdited] = [placeFinder(job), rewriteFinder(job), editedTestFinder(job)];
-  // A new row in a table is no edit of the other rows.
-  const grown = new Set(run.tests.filter(addedTestFinder(run, baseline)).flatMap(placesOf));
-  const isEdited = (test: TestOutcome) =>
-    placesOf(test).some(
-      (place) =>
-        place.isEdited &&
-        (!lacksFile(test) || isLikelyIn(place.path, test)) &&
-        (!grown.has(place) || isRewritten(test)),
-    );
+  const [isEdited, isRewritten, mayBeEdited] = [
+    ownEditFinder(job, run, baseline),
+    rewriteFinder(job),
+    editedTestFinder(job),
+  ];
   const isInEditedTests = isInFiles(pathsOf(splitForRuns(job).tests));
   const isQuarantined = quarantineFinder(job.settings.quarantine);
   const known = failures.filter(([id, { failed, test }]) => {
