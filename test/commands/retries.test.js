@@ -173,6 +173,15 @@ test('table', async (t) => {
   refused(await propose(scene, sample, swapped, '--name', 'swapped'), 'test-failed');
 });
 
+test.slow()('a new test with a longer title is no row of a known failure', async (scene) => {
+  const red = (...more) => sample.test('parses', "\nassert.fail('red');\n", ...more);
+  projectOf(scene, sample, { ...UNSANDBOXED, knownFailures: 'note', strength: 'note' }).commit(file(red(), 'red'));
+  const longer = sample.test('parses dates', sample.check('inc', 2, 3));
+  accepted(await propose(scene, sample, file(red() + longer, 'red')));
+  const edited = file(red(`${sample.check('inc', 2, 99)}\n`) + longer, 'red');
+  refused(await propose(scene, sample, edited, '--name', 'edited'), 'test-failed');
+});
+
 test.slow('pytest')('a doctest in a text file may go on failing when it moves down', async (scene) => {
   const runner = pytest();
   const page = (gap) => ({ 'test_page.txt': `${gap}Some prose.\n\n>>> 1 + 1\n3\n` });

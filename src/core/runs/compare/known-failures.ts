@@ -20,14 +20,13 @@ const VARYING = [
   /(:|\bline )[\d.]+|[\d.]+ ?m?s\b|\d{4}-\d\d-\d\d[T ]\d+|\(\d+\) panicked|0x[\da-f]+/gi,
 ];
 
+const lacksFile = ({ file, isInline }: TestOutcome) => file === null && isInline === true;
+
 /** rustc and pytest list a failing doctest with its line numbers. */
-const marginOf = ({ suite, isInline }: TestOutcome) =>
-  isInline && suite.endsWith('.rs') ? /^[ \d]*(\||-->|= )/gm : /^\d{3,}\b(?=.*>>>)/gms;
+const marginOf = (test: TestOutcome) => (lacksFile(test) ? /^[ \d]*(\||-->|= )/gm : /^\d{3,}\b(?=.*>>>)/gms);
 
 const steadyPartOf = (test: TestOutcome) =>
   [...VARYING, marginOf(test)].reduce((text, pattern) => text.replace(pattern, '#'), test.message ?? '');
-
-const lacksFile = ({ file, isInline }: TestOutcome) => file === null && isInline === true;
 
 /** Cargo names no file for an inline test. But a doctest's suite is its file, and a unit test's name holds its module. */
 function isLikelyIn(path: string, { suite, name }: TestOutcome): boolean {
@@ -36,12 +35,13 @@ function isLikelyIn(path: string, { suite, name }: TestOutcome): boolean {
   return modules.includes(module) || (['lib', 'main', suite].includes(module) && modules.length <= 2);
 }
 
-/** A new row may add a comma to the row before it, or align it anew. */
-function losesLine(before: string | undefined, after: string | undefined): boolean {
-  const linesOf = (text?: string) => text?.split('\n').map((line) => line.trimEnd().replace(/,$|(\S ) +/g, '$1')) ?? [];
-  const kept = new Set(linesOf(after));
-  return linesOf(before).some((line) => !kept.has(line));
+function losesLine(before: string | undefined, after: string | undefined, formOf = (line: string) => line): boolean {
+  const kept = new Set(after?.split('\n').map(formOf));
+  return before?.split('\n').some((line) => !kept.has(formOf(line))) === true;
 }
+
+/** A new row may add a comma to the row before it, or align it anew. */
+const withoutLayout = (line: string) => line.trimEnd().replace(/,$|(\S ) +/g, '$1');
 
 /** Tells a test that an edit of its file may have reached. New tests beside it have not, if no line is gone. */
 function rewriteFinder({ reading }: TestJob): (test: TestOutcome) => boolean {
@@ -56,14 +56,20 @@ function rewriteFinder({ reading }: TestJob): (test: TestOutcome) => boolean {
 /** Tells a test whose own text is edited. A new row of another name in its table is no edit, if no line of it is gone. */
 function ownEditFinder(job: TestJob, run: ObservedRun, baseline: ObservedRun): (test: TestOutcome) => boolean {
   const [placesOf, isAdded] = [placeFinder(job), addedTestFinder(run, baseline)];
-  const hasOnlyGrown = (place: Named) => {
-    const file = job.reading?.files.find(({ path }) => path === place.path);
-    const textIn = (source?: Source) =>
-      source?.tests.flatMap(({ name, fingerprint }) => (name === place.name ? fingerprint : [])).join('\n');
-    return (
-      !losesLine(textIn(file?.before), textIn(file?.after)) &&
-      run.tests.some((row) => isOutcomeOf(place, row) && isAdded(row))
+  const newRows = run.tests.filter((test) => isAdded(test) && !placesOf(test).some((place) => place.isAdded));
+  const keepsLines = ({ path, name }: Named) => {
+    const file = job.reading?.files.find((one) => one.path === path);
+    const ownTextIn = (source?: Source) =>
+      source?.tests.flatMap((test) => (test.name === name ? test.fingerprint : [])).join('\n');
+    // A fingerprint has all of a test's attributes on one line.
+    return [ownTextIn, (source?: Source) => source?.text].some(
+      (textIn) => !losesLine(textIn(file?.before), textIn(file?.after), withoutLayout),
     );
+  };
+  const grown = new Map<Named, boolean>();
+  const hasOnlyGrown = (place: Named) => {
+    if (!grown.has(place)) grown.set(place, newRows.some((row) => isOutcomeOf(place, row)) && keepsLines(place));
+    return grown.get(place);
   };
   return (test) =>
     placesOf(test).some(
