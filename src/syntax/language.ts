@@ -32,6 +32,8 @@ export interface Language {
   /** Between a suite's name and a test's. */
   separator: string;
   testAt(node: SyntaxNode): TestNode | undefined;
+  /** A subtest that is read as a part of the test around it. */
+  isSubtest?(node: SyntaxNode): boolean;
   functionAt(node: SyntaxNode): FunctionNode | undefined;
   /** The assertions that a file imports under names of its own. */
   importedAssertions?(code: string): Map<string, string>;

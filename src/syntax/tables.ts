@@ -1,4 +1,4 @@
-import type { Row } from '../core/strength/source.js';
+import { type Row, withReplacements } from '../core/strength/source.js';
 import { ASSERTS, CLOSURE, quoted } from './statements.js';
 import { isLiteral, tokensOf } from './tokens.js';
 import type { SyntaxNode } from './tree.js';
@@ -44,4 +44,21 @@ export function isTable(node: SyntaxNode, marks: SyntaxNode[], code: string): bo
 export function rowOf(node: SyntaxNode): Row {
   const tokens = tokensOf(node.text);
   return { ...quoted(node), key: tokens.join(' '), literals: tokens.filter(isLiteral) };
+}
+
+const isElement = ({ parent }: SyntaxNode) =>
+  LIST.test(parent?.type ?? '') || /^(object|dictionary)$/.test(parent?.type ?? '');
+
+/** A table that is written as text, with a row on each line. */
+const isTextTable = ({ type, parent }: SyntaxNode) =>
+  /^(template_string|string_literal)$/.test(type) && /^([\w.]+\.each`|textBlock\b)/.test(parent?.text ?? '');
+
+/** What lies around a node's rows and subtests, and then each of those. */
+export function piecesOf(node: SyntaxNode, isSubtest: (node: SyntaxNode) => boolean): string[] {
+  if (isTextTable(node)) return node.text.split('\n').map((line) => line.replace(/ +/g, ' '));
+  const isPiece = (inner: SyntaxNode) => inner !== node && (isElement(inner) || isTextTable(inner) || isSubtest(inner));
+  const inner = node.all((one) => !isPiece(one)).filter(isPiece);
+  const gaps = inner.map(({ start, end }) => ({ start: start - node.start, end: end - node.start, text: ' ' }));
+  const around = tokensOf(withReplacements(node.text, gaps)).filter((token) => token !== ',' && token !== 'await');
+  return [around.join(' '), ...inner.flatMap((one) => (isElement(one) ? rowOf(one).key : piecesOf(one, isSubtest)))];
 }

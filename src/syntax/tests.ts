@@ -5,7 +5,7 @@ import { type Claim, claimsOf } from './conditions.js';
 import type { Language, TestNode } from './language.js';
 import { whyDisabled } from './reach.js';
 import { CLOSURE, headOf, IF, quoted, statementsOf } from './statements.js';
-import { isTable, rowOf } from './tables.js';
+import { isTable, piecesOf, rowOf } from './tables.js';
 import { isLiteral, isName, tokensOf } from './tokens.js';
 import type { SyntaxNode } from './tree.js';
 
@@ -46,6 +46,7 @@ export function testsIn(language: Language, within: SyntaxNode[], code: string):
   const only = [...scopes.values()].find(({ isOnly }) => isOnly)?.node;
   const marks = new Set([...scopes.values()].flatMap((scope) => scope.marks));
   const strengths = new Map<string, number>();
+  const isSubtest = (node: SyntaxNode) => scopes.has(node) || language.isSubtest?.(node) === true;
   const read = (scope: Scope) => {
     const isOwn = (node: SyntaxNode) => !scopes.has(node) && (!marks.has(node) || scope.marks.includes(node));
     const strengthOf = (name: string) => (name === scope.name ? undefined : strengths.get(name));
@@ -54,7 +55,7 @@ export function testsIn(language: Language, within: SyntaxNode[], code: string):
       : only && !scope.isOnly
         ? only
         : (scope.skip ?? statementsOf(scope.body).find((statement) => isSkip(language, statement)));
-    return caseOf(scope, skip, () => contentOf(language, scope, isOwn, code, { imported, strengthOf }));
+    return caseOf(scope, skip, isSubtest, () => contentOf(language, scope, isOwn, code, { imported, strengthOf }));
   };
   // A helper may call one that comes later.
   const helpers = [...scopes.values()].filter(({ isHelper, isSuite }) => isHelper && !isSuite);
@@ -83,7 +84,12 @@ export function testsIn(language: Language, within: SyntaxNode[], code: string):
 type Content = Pick<TestCase, 'assertions' | 'rows' | 'tokens'>;
 
 /** Most tests of an edited file are as they were, so what one holds is worked out only when it is asked for. */
-function caseOf(scope: Scope, skip: SyntaxNode | undefined, make: () => Content): TestCase {
+function caseOf(
+  scope: Scope,
+  skip: SyntaxNode | undefined,
+  isSubtest: (node: SyntaxNode) => boolean,
+  make: () => Content,
+): TestCase {
   const { node, body = node, marks, fullName, name, isHelper } = scope;
   let known: Content | undefined;
   const content = () => {
@@ -110,6 +116,7 @@ function caseOf(scope: Scope, skip: SyntaxNode | undefined, make: () => Content)
     fingerprint: standsBetweenTests(scope)
       ? [...content().assertions, ...content().rows].map(({ key }) => key).join()
       : written(),
+    pieces: () => [...marks, body].flatMap((part) => piecesOf(part, isSubtest)),
     get assertions() {
       return content().assertions;
     },

@@ -182,6 +182,50 @@ test.slow()('a new test with a longer title is no row of a known failure', async
   refused(await propose(scene, sample, edited, '--name', 'edited'), 'test-failed');
 });
 
+test.slow()('a known failure may gain a subtest, but no assertion, and no edit inside a row', async (scene) => {
+  const group = (rows, more = '') =>
+    file(
+      `test('group', async (t) => {
+  for (const [name, text] of ${JSON.stringify(rows)}) await t.test(\`row \${name}\`, () => assert.ok(text === 'a b', 'wrong'));
+  ${more}
+});\n`,
+      'group',
+    );
+  const [red, green] = [
+    ['red', 'x  y'],
+    ['green', 'a b'],
+  ];
+  projectOf(scene, sample, { ...UNSANDBOXED, knownFailures: 'note', strength: 'note' }).commit(group([red]));
+  accepted(await propose(scene, sample, group([red], "await t.test('new', () => assert.equal(lib.inc(2), 3));")));
+  accepted(await propose(scene, sample, group([green, red]), '--name', 'row'));
+  for (const edits of [group([['red', 'x y'], green]), group([red, green], 'assert.ok(lib.inc);')])
+    refused(await propose(scene, sample, edits, '--name', 'edited'), 'test-failed');
+});
+
+test.slow('pytest')(
+  "a known failure's table may gain a numbered row, and another's row excuses no edit",
+  async (scene) => {
+    const runner = pytest();
+    const tables = ({ red = '', own = '', other = '' }) => ({
+      'test_tables.py': `import pytest
+class TestJson:
+    @pytest.mark.parametrize("x", [[1, 2], [3, 1]${own}])
+    def test_parse(self, x):
+        assert sorted(x) == x or x in [None${red}], "wrong"
+class TestYaml:
+    @pytest.mark.parametrize("n", [1${other}])
+    def test_parse(self, n):
+        assert n < 5
+`,
+    });
+    projectOf(scene, runner, { failFirst: false, knownFailures: 'note', strength: 'note' }).commit(tables({}));
+    const { tests: found } = accepted(await propose(scene, runner, tables({ own: ', [4, 5]' }))).changes[0];
+    assert.equal(found.alreadyFailing, ['test_tables.py::TestJson::test_parse']);
+    for (const edits of [{ own: ', [5, 4]' }, { red: ', False', other: ', 2' }])
+      refused(await propose(scene, runner, tables(edits), '--name', 'other'), 'test-failed');
+  },
+);
+
 test.slow('pytest')('a doctest in a text file may go on failing when it moves down', async (scene) => {
   const runner = pytest();
   const page = (gap) => ({ 'test_page.txt': `${gap}Some prose.\n\n>>> 1 + 1\n3\n` });

@@ -54,6 +54,8 @@ export interface TestCase extends Quoted {
   tokens: Set<string>;
   /** The same for two tests that differ only in their name, indent and comments. */
   fingerprint: string;
+  /** Its text, with each mark, subtest and element of a list apart. A new row or subtest leaves them all as they were. */
+  pieces: () => string[];
 }
 
 /** Positions count UTF-16 units. */

@@ -42,21 +42,13 @@ export function writtenAs<T extends Named>(written: T[], test: TestOutcome): T[]
 }
 
 /** Gives the places in the edited files where a test may be written. */
-export function placeFinder({
-  reading,
-}: TestJob): (test: TestOutcome) => (Named & Record<'isAdded' | 'isEdited', boolean>)[] {
+export function placeFinder({ reading }: TestJob): (test: TestOutcome) => (Named & { isEdited: boolean })[] {
   const [edited, added] = [new Set<object>(reading?.editedTests), new Set<object>(reading?.addedTests)];
   const written = (reading?.files ?? []).flatMap(({ path, after }) =>
     (after?.tests ?? []).flatMap((test) => {
-      const one = {
-        path,
-        name: test.name,
-        ownName: test.ownName,
-        isAdded: added.has(test),
-        isEdited: edited.has(test),
-      };
+      const one = { path, name: test.name, ownName: test.ownName, isEdited: edited.has(test) };
       // A title such as `%s` fits every name, and the baseline tells which tests are new.
-      return test.isHelper || (one.isAdded && literalsOf(one).length === 0) ? [] : one;
+      return test.isHelper || (added.has(test) && literalsOf(one).length === 0) ? [] : one;
     }),
   );
   return (test) => writtenAs(written, test);

@@ -1,4 +1,5 @@
 // Which tests may go on failing, because they fail on the target too.
+import { groupBy } from '../../group-by.js';
 import type { Source } from '../../strength/source.js';
 import { splitForRuns, type TestJob } from '../job.js';
 import {
@@ -35,46 +36,50 @@ function isLikelyIn(path: string, { suite, name }: TestOutcome): boolean {
   return modules.includes(module) || (['lib', 'main', suite].includes(module) && modules.length <= 2);
 }
 
-function losesLine(before: string | undefined, after: string | undefined, formOf = (line: string) => line): boolean {
-  const kept = new Set(after?.split('\n').map(formOf));
-  return before?.split('\n').some((line) => !kept.has(formOf(line))) === true;
-}
-
-/** A new row may add a comma to the row before it, or align it anew. */
-const withoutLayout = (line: string) => line.trimEnd().replace(/,$|(\S ) +/g, '$1');
-
 /** Tells a test that an edit of its file may have reached. New tests beside it have not, if no line is gone. */
-function rewriteFinder({ reading }: TestJob): (test: TestOutcome) => boolean {
-  const rewritten = (reading?.files ?? []).filter(
-    ({ path, isTestFile, before, after }) =>
-      (isTestFile || reading?.inline.has(path)) && losesLine(before?.text, after?.text),
-  );
+function rewriteFinder(job: TestJob): (test: TestOutcome) => boolean {
+  const rewritten = (job.reading?.files ?? []).filter(({ path, isTestFile, before, after }) => {
+    if (!isTestFile && !job.reading?.inline.has(path)) return false;
+    const kept = new Set(after?.text.split('\n'));
+    return before?.text.split('\n').some((line) => !kept.has(line));
+  });
   const isInRewritten = isInFiles(rewritten.map(({ path }) => path));
   return (test) => isInRewritten(test) || (lacksFile(test) && rewritten.some(({ path }) => isLikelyIn(path, test)));
 }
 
-/** Tells a test whose own text is edited. A new row of another name in its table is no edit, if no line of it is gone. */
+function keepsPieces({ reading }: TestJob, { path, name }: Named): boolean {
+  const file = reading?.files.find((one) => one.path === path);
+  const piecesIn = (source?: Source) =>
+    source?.tests.flatMap((test) => (test.name === name ? test.pieces() : [])) ?? [];
+  const [before, after] = [piecesIn(file?.before), groupBy(piecesIn(file?.after), (piece) => piece)];
+  return before.length > 0 && before.every((piece) => after.get(piece)?.pop() !== undefined);
+}
+
+const isWithin = (outer: Named, inner: Named) =>
+  inner === outer || inner.name.slice(0, -inner.ownName.length).startsWith(outer.name);
+
+/** Tells a test whose own text is edited. A new row or subtest is no edit, if the run shows it. */
 function ownEditFinder(job: TestJob, run: ObservedRun, baseline: ObservedRun): (test: TestOutcome) => boolean {
   const [placesOf, isAdded] = [placeFinder(job), addedTestFinder(run, baseline)];
-  const newRows = run.tests.filter((test) => isAdded(test) && !placesOf(test).some((place) => place.isAdded));
-  const keepsLines = ({ path, name }: Named) => {
-    const file = job.reading?.files.find((one) => one.path === path);
-    const ownTextIn = (source?: Source) =>
-      source?.tests.flatMap((test) => (test.name === name ? test.fingerprint : [])).join('\n');
-    // A fingerprint has all of a test's attributes on one line.
-    return [ownTextIn, (source?: Source) => source?.text].some(
-      (textIn) => !losesLine(textIn(file?.before), textIn(file?.after), withoutLayout),
-    );
-  };
+  const newTests = run.tests.filter(isAdded);
   const grown = new Map<Named, boolean>();
   const hasOnlyGrown = (place: Named) => {
-    if (!grown.has(place)) grown.set(place, newRows.some((row) => isOutcomeOf(place, row)) && keepsLines(place));
+    const isItsOwn = (test: TestOutcome) =>
+      isOutcomeOf(place, test) && placesOf(test).some((inner) => isWithin(place, inner));
+    if (!grown.has(place)) grown.set(place, newTests.some(isItsOwn) && keepsPieces(job, place));
     return grown.get(place);
+  };
+  // Where an id has gained a row, only a row's number shows that the failing one is old.
+  const mayBeNew = (test: TestOutcome) => {
+    const positionsIn = (one: ObservedRun) => seenIn(one).tallies.get(testIdOf(test))?.failedPositions;
+    return isAdded(test) && !positionsIn(run)?.every((position) => positionsIn(baseline)?.includes(position));
   };
   return (test) =>
     placesOf(test).some(
       (place) =>
-        place.isEdited && (!lacksFile(test) || isLikelyIn(place.path, test)) && (isAdded(test) || !hasOnlyGrown(place)),
+        place.isEdited &&
+        (!lacksFile(test) || isLikelyIn(place.path, test)) &&
+        (mayBeNew(test) || !hasOnlyGrown(place)),
     );
 }
 
@@ -98,7 +103,7 @@ export function knownFailuresIn(job: TestJob, run: ObservedRun, baseline: Observ
     if (test.name === '' ? isInEditedTests(test) : isEdited(test)) return false;
     // A failure of no single test can have any cause, and rows of one id can change places.
     if (!mayBeEdited(test) && !isRewritten(test) && test.name !== '' && earlier.passed === 0) return true;
-    const hasSameRows = sizeOf(earlier) === sizeOf(now.get(id));
+    const hasSameRows = sizeOf(earlier) > 1 && sizeOf(earlier) === sizeOf(now.get(id));
     const gistOf = (outcome: TestOutcome) => `${hasSameRows && outcome.position} ${steadyPartOf(outcome)}`;
     const gistsIn = (tests: TestOutcome[]) => tests.filter((other) => testIdOf(other) === id).map(gistOf);
     const gists = gistsIn(failedBefore);
