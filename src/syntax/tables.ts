@@ -46,8 +46,14 @@ export function rowOf(node: SyntaxNode): Row {
   return { ...quoted(node), key: tokens.join(' '), literals: tokens.filter(isLiteral) };
 }
 
-const isElement = ({ parent }: SyntaxNode) =>
-  LIST.test(parent?.type ?? '') || /^(object|dictionary)$/.test(parent?.type ?? '');
+/** Wider than `isTable`, since a run must bear out a new row. But what an assertion compares is no table. */
+function mayBeRow({ parent: list }: SyntaxNode): boolean {
+  if (!list || !(LIST.test(list.type) || /^(object|dictionary|set)$/.test(list.type))) return false;
+  const statement = list.around(/(statement|declaration|^decorator|^annotation)$/);
+  return !/^(assert|if)\b|\b(assert|expect|require)[\w.]*!?\(/.test(
+    statement?.text.slice(0, list.start - statement.start) ?? '',
+  );
+}
 
 /** A table that is written as text, with a row on each line. */
 const isTextTable = ({ type, parent }: SyntaxNode) =>
@@ -56,9 +62,16 @@ const isTextTable = ({ type, parent }: SyntaxNode) =>
 /** What lies around a node's rows and subtests, and then each of those. */
 export function piecesOf(node: SyntaxNode, isSubtest: (node: SyntaxNode) => boolean): string[] {
   if (isTextTable(node)) return node.text.split('\n').map((line) => line.replace(/ +/g, ' '));
-  const isPiece = (inner: SyntaxNode) => inner !== node && (isElement(inner) || isTextTable(inner) || isSubtest(inner));
-  const inner = node.all((one) => !isPiece(one)).filter(isPiece);
-  const gaps = inner.map(({ start, end }) => ({ start: start - node.start, end: end - node.start, text: ' ' }));
-  const around = tokensOf(withReplacements(node.text, gaps)).filter((token) => token !== ',' && token !== 'await');
-  return [around.join(' '), ...inner.flatMap((one) => (isElement(one) ? rowOf(one).key : piecesOf(one, isSubtest)))];
+  const isPiece = (inner: SyntaxNode) => inner !== node && (mayBeRow(inner) || isTextTable(inner) || isSubtest(inner));
+  const nodes = node.all((inner) => !isPiece(inner));
+  const pieces = nodes.filter(isPiece);
+  const gaps = pieces.map(({ start, end }) => ({ start: start - node.start, end: end - node.start, text: ' ' }));
+  // Python has no token for a block's end.
+  const ends = nodes
+    .filter(({ type }) => type === 'block')
+    .map(({ end }) => ({ start: end - node.start, end: end - node.start, text: '}' }));
+  const around = tokensOf(withReplacements(node.text, [...gaps, ...ends])).filter(
+    (token) => token !== ',' && token !== 'await',
+  );
+  return [around.join(' '), ...pieces.flatMap((one) => (mayBeRow(one) ? rowOf(one).key : piecesOf(one, isSubtest)))];
 }

@@ -1,7 +1,7 @@
 import * as assert from 'uvu/assert';
 import { accepted, codesOf, refused } from '../support/expect.js';
 import { projectOf, propose } from '../support/proof.js';
-import { go, jest, maven, mocha, node, pytest, vitest } from '../support/samples.js';
+import { go, jest, maven, mocha, node, pytest, unittest, vitest } from '../support/samples.js';
 import { situations } from '../support/situations.js';
 
 const test = situations('flaky tests');
@@ -225,6 +225,53 @@ class TestYaml:
       refused(await propose(scene, runner, tables(edits), '--name', 'other'), 'test-failed');
   },
 );
+
+test.slow()('rows of one title may grow beside a known failure, but what it expects may not', async (scene) => {
+  const table = (rows, expected = '1') =>
+    file(
+      `test('table', async (t) => {
+  for (const n of [${rows}]) await t.test('row', () => { assert.ok(n < 5, 'wrong'); assert.ok([${expected}].includes(1)); });
+});\n`,
+      'table',
+    );
+  projectOf(scene, sample, { ...UNSANDBOXED, knownFailures: 'note', strength: 'note' }).commit(table('1, 9'));
+  accepted(await propose(scene, sample, table('1, 9, 2')));
+  refused(await propose(scene, sample, table('1, 9, 2', '1, 2'), '--name', 'edited'), 'test-failed');
+});
+
+test.slow('pytest')('a known failure may gain a subTest, but no line of it may move into a block', async (scene) => {
+  const runner = unittest();
+  const added = ['with self.subTest("new"):', `    ${runner.check('inc', 1, 2)}`];
+  const group = (more, indent = '') =>
+    runner.file(
+      runner.test(
+        'group',
+        'with self.subTest("red"):',
+        `    ${runner.check('inc', 1, 3)}`,
+        '    if os.name == "":',
+        `        ${runner.check('inc', 2, 3)}`,
+        `    ${indent}${runner.check('inc', 3, 4)}`,
+        ...more,
+      ),
+      'group',
+    );
+  projectOf(scene, runner, { failFirst: false, knownFailures: 'note', strength: 'note' }).commit(group([]));
+  accepted(await propose(scene, runner, group(added)));
+  refused(await propose(scene, runner, group(added, '    '), '--name', 'edited'), 'test-failed');
+});
+
+test.slow('registry')('a known failure whose title names a field of its row may not be edited', async (scene) => {
+  const runner = jest();
+  const table = (more = '') =>
+    runner.file(
+      `test.each([{ row: { n: 2 } }])('is $row.n', ({ row }) => { expect(row.n).toBe(9); ${more} });\n`,
+      'table',
+    );
+  projectOf(scene, runner, { failFirst: false, knownFailures: 'note', strength: 'note' }).commit(table());
+  runner.prepare(scene);
+  accepted(await propose(scene, runner, runner.code('1 + x', '')));
+  refused(await propose(scene, runner, table('expect(row.n).toBe(8);'), '--name', 'edited'), 'test-failed');
+});
 
 test.slow('pytest')('a doctest in a text file may go on failing when it moves down', async (scene) => {
   const runner = pytest();

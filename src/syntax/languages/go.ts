@@ -42,7 +42,7 @@ export const go: Language = {
   isCompiled: true,
   separator: '/',
   testAt,
-  isSubtest: ({ type, text }) => type === 'call_expression' && /^\w+\.Run\("/.test(text),
+  isSubtest: ({ type, text }) => type === 'call_expression' && /^\w+\.Run\(["`]/.test(text),
   functionAt,
   failure: /^(?!log\.|fmt\.|http\.)\w+(\.T\(\))?\.(Errorf?|Fatalf?|Fail|FailNow)\(|^panic\(/,
   skip: /^\w+\.Skip(f|Now)?\(/,

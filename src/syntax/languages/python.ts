@@ -86,6 +86,7 @@ export const python: Language = {
   isCompiled: false,
   separator: '::',
   testAt,
+  isSubtest: ({ type, text }) => type === 'with_statement' && /^with (\w+\.subTest|subtests\.test)\(/.test(text),
   functionAt,
   laterNameHides: true,
   claimsAt({ type, children: [condition] }) {

@@ -7,8 +7,8 @@ import { failureAround, isInFiles, pathsOf, seenIn } from './seen.js';
 
 export type Named = Pick<Located, 'name' | 'ownName' | 'path'>;
 
-/** What a runner fills in: `${x}`, `%s` and `$name`. */
-const PLACEHOLDER = /\$\{.*?\}|%[a-z#]|\$\w+/;
+/** What a runner fills in: `${x}`, `%s` and `$row.name`. */
+const PLACEHOLDER = /\$\{.*?\}|%[a-z#]|\$\w+(?:\.\w+)*/;
 
 /** Runners add suites before a test's name, and rows after it. */
 export function isOutcomeOf({ ownName, path }: Omit<Named, 'name'>, test: TestOutcome): boolean {

@@ -55,6 +55,11 @@ function keepsPieces({ reading }: TestJob, { path, name }: Named): boolean {
   return before.length > 0 && before.every((piece) => after.get(piece)?.pop() !== undefined);
 }
 
+const failedRowsOf = ({ tests }: ObservedRun, test: TestOutcome) =>
+  tests
+    .filter((other) => other.name === test.name && testIdOf(other) === testIdOf(test))
+    .flatMap((row, at) => (isFailure(row) ? (row.position ?? at) : []));
+
 const isWithin = (outer: Named, inner: Named) =>
   inner === outer || inner.name.slice(0, -inner.ownName.length).startsWith(outer.name);
 
@@ -69,11 +74,9 @@ function ownEditFinder(job: TestJob, run: ObservedRun, baseline: ObservedRun): (
     if (!grown.has(place)) grown.set(place, newTests.some(isItsOwn) && keepsPieces(job, place));
     return grown.get(place);
   };
-  // Where an id has gained a row, only a row's number shows that the failing one is old.
-  const mayBeNew = (test: TestOutcome) => {
-    const positionsIn = (one: ObservedRun) => seenIn(one).tallies.get(testIdOf(test))?.failedPositions;
-    return isAdded(test) && !positionsIn(run)?.every((position) => positionsIn(baseline)?.includes(position));
-  };
+  // Where an id has gained a row, only its place among them shows that the failing one is old.
+  const mayBeNew = (test: TestOutcome) =>
+    isAdded(test) && failedRowsOf(run, test).some((row) => !failedRowsOf(baseline, test).includes(row));
   return (test) =>
     placesOf(test).some(
       (place) =>
