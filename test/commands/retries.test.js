@@ -273,6 +273,44 @@ test.slow('registry')('a known failure whose title names a field of its row may 
   refused(await propose(scene, runner, table('expect(row.n).toBe(8);'), '--name', 'edited'), 'test-failed');
 });
 
+test.slow('go')("a known failure may gain one of Go's subtests, but not beside an edit", async (scene) => {
+  const runner = go();
+  const subtest = (name, y) => `t.Run("${name}", func(t *testing.T) { if inc(2) != ${y} { t.Fatal("wrong") } })`;
+  const group = (...subtests) => runner.file(runner.test('group', ...subtests));
+  projectOf(scene, runner, { failFirst: false, knownFailures: 'note', strength: 'note' }).commit(
+    group(subtest('red', 4)),
+  );
+  runner.prepare(scene);
+  accepted(await propose(scene, runner, group(subtest('red', 4), subtest('new', 3))));
+  refused(await propose(scene, runner, group(subtest('red', 5), subtest('new', 3)), '--name', 'edited'), 'test-failed');
+});
+
+test.slow('registry')("a known failure's table may gain a row where it is written as text", async (scene) => {
+  const runner = jest();
+  const table = (...rows) =>
+    runner.file(
+      `test.each\`\nname | n\n${rows.map(([name, n]) => `\${'${name}'} | \${${n}}\n`).join('')}\`('is $name', ({ n }) => { expect(n < 5).toBe(true); });\n`,
+      'table',
+    );
+  projectOf(scene, runner, { failFirst: false, knownFailures: 'note', strength: 'note' }).commit(table(['red', 9]));
+  runner.prepare(scene);
+  accepted(await propose(scene, runner, table(['red', 9], ['new', 2])));
+  refused(await propose(scene, runner, table(['red', 8], ['new', 2]), '--name', 'edited'), 'test-failed');
+});
+
+test.slow('pytest')('a failing row with a name of its own may change its number', async (scene) => {
+  const runner = pytest();
+  const table = (above = '') => ({
+    'test_table.py': `import pytest
+@pytest.mark.parametrize("name, x", [${above}("red", [3, 1])])
+def test_sorted(name, x):
+    assert sorted(x) == x, "wrong"
+`,
+  });
+  projectOf(scene, runner, { failFirst: false, knownFailures: 'note', strength: 'note' }).commit(table());
+  accepted(await propose(scene, runner, table('("new", [1, 2]), ')));
+});
+
 test.slow('pytest')('a doctest in a text file may go on failing when it moves down', async (scene) => {
   const runner = pytest();
   const page = (gap) => ({ 'test_page.txt': `${gap}Some prose.\n\n>>> 1 + 1\n3\n` });
