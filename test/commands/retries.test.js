@@ -174,12 +174,14 @@ test('table', async (t) => {
 });
 
 test.slow()('a new test with a longer title is no row of a known failure', async (scene) => {
-  const red = (...more) => sample.test('parses', "\nassert.fail('red');\n", ...more);
+  const red = (...more) => sample.test('parses', "\nconst inputs = [1];\nassert.fail('red');\n", ...more);
   projectOf(scene, sample, { ...UNSANDBOXED, knownFailures: 'note', strength: 'note' }).commit(file(red(), 'red'));
   const longer = sample.test('parses dates', sample.check('inc', 2, 3));
   accepted(await propose(scene, sample, file(red() + longer, 'red')));
   const edited = file(red(`${sample.check('inc', 2, 99)}\n`) + longer, 'red');
   refused(await propose(scene, sample, edited, '--name', 'edited'), 'test-failed');
+  const withLongerList = file(red().replace('[1]', '[1, 2]') + longer, 'red');
+  refused(await propose(scene, sample, withLongerList, '--name', 'list'), 'test-failed');
 });
 
 test.slow()('a known failure may gain a subtest, but no assertion, and no edit inside a row', async (scene) => {
